@@ -10,12 +10,13 @@ import { madeUpEntries, madeUpRun, madeUpTrace } from './results.ts';
  * `madeUpRun`, and:
  *
  *   outcomeOf    as for `madeUpEntries`
- *   traceOf      gives a result's trace, or nothing; by default the first 200 trials have a short one
+ *   traceOf      gives a result's trace, or nothing; by default the first `traced` trials (200) have a short one
  *   control      fields of the run's control, such as `state`
  *   baseline     the bytes of a baseline file
  *   unselected   ids of the suite's tasks that the run left out
  */
-export async function seedRun(store, { outcomeOf, traceOf, control, baseline, unselected = [], ...settings } = {}) {
+export async function seedRun(store, options = {}) {
+  const { outcomeOf, traceOf, traced = 200, control, baseline, unselected = [], ...settings } = options;
   const run = madeUpRun({ run_id: uniqueName('seeded'), ...settings });
   run.suite.hash = await store.suites.put({ suite: suiteOf(run, unselected), blobs: new Map() });
   if (baseline) run.baseline = await store.suites.putBlob(Buffer.from(baseline));
@@ -37,7 +38,7 @@ export async function seedRun(store, { outcomeOf, traceOf, control, baseline, un
       const [source, ...message] = result.error.split(': ');
       await store.trials.markErrored(run, index, { source, message: message.join(': ') });
     }
-    const trace = isScored(result) && (traceOf ? traceOf(result) : index < 200 && madeUpTrace(result));
+    const trace = isScored(result) && (traceOf ? traceOf(result) : index < traced && madeUpTrace(result));
     if (trace) entry.trace = await store.trials.putTrace(index, 'seeded', trace);
   }
 
