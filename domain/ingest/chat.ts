@@ -12,9 +12,14 @@ export function messagesIn(record: Json): Json[] | undefined {
   const lists = [record, ...MESSAGE_KEYS.flatMap((key) => [fields[key], objectOf(fields.request)[key]])];
   const messages = lists.find((list) => Array.isArray(list) && list.some(isMessage));
   if (!Array.isArray(messages)) return undefined;
-  const response = objectOf(fields.response ?? record);
-  const reply = objectOf(listOf(response.choices)[0]).message;
+  const response = responseIn(record);
+  // Anthropic's response is itself a message.
+  const reply = isMessage(fields.response) ? response : objectOf(listOf(response.choices)[0]).message;
   return [...messages, ...(isObject(reply) ? [reply] : listOf(response.output).filter(isMessage))];
+}
+
+function responseIn(record: Json): JsonObject {
+  return objectOf(objectOf(record).response ?? record);
 }
 
 export function readChat(record: Json): Observed {
@@ -25,6 +30,8 @@ export function readChat(record: Json): Observed {
     start: times[0] ?? timeOf(pick(fields, 'timestamp', 'created_at', 'created')),
     end: times[0] === undefined ? undefined : times.at(-1),
   });
+  const response = responseIn(record);
+  const model = response.model ?? fields.model ?? objectOf(fields.request).model;
   const turns = turnsOf(messages, 'user');
   const isOnlyReply = turns.filter(({ role }) => role === 'assistant').length === 1;
   for (const [index, turn] of turns.entries()) {
@@ -36,10 +43,10 @@ export function readChat(record: Json): Observed {
       continue;
     }
     // A record's own usage may be the last request's or the sum, which are the same only where there was one.
-    const usage = objectOf(message.usage ?? (isOnlyReply ? objectOf(fields.response ?? record).usage : undefined));
+    const usage = objectOf(message.usage ?? (isOnlyReply ? response.usage : undefined));
     builder.turn(turn, {
       start: times[index],
-      model: stringOf(message.model ?? fields.model),
+      model: stringOf(message.model ?? model),
       usage: usageIn(flattened(usage)),
       cost_usd: numberOf(usage.cost),
     });

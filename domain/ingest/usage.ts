@@ -2,7 +2,7 @@ import type { JsonObject } from '../json.ts';
 import type { Usage } from '../model.ts';
 import { numberOf, pick } from './loose.ts';
 
-/** Each count under the names that ATIF, OpenAI and the span conventions give it. */
+/** Each count under the names that ATIF, OpenAI, Anthropic and the span conventions give it. */
 const NAMES: Record<keyof Usage, string[]> = {
   input: [
     'prompt_tokens',
@@ -25,6 +25,7 @@ const NAMES: Record<keyof Usage, string[]> = {
   ],
   cache_read: [
     'cached_tokens',
+    'cache_read_input_tokens',
     'gen_ai.usage.cache_read.input_tokens',
     'gen_ai.usage.cache_read_input_tokens',
     'gen_ai.usage.details.cache_read_tokens',
@@ -33,6 +34,7 @@ const NAMES: Record<keyof Usage, string[]> = {
   ],
   cache_write: [
     'cache_write_tokens',
+    'cache_creation_input_tokens',
     'gen_ai.usage.cache_creation.input_tokens',
     'gen_ai.usage.cache_creation_input_tokens',
     'gen_ai.usage.details.cache_write_tokens',
@@ -46,12 +48,15 @@ const NAMES: Record<keyof Usage, string[]> = {
   ],
 };
 
+const ANTHROPIC_NAMES = ['cache_read_input_tokens', 'cache_creation_input_tokens'];
+
 /** No request has an empty prompt, so a count of zero means that the counts were withheld. */
 export function usageIn(fields: JsonObject): Usage | undefined {
   const tokens = (kind: keyof Usage): number => numberOf(pick(fields, ...NAMES[kind])) ?? 0;
   const cached = tokens('cache_read') + tokens('cache_write');
-  // Some producers follow Anthropic, and leave cached tokens out of the input.
-  const input = tokens('input') < cached ? tokens('input') + cached : tokens('input');
+  // Anthropic leaves cached tokens out of the input, and some producers follow it under other names.
+  const isAnthropic = !('prompt_tokens' in fields) && ANTHROPIC_NAMES.some((name) => name in fields);
+  const input = tokens('input') + (isAnthropic || tokens('input') < cached ? cached : 0);
   if (input === 0) return undefined;
   return {
     input,

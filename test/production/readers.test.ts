@@ -45,6 +45,10 @@ const DIALECTS = {
     request: { messages: chat.slice(0, 3) },
     response: { choices: [{ message: chat[3] }] },
   },
+  "a logged request and Anthropic's response": {
+    request: { messages: chat.slice(0, 3) },
+    response: { type: 'message', role: 'assistant', content: [{ type: 'text', text: 'Wet.' }] },
+  },
   'a message a line': jsonLines(chat),
   'legacy function calls': [
     ask,
@@ -188,6 +192,15 @@ function expectTheConversation({ traces, problems }) {
 
 test.for(Object.entries(DIALECTS))('reads %s', async ([, content]) => {
   expectTheConversation(await readContents({ 'trace.json': content }));
+});
+
+test.for([
+  { choices: [{ message: chat[3] }], usage: { prompt_tokens: 1_000, prompt_tokens_details: { cached_tokens: 300 } } },
+  { choices: [{ message: chat[3] }], usage: { prompt_tokens: 1_000, cache_read_input_tokens: 300 } },
+  { ...chat[3], usage: { input_tokens: 600, cache_read_input_tokens: 300, cache_creation_input_tokens: 100 } },
+])('a logged response gives its model, and cached tokens count once: %#', async (response) => {
+  const { traces } = await readContents({ 'log.json': { request: { model: 'm', messages: [ask] }, response } });
+  expect(traces[0].events[1]).toMatchObject({ model: 'm', usage: { input: 1_000, cache_read: 300 } });
 });
 
 test('spans may come in any order, over several files, and twice', async () => {
