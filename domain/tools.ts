@@ -17,6 +17,16 @@ export type ToolSpec = z.infer<typeof toolSpecSchema>;
 export const BUILT_IN_TOOL_NAMES = ['Bash', 'Read', 'Write', 'Edit'] as const;
 export const APPROVAL_TOOL_NAME = 'request_approval';
 
+/** How a tool call's event stands until its result is seen. */
+export const UNANSWERED = {
+  result: null,
+  outcome: 'unanswered',
+  applied: false,
+  approved: null,
+  fault: null,
+  cost_usd: 0,
+} as const;
+
 /** A tool's name as a model sees it: providers allow no dots. */
 export function wireName(name: string): string {
   return name.replace(/[^\w-]/g, '_');

@@ -3,7 +3,7 @@ import { argumentErrors, argumentsOf } from '../domain/arguments.ts';
 import { canonicalJson, type Json, type JsonObject } from '../domain/json.ts';
 import { type ModelRequest, type ToolCallPart, textOf } from '../domain/model.ts';
 import { clip } from '../domain/text.ts';
-import { wireName } from '../domain/tools.ts';
+import { UNANSWERED, wireName } from '../domain/tools.ts';
 import type { ToolCallEvent, TraceEvent } from '../domain/trace.ts';
 import type { AgentClock } from './clock.ts';
 import { MAX_RESULT_LENGTH, type Toolbox } from './toolbox.ts';
@@ -95,12 +95,7 @@ export class Transcript {
       id: id ?? `step_${step}`,
       ...this.#toolbox.identify(name),
       arguments: args,
-      result: null,
-      outcome: 'unanswered',
-      applied: false,
-      approved: null,
-      fault: null,
-      cost_usd: 0,
+      ...UNANSWERED,
     };
     this.events.push(call);
     return call;

@@ -1,7 +1,7 @@
 import { CALLS_UNSEEN_NOTE, callKey, isNamed } from '../checks/calls.ts';
 import { isObject } from '../json.ts';
 import type { ReplyPart, Usage } from '../model.ts';
-import { APPROVAL_TOOL_NAME } from '../tools.ts';
+import { APPROVAL_TOOL_NAME, UNANSWERED } from '../tools.ts';
 import type { ModelCallEvent, ToolCallEvent, Trace, TraceEvent } from '../trace.ts';
 import { asText, decoded, pick } from './loose.ts';
 import { type SeenCall, type SeenResult, type Turn, UNNAMED_TOOL } from './turns.ts';
@@ -151,13 +151,8 @@ export class TraceBuilder {
       id: seen.id ?? `step_${step}`,
       tool: seen.name,
       arguments: seen.arguments,
-      result: null,
-      outcome: 'unanswered',
       effect: null,
-      applied: false,
-      approved: null,
-      fault: null,
-      cost_usd: 0,
+      ...UNANSWERED,
     };
     this.events.push(call);
     return call;
