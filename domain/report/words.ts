@@ -50,7 +50,7 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
       name,
       `${figures.trials.passed + figures.trials.failed}/${figures.trials.planned}`,
       percent(figures.completion_rate),
-      rangeInWords(figures.completion_interval, 0),
+      intervalInWords(figures.completion_interval),
       percent(figures.pass_at_k[k] ?? null),
       percent(figures.reliability),
       usd(figures.cost_per_success_usd),
@@ -60,8 +60,15 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
   };
 }
 
-function rangeInWords(range: Range | null, digits: number): string {
-  return range ? `${decimal(range[0] * 100, digits)}–${decimal(range[1] * 100, digits)}%` : UNKNOWN;
+function rangeInWords([low, high]: Range, digits: number): string {
+  return `${decimal(low * 100, digits)}–${decimal(high * 100, digits)}%`;
+}
+
+/** With as many decimals as a narrow interval needs, since "100–100%" would claim certainty. */
+function intervalInWords(interval: Range | null): string {
+  if (!interval) return UNKNOWN;
+  const width = 100 * (interval[1] - interval[0]);
+  return rangeInWords(interval, Math.max(0, Math.ceil(Math.log10(2 / width))));
 }
 
 /** Labelled lines on one version. A line with nothing to say is left out. */

@@ -1,10 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { warningsOf } from '../../domain/report/words.ts';
+import { figuresTable, warningsOf } from '../../domain/report/words.ts';
 import { played, reportOf, times } from './support.ts';
 
 const versionOf = async (...args) => (await reportOf(played(...args))).versions.current;
 
 describe('rates', () => {
+  test('show an interval whose ends differ, however narrow it is', async () => {
+    const named = await Promise.all([30, 1_000].map(async (tasks) => ['', await versionOf(times(tasks, 'P'))]));
+    expect(figuresTable('version', named).rows.map((row) => row[3])).toEqual(['91–100%', '99.7–100%']);
+  });
+
   test('are means over tasks, so more trials weigh no more', async () => {
     const version = await versionOf(['PPPPPPPP', 'PF']);
     expect(version).toMatchObject({ completion_rate: 0.75, first_attempt_rate: 0.75, reliability: 0.5 });
