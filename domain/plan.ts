@@ -33,6 +33,24 @@ export function trialAt(run: Run, index: number): PlannedTrial {
   return planned;
 }
 
+const firstIndexes = new WeakMap<Run, Map<string, number>>();
+
+/** In every version. Empty where the run has no such task. */
+export function trialsOfTask(run: Run, taskId: string): readonly PlannedTrial[] {
+  const first = firstIndexesOf(run).get(taskId);
+  if (first === undefined) return [];
+  return trialsOf(run).slice(first, first + trialAt(run, first).task.trials * run.versions.length);
+}
+
+function firstIndexesOf(run: Run): Map<string, number> {
+  let indexes = firstIndexes.get(run);
+  if (indexes) return indexes;
+  indexes = new Map();
+  for (const { task, index } of trialsOf(run)) if (!indexes.has(task.task_id)) indexes.set(task.task_id, index);
+  firstIndexes.set(run, indexes);
+  return indexes;
+}
+
 export function shardCount(run: Run): number {
   return Math.ceil(trialsOf(run).length / run.shard_size);
 }

@@ -1,8 +1,9 @@
 import type { Report } from '../domain/report/types.ts';
+import { versionsOf } from '../domain/report/words.ts';
 import type { Run } from '../domain/run.ts';
 import { count } from '../domain/text.ts';
 import type { Store } from '../store/store.ts';
-import { apiPath, type Matrix, statusesIn, type Trial, type TrialRef } from './api.ts';
+import { apiPath, statusesIn, type Trial, type TrialRef } from './api.ts';
 import { readRunViews } from './data/run-views.ts';
 import { createTrialReader, type ReadTrial } from './data/trials.ts';
 import { renderPage, scriptSafeJson } from './page.ts';
@@ -13,10 +14,10 @@ const READS_AT_ONCE = 8;
 const MAX_PASSED_OVER = 16;
 
 /** A run's views as one self-contained HTML document. */
-export async function htmlReport(store: Store, run: Run): Promise<string> {
-  const { overview, matrix } = await readRunViews(store, run);
-  const failing = failingTrials(run.run_id, matrix);
-  const wanted = [...trialsBehind(overview.report), ...failing];
+export async function htmlReport(report: Report, store: Store, run: Run): Promise<string> {
+  const { overview, matrix } = await readRunViews(store, run, report);
+  const failing = failingTrials(run, report);
+  const wanted = [...trialsBehind(report), ...failing];
   const trials = await trialsThatFit(wanted, createTrialReader(store, 0));
   const inside = failing.filter((ref) => trials.has(apiPath.trial(ref))).length;
   return renderPage({
@@ -43,12 +44,13 @@ function trialsBehind({ run_id: run, gate, comparisons, versions }: Report): Tri
   );
 }
 
-/** Every task's first failure comes before any task's second. */
-function failingTrials(run: string, { rows, versions }: Matrix): TrialRef[] {
+/** Every task's first failure comes before any task's second. In the run's order, a round reads each shard once. */
+function failingTrials({ run_id: run, tasks }: Run, report: Report): TrialRef[] {
+  const versions = versionsOf(report);
   const rounds: TrialRef[][] = [];
-  for (const { task_id: task, cells } of rows) {
-    for (const [column, version] of versions.entries()) {
-      const statuses = statusesIn(cells[column]?.marks ?? '');
+  for (const { task_id: task } of tasks) {
+    for (const [version, { by_task }] of versions) {
+      const statuses = statusesIn(by_task[task]?.marks ?? '');
       const failing = statuses.flatMap((status, trial) => (status === 'failed' || status === 'errored' ? trial : []));
       for (const [round, trial] of failing.entries()) {
         rounds[round] ??= [];

@@ -22,7 +22,7 @@ const FILE_FORMATS = {
   markdown: { help: 'Also write a Markdown summary, fit for a pull request', render: reportMarkdown },
   html: {
     help: 'Also write the report as one web page',
-    render: async (_report, store, run) => (await import('../../viewer/html-report.ts')).htmlReport(store, run),
+    render: async (report, store, run) => (await import('../../viewer/html-report.ts')).htmlReport(report, store, run),
   },
 } satisfies Record<string, FileFormat>;
 

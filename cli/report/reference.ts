@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { UsageError } from '../../domain/errors.ts';
-import { shardOf, trialsOf } from '../../domain/plan.ts';
+import { shardOf, trialsOfTask } from '../../domain/plan.ts';
 import { referenceTo, someOf } from '../../domain/report/format.ts';
 import type { Run } from '../../domain/run.ts';
 import type { Version } from '../../domain/suite.ts';
@@ -65,12 +65,13 @@ export async function resolveTrial(
 }
 
 function indexOf(run: Run, version: Version, taskId: string, trial: number): number {
-  const task = run.tasks.find((candidate) => candidate.task_id === taskId);
+  const trials = trialsOfTask(run, taskId);
+  const task = trials[0]?.task;
   if (!task) {
     const ids = run.tasks.map((candidate) => candidate.task_id);
     throw new UsageError(`Run ${run.run_id} has no task "${taskId}". The nearest is "${closest(taskId, ids)}".`);
   }
-  const planned = trialsOf(run).find((each) => each.task === task && each.version === version && each.trial === trial);
+  const planned = trials.find((each) => each.version === version && each.trial === trial);
   if (!planned) {
     throw new UsageError(
       `${taskId} has ${count(task.trials, 'trial')}, counted from 0, so there is no trial ${trial}.`,

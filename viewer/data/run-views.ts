@@ -16,8 +16,10 @@ export interface RunViews {
   matrix: Matrix;
 }
 
-export async function readRunViews(store: Store, run: Run): Promise<RunViews> {
-  const [{ report, shards }, baseline] = await Promise.all([currentReport(store, run), readBaseline(store, run)]);
+/** `known` is a report that the caller has just read. */
+export async function readRunViews(store: Store, run: Run, known?: Report): Promise<RunViews> {
+  const current = known?.status === 'complete' ? { report: known, shards: [] } : currentReport(store, run);
+  const [{ report, shards }, baseline] = await Promise.all([current, readBaseline(store, run)]);
   const versions = versionsOf(report).map(([name, version]) => [name, { ...version, by_task: {}, by_tag: {} }]);
   return {
     overview: { report: { ...report, versions: Object.fromEntries(versions) }, shards, temporal_url: null },

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { readBaseline } from '../../activities/read-report.ts';
 import { UsageError } from '../../domain/errors.ts';
-import { shardOf, trialsOf } from '../../domain/plan.ts';
+import { shardOf, trialsOfTask } from '../../domain/plan.ts';
 import { MARK_OF } from '../../domain/report/format.ts';
 import type { Run, RunTask } from '../../domain/run.ts';
 import type { Task } from '../../domain/task.ts';
@@ -35,24 +35,24 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
     },
   });
 
-  async function entriesOf(run: Run, task: RunTask): Promise<TrialEntry[]> {
-    const held = new Set(trialsOf(run).flatMap((each) => (each.task === task ? shardOf(run, each.index) : [])));
+  async function entriesOf(run: Run, taskId: string): Promise<TrialEntry[]> {
+    const held = new Set(trialsOfTask(run, taskId).map(({ index }) => shardOf(run, index)));
     const read = [...held].map((shard) => shards.forceFetch(`${run.run_id}/${shard}`, { context: { run, shard } }));
-    return (await Promise.all(read)).flat().filter(({ result }) => result.task_id === task.task_id);
+    return (await Promise.all(read)).flat().filter(({ result }) => result.task_id === taskId);
   }
 
   /** Empty where the baseline's run is in another store, or had the task in another form. */
   async function baselineSiblings(run: Run, { task_id, fingerprint }: RunTask): Promise<Siblings[]> {
     const { run: source, version } = await pinned.forceFetch(run.run_id, { context: run });
-    const task = source?.tasks.find((each) => each.task_id === task_id && each.fingerprint === fingerprint);
-    if (!source || !task || version === undefined) return [];
-    return [{ ...siblingsIn(source, version, await entriesOf(source, task)), baseline: true }];
+    if (!source || version === undefined) return [];
+    if (trialsOfTask(source, task_id)[0]?.task.fingerprint !== fingerprint) return [];
+    return [{ ...siblingsIn(source, version, await entriesOf(source, task_id)), baseline: true }];
   }
 
   return async (asked) => {
     const run = await runs.forceFetch(asked.run);
-    const planned = run.tasks.find(({ task_id }) => task_id === asked.task);
-    const entries = planned ? await entriesOf(run, planned) : [];
+    const planned = trialsOfTask(run, asked.task)[0]?.task;
+    const entries = await entriesOf(run, asked.task);
     const entry = entries.find(
       ({ result }) => result.agent_config.version === asked.version && result.trial === asked.trial,
     );
