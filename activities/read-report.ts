@@ -1,7 +1,7 @@
 import { type Baseline, parseBaseline } from '../domain/report/baseline.ts';
 import { buildReport } from '../domain/report/build-report.ts';
 import { type RunSide, sideOf } from '../domain/report/side.ts';
-import { tallyRun } from '../domain/report/tally.ts';
+import { type RunTally, tallyRun } from '../domain/report/tally.ts';
 import type { JudgeReport, Report } from '../domain/report/types.ts';
 import type { Run } from '../domain/run.ts';
 import type { Version } from '../domain/suite.ts';
@@ -33,9 +33,13 @@ export async function readBaseline(store: Store, run: Run): Promise<Baseline | n
   return parseBaseline(await store.suites.readBlob(run.baseline), `The baseline of run ${run.run_id}`);
 }
 
+export function readTally(store: Store, run: Run): Promise<RunTally> {
+  return tallyRun(run, store.entries.readRun(run));
+}
+
 /** One version of a run, to be compared. `others` are the other side's tasks, where that side is known. */
-export async function readSide(store: Store, run: Run, version: Version, others?: readonly TaskId[]): Promise<RunSide> {
-  const tally = (await tallyRun(run, store.entries.readRun(run))).versions.get(version.name);
+export async function readSide(store: Store, { run, versions }: RunTally, version: Version, others?: readonly TaskId[]): Promise<RunSide> {
+  const tally = versions.get(version.name);
   if (!tally) throw new RangeError(`Run ${run.run_id} has no version ${version.name}`);
   return sideOf(run.run_id, tally, await readSuiteTaskIds(store, run, others));
 }

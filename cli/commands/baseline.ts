@@ -1,7 +1,7 @@
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { readSide } from '../../activities/read-report.ts';
+import { readSide, readTally } from '../../activities/read-report.ts';
 import { messageOf, UsageError } from '../../domain/errors.ts';
 import { baselineOf, baselineText } from '../../domain/report/baseline.ts';
 import { type RunSide, trialsIn } from '../../domain/report/side.ts';
@@ -35,7 +35,7 @@ async function pin(reference: string, options: Options): Promise<void> {
   const store = await connectStore();
   const { run, version: named } = await resolveRun(store, reference);
   const version = requireVersion({ run, version: named });
-  const side = await readSide(store, run, version);
+  const side = await readSide(store, await readTally(store, run), version);
   requireScores(side, options);
 
   const pinned = baselineOf(run, version, side);

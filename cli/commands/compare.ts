@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { readSide } from '../../activities/read-report.ts';
+import { readSide, readTally } from '../../activities/read-report.ts';
 import { UsageError } from '../../domain/errors.ts';
 import { compare as compareSides } from '../../domain/report/compare.ts';
 import type { Run } from '../../domain/run.ts';
@@ -30,9 +30,11 @@ async function printComparison(first: string, second: string, { json, strict }: 
   const [base, candidate] = await Promise.all([resolveRun(store, first), resolveRun(store, second)]);
   const [baseVersion, candidateVersion] = [versionOf(base, candidate), versionOf(candidate, base)];
   requireCommonTask(base.run, candidate.run);
+  const baseTally = await readTally(store, base.run);
+  const candidateTally = candidate.run.run_id === base.run.run_id ? baseTally : await readTally(store, candidate.run);
   const comparison = compareSides(
-    await readSide(store, base.run, baseVersion, candidate.run.tasks),
-    await readSide(store, candidate.run, candidateVersion, base.run.tasks),
+    await readSide(store, baseTally, baseVersion, candidate.run.tasks),
+    await readSide(store, candidateTally, candidateVersion, base.run.tasks),
     gateSettings({ ...candidate.run.thresholds, ...(strict && { strict }) }),
   );
   const complete = comparison.findings.every((finding) => finding.rule !== 'incomplete');
