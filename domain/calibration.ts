@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** How the judge and people agree on one question. */
-export const agreementSchema = z.object({
+const agreementSchema = z.object({
   question: z.string(),
   labels: z.int(),
   agreement: z.number(),

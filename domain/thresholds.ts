@@ -5,7 +5,7 @@ const share = z.number().min(0, SHARE_HINT).max(1, SHARE_HINT);
 const amount = z.number().min(0);
 
 /** Drops are differences of rates, so 0.05 is 5 points. Increases are relative, so 0.5 is 50%. */
-export const DEFAULT_THRESHOLDS = {
+const DEFAULT_THRESHOLDS = {
   completion_drop: { red: 0.05, yellow: 0.02 },
   reliability_drop: { red: 0.05, yellow: 0.02 },
   /** Within noise, a fall in easy completion of less than this is only a note. */
@@ -40,7 +40,7 @@ export const thresholdsSchema = z.strictObject({
   significance: z.number().gt(0).lt(0.5).optional(),
   strict: z.boolean().optional(),
 });
-export type Thresholds = z.infer<typeof thresholdsSchema>;
+type Thresholds = z.infer<typeof thresholdsSchema>;
 
 export function gateSettings(thresholds: Thresholds): GateSettings {
   const defaults = DEFAULT_THRESHOLDS;

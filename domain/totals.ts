@@ -1,4 +1,5 @@
 import type { Usage } from './model.ts';
+import { sumOf, tidy } from './report/numbers.ts';
 import type { TraceEvent } from './trace.ts';
 
 export interface Totals {
@@ -34,5 +35,5 @@ export function totalsOf(events: readonly TraceEvent[]): Totals {
 
 /** Rounded far below any price, so that binary fractions never tip a sum over a limit. */
 export function sumUsd(amounts: readonly (number | null)[]): number {
-  return Math.round(amounts.reduce<number>((sum, amount) => sum + (amount ?? 0), 0) * 1e12) / 1e12;
+  return tidy(sumOf(amounts, (amount) => amount ?? 0));
 }

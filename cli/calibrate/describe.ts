@@ -7,7 +7,7 @@ import { QUESTIONS } from './questions.ts';
 const FEW_LABELS = 30;
 const SHOWN_DISAGREEMENTS = 20;
 
-export interface Disagreement {
+interface Disagreement {
   question: string;
   task_id: string;
   version: string;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { readSide, readTally } from '../../activities/read-report.ts';
 import { UsageError } from '../../domain/errors.ts';
+import { haveTaskInCommon } from '../../domain/fingerprint.ts';
 import { compare as compareSides } from '../../domain/report/compare.ts';
 import type { Run } from '../../domain/run.ts';
 import type { Version } from '../../domain/suite.ts';
@@ -50,8 +51,7 @@ function versionOf({ run, version }: RunReference, other: RunReference): Version
 }
 
 function requireCommonTask(base: Run, candidate: Run): void {
-  const fingerprints = new Map(base.tasks.map((task) => [task.task_id, task.fingerprint]));
-  if (candidate.tasks.some((task) => fingerprints.get(task.task_id) === task.fingerprint)) return;
+  if (haveTaskInCommon(base.tasks, candidate.tasks)) return;
   throw new UsageError(
     `Runs ${base.run_id} and ${candidate.run_id} have no task in common: none has the same id, prompt, files, ` +
       'fixtures and checks in both. Run both versions on one suite.',

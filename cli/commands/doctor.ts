@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { printable } from '../../domain/text.ts';
 import { EXIT } from '../exit-status.ts';
+import { printJson } from '../report/screen.ts';
 import { diagnose } from '../services/diagnosis.ts';
 
 export default function doctor(command: Command): void {
@@ -8,7 +9,7 @@ export default function doctor(command: Command): void {
     const checks = await diagnose();
     const ok = checks.every(({ status }) => status !== 'problem');
     process.exitCode = ok ? EXIT.ok : EXIT.usage;
-    if (options.json) return console.log(JSON.stringify({ ok, checks }, null, 2));
+    if (options.json) return printJson({ ok, checks });
     for (const { status, subject, message } of checks) {
       const label = status.padEnd(9) + subject.padEnd(11);
       console.log(label + printable(message).replaceAll('\n', `\n${' '.repeat(label.length)}`));

@@ -7,6 +7,7 @@ import { EXIT } from '../exit-status.ts';
 import { convertTask, taskFileOf } from '../import/convert.ts';
 import { findHarborTasks, readHarborTask } from '../import/harbor-task.ts';
 import { type ImportOptions, notesOf, refusalsOf } from '../import/review.ts';
+import { printJson } from '../report/screen.ts';
 import { isFolder, listTaskFiles } from '../suite/layout.ts';
 import { isTaken, writeNewFiles } from '../suite/write-files.ts';
 
@@ -41,11 +42,8 @@ export default function importTasks(command: Command): void {
       const outcomes = [...taskIdsOf(folders, resolve(dir))].map(([taskId, folder]) =>
         importTask(taskId, folder, options),
       );
-      console.log(
-        options.json
-          ? JSON.stringify({ suite: resolve(options.out), tasks: outcomes }, null, 2)
-          : printable(describe(outcomes, options.out)),
-      );
+      if (options.json) printJson({ suite: resolve(options.out), tasks: outcomes });
+      else console.log(printable(describe(outcomes, options.out)));
 
       const refused = outcomes.filter(({ status }) => status === 'refused').length;
       if (refused > 0) process.exitCode = refused === outcomes.length ? EXIT.usage : EXIT.incomplete;

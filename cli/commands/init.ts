@@ -5,6 +5,7 @@ import { packagePath } from '../../domain/package-path.ts';
 import { shellWord } from '../../domain/shell.ts';
 import { printable } from '../../domain/text.ts';
 import { addWorkflows } from '../init/workflows.ts';
+import { printJson } from '../report/screen.ts';
 import { CONFIG_NAMES, hasAny } from '../suite/layout.ts';
 import { readFolder } from '../suite/pack-folder.ts';
 import { shownPath } from '../suite/problems.ts';
@@ -26,7 +27,7 @@ export default function init(command: Command): void {
       const starter = holdsSuite ? [] : writeStarter(folder);
       const workflows = options.ci ? addWorkflows(folder) : { written: [], kept: [] };
       const written = [...starter, ...workflows.written];
-      if (options.json) return console.log(JSON.stringify({ suite: folder, written, kept: workflows.kept }, null, 2));
+      if (options.json) return printJson({ suite: folder, written, kept: workflows.kept });
 
       const lines = [
         ...written.map((path) => `Wrote ${shownPath(path)}`),

@@ -8,25 +8,21 @@ import type { Task } from '../../domain/task.ts';
 import { taskOf } from '../../domain/task-of.ts';
 import { count, printable } from '../../domain/text.ts';
 import { connectStore } from '../open-store.ts';
-import { wholeNumber } from '../options.ts';
 import { addTask } from '../promote/add-task.ts';
-import { resolveTrial } from '../report/reference.ts';
+import { addTrialArguments, resolveTrial } from '../report/reference.ts';
 import { printJson } from '../report/screen.ts';
 import { loadSuite } from '../suite/load.ts';
 
 interface Flags {
   suite: string;
-  trial?: number;
+  trial: number;
   name?: string;
   json?: boolean;
 }
 
 export default function promote(command: Command): void {
-  command
-    .argument('<run[:version]>', 'A run id, a unique prefix of one, or "latest"')
-    .argument('<task>', "The trace's task id, as the report and `passk results` show it")
+  addTrialArguments(command)
     .requiredOption('--suite <suite>', 'The suite that gets the new task')
-    .option('--trial <n>', 'Which trial, counted from 0', wholeNumber(0))
     .option('--name <id>', "The new task's id (default: promoted- and the trace's)")
     .option('--json', 'Print JSON')
     .action(act);

@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Command } from 'commander';
 import { checkBaseline } from '../../activities/check-baseline.ts';
 import { messageOf, UsageError } from '../../domain/errors.ts';
@@ -12,12 +10,12 @@ import type { Store } from '../../store/store.ts';
 import { checkJudge, describeTools, type Evidence, gradeRun, judgingOf } from '../grade/grade-run.ts';
 import { planRegrade, type StoredTrial } from '../grade/plan-regrade.ts';
 import { connectStore } from '../open-store.ts';
-import { BASELINE_FILE, readBaselineFile } from '../report/baseline-file.ts';
 import { addReportOptions } from '../report/output.ts';
 import { type ConcludeFlags, conclude } from '../run/conclude.ts';
 import { Host } from '../run/host.ts';
 import { addDriveOptions, RUN_ARGUMENT } from '../run/options.ts';
-import { loadSuite } from '../suite/load.ts';
+import { baselineOf } from '../run/source.ts';
+import { type LoadedSuite, loadSuite } from '../suite/load.ts';
 import { checkToolNames } from '../suite/tool-names.ts';
 
 interface Flags extends ConcludeFlags {
@@ -57,7 +55,7 @@ async function act(reference: string, flags: Flags): Promise<void> {
 
   const tasks = [...regradable.values()].map(({ task }) => task);
   const run = { ...buildManifest({ ...parts, run_id: draft.run_id, tasks, tools, images: source.images }), left_out };
-  const baseline = suite.tasks.length > 0 ? await usableBaseline(loaded.folder, run) : null;
+  const baseline = suite.tasks.length > 0 ? await usableBaseline(loaded, run) : null;
   run.baseline = baseline && hashBytes(baseline);
   const stored = [...regradable.values()].flatMap(({ trials }) => trials);
   console.error(`Run ${run.run_id}: ${count(stored.length, 'stored trial')} of run ${source.run_id}`);
@@ -76,10 +74,9 @@ async function readEvidence(store: Store, run: Run, index: number, stored: Store
 }
 
 /** A baseline of other checks is the very reason for many a regrade, so it is passed over rather than refused. */
-async function usableBaseline(folder: string, run: Run): Promise<Buffer | null> {
-  const file = join(folder, BASELINE_FILE);
-  if (!existsSync(file)) return null;
-  const baseline = await readBaselineFile(file);
+async function usableBaseline(loaded: LoadedSuite, run: Run): Promise<Buffer | null> {
+  const baseline = await baselineOf(loaded, undefined);
+  if (!baseline) return null;
   try {
     checkBaseline(baseline, run.tasks);
   } catch (error) {

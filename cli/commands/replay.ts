@@ -5,16 +5,12 @@ import { createEngine } from '../../sandbox/engine.ts';
 import { openDepot } from '../../store/depot.ts';
 import { type Replay, replayTrial } from '../../trial/replay.ts';
 import { connectStore } from '../open-store.ts';
-import { wholeNumber } from '../options.ts';
-import { resolveTrial } from '../report/reference.ts';
+import { addTrialArguments, resolveTrial } from '../report/reference.ts';
 import { printJson } from '../report/screen.ts';
 import { ensureDocker } from '../services/index.ts';
 
 export default function replay(command: Command): void {
-  command
-    .argument('<run>', 'RUN or RUN:VERSION')
-    .argument('<task>', "The task's id")
-    .option('--trial <n>', 'Which repeat, counted from 0', wholeNumber(0), 0)
+  addTrialArguments(command)
     .option('--json', 'Print the outcome and the new trace as JSON')
     .action(async (reference: string, taskId: string, options: { trial: number; json?: boolean }) => {
       const store = await connectStore();

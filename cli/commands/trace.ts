@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import { toAtif } from '../../domain/atif/to-atif.ts';
 import { connectStore } from '../open-store.ts';
-import { wholeNumber } from '../options.ts';
-import { resolveTrial } from '../report/reference.ts';
+import { addTrialArguments, resolveTrial } from '../report/reference.ts';
 import { printJson } from '../report/screen.ts';
 import { traceText } from '../report/trace-text.ts';
 
@@ -14,10 +13,7 @@ interface Options {
 }
 
 export default function trace(command: Command): void {
-  command
-    .argument('<run>', 'RUN or RUN:VERSION')
-    .argument('<task>', "The task's id")
-    .option('--trial <n>', 'Which repeat, counted from 0', wholeNumber(0), 0)
+  addTrialArguments(command)
     .option('--full', 'Do not shorten long texts', false)
     .option('--json', 'Print the whole trace as JSON, with its result')
     .addOption(new Option('--atif', 'Print the trace as an ATIF trajectory').conflicts('json'))

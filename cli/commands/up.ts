@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { printable } from '../../domain/text.ts';
 import { configuredStore, configuredTemporal } from '../../workers/config.ts';
+import { printJson } from '../report/screen.ts';
 import { ensureDocker, ensureStore, ensureTemporal } from '../services/index.ts';
 import { reachStore, reachTemporal } from '../services/reach.ts';
 
@@ -15,7 +16,7 @@ export default function up(command: Command): void {
       docker_host: engine.host,
       default_image: engine.image,
     };
-    if (options.json) return console.log(JSON.stringify(addresses, null, 2));
+    if (options.json) return printJson(addresses);
     const rows = {
       Temporal: temporal.address,
       'Temporal UI': temporal.ui,

@@ -22,7 +22,7 @@ const PROGRESS_MS = 10_000;
 /** A trace with its key in the store, or why the trial has none. */
 export type Evidence = { trace: Trace; key: string } | { missing: string };
 
-export interface GradingPlan extends SuiteWithBlobs {
+interface GradingPlan extends SuiteWithBlobs {
   run: Run;
   baseline?: Buffer | null;
   evidenceOf(planned: PlannedTrial): Promise<Evidence>;

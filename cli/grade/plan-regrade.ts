@@ -20,14 +20,14 @@ export interface StoredTrial {
   verifier?: VerifierOutput | null;
 }
 
-export interface Regradable {
+interface Regradable {
   /** Today's task, with the source's number of trials. */
   task: Task;
   /** In the order of the plan. */
   trials: StoredTrial[];
 }
 
-export interface RegradePlan {
+interface RegradePlan {
   regradable: Map<string, Regradable>;
   /** The reason, by task id. */
   leftOut: Map<string, string>;

@@ -6,14 +6,14 @@ import type { Engine, Sandbox } from '../../sandbox/types.ts';
 import { MAX_CHANGES } from '../../sandbox-images/supervisor/changes.ts';
 import { prepareWorkspace } from '../../trial/workspace.ts';
 
-export interface Workshop {
+interface Workshop {
   engine: Engine;
   image: string;
   runId: string;
   readBlob: ReadBlob;
 }
 
-export type Reverified = { verifier: VerifierOutput | null } | { obstacle: string };
+type Reverified = { verifier: VerifierOutput | null } | { obstacle: string };
 
 /** Runs today's verifier on a workspace rebuilt from the task's files and the trial's stored changes. */
 export async function reverify(

@@ -39,7 +39,7 @@ const mainSchema = z.strictObject({
 });
 const composeSchema = z.object({ services: z.strictObject({ main: mainSchema }) });
 
-export interface ComposeSettings {
+interface ComposeSettings {
   docker_image?: string;
   workdir?: string;
   env: Record<string, string>;

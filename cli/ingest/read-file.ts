@@ -19,7 +19,7 @@ export interface Place {
   path?: string;
 }
 
-export type OnRecord = (record: FoundRecord, place: Place) => void;
+type OnRecord = (record: FoundRecord, place: Place) => void;
 
 /** Hands over the records of a file of JSON or JSON lines, of any size, holding few of them at a time. */
 export async function readTraceFile(file: string, onRecord: OnRecord): Promise<void> {

@@ -6,7 +6,7 @@ import { messageOf, UsageError } from '../../domain/errors.ts';
 import type { RecordedCall } from '../../domain/task.ts';
 import { type LoadedSuite, loadSuite } from '../suite/load.ts';
 
-export interface AddedTask {
+interface AddedTask {
   task_file: string;
   recording_file: string;
   /** Of the task's file. */

@@ -55,10 +55,7 @@ function comparisonLines(comparison: Comparison, base: string, findings: readonl
 function findingLines(findings: readonly Finding[]): string[] {
   return findings.flatMap(({ level, rule, version, message, tasks, command }) => [
     `- ${MARKS[level]} **${level}** ${code(rule)} · ${plain(version)}: ${plain(message)}`,
-    `  - Tasks: ${someOf(
-      tasks.map((id, index) => (index < 10 ? code(id) : id)),
-      10,
-    )}`,
+    `  - Tasks: ${someOf(tasks.map(code), 10)}`,
     ...(command === null ? [] : [`  - ${code(command)}`]),
   ]);
 }

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { closest } from 'fastest-levenshtein';
 import { UsageError } from '../../domain/errors.ts';
 import { shardOf, trialsOfTask } from '../../domain/plan.ts';
@@ -8,6 +9,7 @@ import { count, printable } from '../../domain/text.ts';
 import type { Trace } from '../../domain/trace.ts';
 import type { TrialEntry } from '../../domain/trial-records.ts';
 import type { Store } from '../../store/store.ts';
+import { wholeNumber } from '../options.ts';
 
 export interface RunReference {
   run: Run;
@@ -15,7 +17,7 @@ export interface RunReference {
   version: Version | undefined;
 }
 
-export interface TrialReference {
+interface TrialReference {
   run: Run;
   version: Version;
   entry: TrialEntry;
@@ -41,12 +43,20 @@ export function requireVersion({ run, version }: RunReference): Version {
   throw new UsageError(`Run ${run.run_id} has the versions ${versionNames(run)}. Name one, as in ${example}.`);
 }
 
+/** What `resolveTrial` reads. */
+export function addTrialArguments(command: Command): Command {
+  return command
+    .argument('<run>', 'RUN or RUN:VERSION')
+    .argument('<task>', "The task's id, as the report and `passk results` show it")
+    .option('--trial <n>', 'Which repeat, counted from 0', wholeNumber(0), 0);
+}
+
 /** Reads `RUN[:VERSION] TASK [--trial N]`. With no version named, it takes the run's first, and says so. */
 export async function resolveTrial(
   store: Store,
   reference: string,
   taskId: string,
-  trial = 0,
+  trial: number,
 ): Promise<TrialReference> {
   const { run, version: named } = await resolveRun(store, reference);
   const version = requireVersion({ run, version: named ?? run.versions[0] });

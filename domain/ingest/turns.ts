@@ -101,7 +101,7 @@ function addPart(turn: Turn, item: Json): void {
   }
 }
 
-export function callOf(item: Json): SeenCall {
+function callOf(item: Json): SeenCall {
   const outer = objectOf(objectOf(decoded(item)).tool_call ?? decoded(item));
   const call = { ...outer, ...objectOf(pick(outer, 'function', 'custom')) };
   return {

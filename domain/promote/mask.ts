@@ -17,7 +17,7 @@ const CARD = String.raw`(?:[2-6]\d{12,18}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\
 const LABELLED =
   /(?:\bBearer |(?:api[-_ ]?key|(?:secret|access)[-_ ]?key|secret|token|password|passwd)\\*["']?(?: is| ?[:=]) ?\\*["']?)((?=[\w+/=~.!@#$%^&*-]{0,200}\d)[\w+/=~.!@#$%^&*-]{7,}[\w=!])/gi;
 
-export type SecretKind = 'key' | 'card' | 'email';
+type SecretKind = 'key' | 'card' | 'email';
 
 export interface Masked<T> {
   value: T;

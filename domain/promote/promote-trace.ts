@@ -22,7 +22,7 @@ const CONSTRAINT_OF: Partial<Record<CheckName, keyof Constraints>> = {
 };
 
 /** The keys of a task's file, as an author would write them. */
-export type PromotedTask = Partial<
+type PromotedTask = Partial<
   Pick<Task, 'input' | 'user' | 'constraints' | 'expect' | 'verification' | 'approvals' | 'faults' | 'tools_available'>
 >;
 
@@ -32,7 +32,7 @@ export interface Promotion {
   masked: Masked<unknown>['counts'];
 }
 
-export interface PromoteInput {
+interface PromoteInput {
   trace: Trace;
   /** What the trace was graded by. */
   graded: Task;

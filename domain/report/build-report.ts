@@ -10,7 +10,7 @@ import { countTrials, type RunTally, scoredIn, type TaskTally } from './tally.ts
 import type { JudgeReport, Report, Spend, TrialCounts, VersionReport } from './types.ts';
 import { commonestFirst, versionReport } from './version-report.ts';
 
-export interface ReportInputs {
+interface ReportInputs {
   /** From `tallyRun`. */
   tally: RunTally;
   control: Pick<Control, 'state' | 'reason' | 'budget_usd'>;

@@ -7,7 +7,7 @@ export interface Term {
   outcomes: { value: number; chance: number }[];
 }
 
-export interface SumDistribution {
+interface SumDistribution {
   /** No larger sum has a chance that a double could tell from 0 beside 1. */
   highest: number;
   chanceOfAtLeast(sum: number): number;

@@ -3,18 +3,18 @@ import { convolve, type Term, windowOf } from './convolution.ts';
 import { isOver, sumOf } from './numbers.ts';
 import { passAllK } from './statistics.ts';
 
-export interface Passes {
+interface Passes {
   passed: number;
   trials: number;
 }
 
-export interface PairedPasses {
+interface PairedPasses {
   before: Passes;
   after: Passes;
 }
 
 /** How much worse one task got. Its values are whole multiples of 1 / `denominator`. */
-export interface Statistic {
+interface Statistic {
   drop(pair: PairedPasses): number;
   denominator(pair: PairedPasses): number;
 }

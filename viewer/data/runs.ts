@@ -8,7 +8,7 @@ import type { Store } from '../../store/store.ts';
 import type { ListedRun, RunList } from '../api.ts';
 import { type RunViews, readRunSummary, readRunViews } from './run-views.ts';
 
-export interface RunReader {
+interface RunReader {
   /** Answers at once with what is known, and goes on reading the rest. */
   list(limit: number): Promise<RunList>;
   views(reference: string): Promise<RunViews>;

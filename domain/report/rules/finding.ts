@@ -18,7 +18,7 @@ export interface Case extends Pairing {
   time: Rise;
 }
 
-export interface Noise {
+interface Noise {
   p: number;
   within: boolean;
 }

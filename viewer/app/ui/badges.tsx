@@ -4,7 +4,7 @@ import { trialsInWords } from '../../../domain/report/words.ts';
 import type { TrialStatus } from '../../../domain/result.ts';
 import { Icon, type IconName } from './icon.tsx';
 
-export type Tone = 'green' | 'yellow' | 'red' | 'blue' | 'grey';
+type Tone = 'green' | 'yellow' | 'red' | 'blue' | 'grey';
 
 const TONES = {
   GREEN: 'green',
