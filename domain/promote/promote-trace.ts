@@ -51,12 +51,14 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
   const calls = toolCallsIn(trace.events);
   const { answer, answer_rubric } = graded.expect;
   const rubric = graded.verification?.type === 'rubric' ? graded.verification : undefined;
+  // A trace that passed is kept to every check.
+  const keeps = (check: CheckName): boolean => broken.length === 0 || broken.includes(check);
   const { value, counts } = mask({
     turns,
     recording: calls.flatMap(recordedCallOf),
     own: constraintsBehind(broken, graded.constraints),
     inherited: defaults.constraints,
-    answer: broken.includes('answer') ? { answer, answer_rubric } : undefined,
+    answer: keeps('answer') && (answer || answer_rubric) ? { answer, answer_rubric } : undefined,
   });
 
   // An inherited constraint that names a masked string must name its stand-in.
@@ -75,7 +77,7 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
     faults: trace.origin === 'sandbox' && graded.faults.length > 0 ? graded.faults : undefined,
     constraints: Object.keys(constraints).length > 0 ? constraints : undefined,
     expect: value.answer,
-    verification: broken.includes('outcome') ? rubric : undefined,
+    verification: keeps('outcome') ? rubric : undefined,
   };
   return { task, recording: value.recording, masked: counts };
 }

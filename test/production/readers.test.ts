@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CALLS_UNSEEN_NOTE } from '../../domain/checks/calls.ts';
 import { mask } from '../../domain/promote/mask.ts';
+import { promoteTrace } from '../../domain/promote/promote-trace.ts';
 import { totalsOf } from '../../domain/totals.ts';
 import { toolCallsIn } from '../../domain/trace.ts';
 import { jsonLines } from '../grading/support.ts';
@@ -295,6 +296,14 @@ test('no JSON makes a reader throw', async () => {
       ]),
     ]);
   expect((await readContents({ 'a.jsonl': jsonLines(records) })).problems).toEqual([]);
+});
+
+test('a trial that passed is promoted with its answer check', async () => {
+  const { traces } = await readContents({ 'trace.json': chat });
+  const expected = { answer: { equals: 'Wet.' } };
+  const graded = { expect: expected, constraints: {} };
+  const { task } = promoteTrace({ trace: traces[0], graded, broken: [], defaults: { constraints: {} } });
+  expect(task).toMatchObject({ input: 'Weather?', expect: expected });
 });
 
 test('masking gives a secret one stand-in wherever it is, and leaves the rest', () => {
