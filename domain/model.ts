@@ -62,6 +62,10 @@ export const meteredReplySchema = z.object({
 });
 export type MeteredReply = z.infer<typeof meteredReplySchema>;
 
+export function reasoningOf(parts: readonly ReplyPart[]): string {
+  return parts.flatMap((part) => (part.type === 'reasoning' && part.text ? [part.text] : [])).join('\n');
+}
+
 export function textOf(parts: readonly (ReplyPart | ContentPart | ToolResultPart)[]): string {
   return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
 }

@@ -1,4 +1,4 @@
-import { textOf } from '../../domain/model.ts';
+import { reasoningOf, textOf } from '../../domain/model.ts';
 import { decimal, seconds, usd } from '../../domain/report/format.ts';
 import type { Result } from '../../domain/result.ts';
 import { clip, count, printable } from '../../domain/text.ts';
@@ -76,7 +76,7 @@ function passagesOf(event: TraceEvent, faultsAt: (step: number | null) => string
       ];
     case 'model_call': {
       const { parts } = event.reply;
-      const reasoning = parts.flatMap((part) => (part.type === 'reasoning' && part.text ? part.text : [])).join('\n');
+      const reasoning = reasoningOf(parts);
       const reply = { text: textOf(parts), faults: faultsAt(event.step) };
       const title = `${event.step === null ? '' : `step ${event.step}  `}assistant${at}`;
       return [

@@ -1,5 +1,5 @@
 import { isObject } from '../json.ts';
-import { textOf } from '../model.ts';
+import { reasoningOf, textOf } from '../model.ts';
 import type { Result } from '../result.ts';
 import { totalsOf } from '../totals.ts';
 import type { ModelCallEvent, ToolCallEvent, Trace } from '../trace.ts';
@@ -73,12 +73,11 @@ function stepsOf(trace: Trace): Step[] {
 }
 
 function replyStep({ reply, model, usage, cost_usd }: ModelCallEvent): Step {
-  const reasoning = reply.parts.flatMap((part) => (part.type === 'reasoning' && part.text ? [part.text] : []));
   return {
     source: 'agent',
     model_name: model ?? undefined,
     message: textOf(reply.parts),
-    reasoning_content: reasoning.join('\n') || undefined,
+    reasoning_content: reasoningOf(reply.parts) || undefined,
     metrics: {
       prompt_tokens: usage?.input,
       completion_tokens: usage?.output,

@@ -1,6 +1,6 @@
 import { hashJson } from '../../domain/hash.ts';
 import { isObject, type Json } from '../../domain/json.ts';
-import { textOf } from '../../domain/model.ts';
+import { reasoningOf, textOf } from '../../domain/model.ts';
 import { printable } from '../../domain/text.ts';
 import { sumUsd } from '../../domain/totals.ts';
 import type { ModelCallEvent, ToolCallEvent, TraceEvent } from '../../domain/trace.ts';
@@ -38,8 +38,7 @@ function momentOf(event: TraceEvent): Moment {
 }
 
 function replyMoment({ step, at, seconds, usage, cost_usd, reply }: ModelCallEvent): Moment {
-  const reasoning = reply.parts.flatMap((part) => (part.type === 'reasoning' ? [part.text] : [])).join('\n');
-  const words = { text: printable(textOf(reply.parts)), reasoning: printable(reasoning) };
+  const words = { text: printable(textOf(reply.parts)), reasoning: printable(reasoningOf(reply.parts)) };
   return { kind: 'reply', step, at, seconds, usage, cost_usd, call: null, ...words };
 }
 

@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { Fragment, type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import type { Result } from '../../../domain/result.ts';
 import { count, printable } from '../../../domain/text.ts';
 import type { Evidence, FileChange } from '../../api.ts';
@@ -7,6 +7,7 @@ import { Badge, Standing } from '../ui/badges.tsx';
 import { LongText } from '../ui/long-text.tsx';
 import { WithCommands } from '../ui/notice.tsx';
 import { Card, numbered } from '../ui/page.tsx';
+import { Pairs } from '../ui/pairs.tsx';
 
 const FILES_OPEN_AT_FIRST = 3;
 const LINES_AT_FIRST = 200;
@@ -37,16 +38,7 @@ export function Aftermath({ evidence, result }: { evidence: Evidence; result: Re
       )}
       {reasons.length > 0 && (
         <Card title="The judge's reasons">
-          <dl className="padded pairs">
-            {reasons.map(([question, reason]) => (
-              <Fragment key={question}>
-                <dt>{question.replaceAll('_', ' ')}</dt>
-                <dd>
-                  <LongText text={printable(reason)} prose />
-                </dd>
-              </Fragment>
-            ))}
-          </dl>
+          <Pairs of={reasons.map(([question, reason]) => [question.replaceAll('_', ' '), <LongText key={question} text={printable(reason)} prose />])} />
         </Card>
       )}
       {stderr && (

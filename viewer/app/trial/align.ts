@@ -3,7 +3,7 @@ import type { Moment } from '../../api.ts';
 /** A step of one trial, after whatever was said since the step before. */
 export type Turn = Moment[];
 
-export interface Difference {
+interface Difference {
   words: string;
   /** The agents did different things, rather than were told, or worded, the same thing differently. */
   inAction: boolean;

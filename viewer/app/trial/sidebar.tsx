@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from 'react';
+import { type ReactNode } from 'react';
 import { decimal, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
 import type { Failure, Result } from '../../../domain/result.ts';
 import type { Siblings, Trial, TrialRef } from '../../api.ts';
@@ -7,6 +7,7 @@ import { Mark } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { MarkRow } from '../ui/mark-row.tsx';
 import { Card, numbered } from '../ui/page.tsx';
+import { Pairs } from '../ui/pairs.tsx';
 import { evidenceOf } from './moment.tsx';
 import { END } from './timeline.tsx';
 import { reveal } from './trial-page.tsx';
@@ -44,14 +45,7 @@ export function Sidebar({ trial }: { trial: Trial }): ReactNode {
       )}
       {figures.length > 0 && (
         <Card title="Figures">
-          <dl className="padded pairs">
-            {figures.map(([label, text]) => (
-              <Fragment key={label}>
-                <dt>{label}</dt>
-                <dd>{text}</dd>
-              </Fragment>
-            ))}
-          </dl>
+          <Pairs of={figures} />
         </Card>
       )}
     </aside>
