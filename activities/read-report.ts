@@ -38,7 +38,12 @@ export function readTally(store: Store, run: Run): Promise<RunTally> {
 }
 
 /** One version of a run, to be compared. `others` are the other side's tasks, where that side is known. */
-export async function readSide(store: Store, { run, versions }: RunTally, version: Version, others?: readonly TaskId[]): Promise<RunSide> {
+export async function readSide(
+  store: Store,
+  { run, versions }: RunTally,
+  version: Version,
+  others?: readonly TaskId[],
+): Promise<RunSide> {
   const tally = versions.get(version.name);
   if (!tally) throw new RangeError(`Run ${run.run_id} has no version ${version.name}`);
   return sideOf(run.run_id, tally, await readSuiteTaskIds(store, run, others));

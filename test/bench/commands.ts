@@ -35,9 +35,10 @@ function eachOf(count, entriesOf) {
 
 /** The suite whose runs `seedRun` makes up. */
 function suiteFiles(tasks) {
+  const task = (n) => `input: Do task-${n}\nconstraints: { max_steps: 500 }\nexpect: { answer: { equals: Done. } }\n`;
   return {
     'config.json': { name: 'made-up', trials: 5, versions: VERSIONS },
-    ...eachOf(tasks, (n) => [[`tasks/task-${n}.yaml`, `input: Do task-${n}\nexpect:\n  answer: { equals: Done. }\n`]]),
+    ...eachOf(tasks, (n) => [[`tasks/task-${n}.yaml`, task(n)]]),
   };
 }
 

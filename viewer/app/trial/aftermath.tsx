@@ -38,7 +38,12 @@ export function Aftermath({ evidence, result }: { evidence: Evidence; result: Re
       )}
       {reasons.length > 0 && (
         <Card title="The judge's reasons">
-          <Pairs of={reasons.map(([question, reason]) => [question.replaceAll('_', ' '), <LongText key={question} text={printable(reason)} prose />])} />
+          <Pairs
+            of={reasons.map(([question, reason]) => [
+              question.replaceAll('_', ' '),
+              <LongText key={question} text={printable(reason)} prose />,
+            ])}
+          />
         </Card>
       )}
       {stderr && (

@@ -1,4 +1,4 @@
-import { type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { decimal, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
 import type { Failure, Result } from '../../../domain/result.ts';
 import type { Siblings, Trial, TrialRef } from '../../api.ts';
