@@ -29,6 +29,7 @@ export interface StandingOptions {
 
 /** The rest is for the engine, the worker and the system. */
 const SANDBOX_SHARE_OF_MEMORY = 0.85;
+const STORE_CHECK_MS = 1_000;
 
 /** Runs a worker that takes only the trials that it can run, until it has stopped. `onStart` gets the means to stop it. */
 export async function stand(options: StandingOptions, onStart: (worker: RunningWorker) => void): Promise<void> {
@@ -39,9 +40,15 @@ export async function stand(options: StandingOptions, onStart: (worker: RunningW
   await using roll = await join(services.store.objects, { path: ['workers', queue], ...ROLL_CALL }, name);
   await using keys = new KeyWatch(services, { name, queue, roll, log });
   using engine = new EngineWatch(services.engine, (trouble) => {
-    capacity.setOpen(!trouble);
+    capacity.setOpen('engine', !trouble);
     if (trouble) log('error', `Taking no trials until Docker works again. ${trouble}`);
     else log('info', 'Docker answers. Taking trials again.');
+  });
+
+  using _storeWatch = watchStore(roll, (trouble) => {
+    capacity.setOpen('store', !trouble);
+    if (trouble) log('error', 'Taking no trials until the store answers again.');
+    else log('info', 'The store answers. Taking trials again.');
   });
 
   let worker: RunningWorker | undefined;
@@ -94,6 +101,17 @@ async function makeRoom({ run, index, signal }: Attempt, { services, capacity, e
 
 function storeTrouble(roll: Membership): string | undefined {
   return Date.now() - roll.renewedAt > 4 * ROLL_CALL.beatMs ? 'The store does not answer' : undefined;
+}
+
+/** Each trial that a worker without its store took would sit there for 90 s, while other workers could run it. */
+function watchStore(roll: Membership, onChange: (trouble: string | undefined) => void): Disposable {
+  let known: string | undefined;
+  const timer = setInterval(() => {
+    if (storeTrouble(roll) === known) return;
+    known = storeTrouble(roll);
+    onChange(known);
+  }, STORE_CHECK_MS);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 async function observe(attempt: Attempt, ending: Promise<TrialScore>, monitor: Monitor, log: Log): Promise<TrialScore> {
