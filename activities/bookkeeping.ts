@@ -4,7 +4,7 @@ import { Fault, type FaultSource, messageOf, UsageError } from '../domain/errors
 import { shardCount, shardOf, trialAt } from '../domain/plan.ts';
 import { EMPTY_TALLY, sumTallies, type Tally, tallyOf } from '../domain/progress.ts';
 import { isScored } from '../domain/result.ts';
-import type { Control, Run, Settings } from '../domain/run.ts';
+import { type Control, isHalted, type Run, type Settings } from '../domain/run.ts';
 import { count } from '../domain/text.ts';
 import type { TrialEntry } from '../domain/trial-records.ts';
 import type { Store } from '../store/store.ts';
@@ -18,6 +18,8 @@ const workOrderSchema = z.strictObject({
   /** `unfinished` takes pending trials as well as errored ones. */
   take: z.enum(['unfinished', 'errored']),
   shards: z.array(z.int().min(0)).optional(),
+  /** A command has marked the run as running already, so a pause or cancel in the store came later, and stands. */
+  marked: z.boolean().optional(),
 });
 /** Which of a stored run's trials a launch is to run. */
 export type WorkOrder = z.infer<typeof workOrderSchema>;
@@ -28,6 +30,8 @@ export type RunRef = Pick<Run, 'run_id' | 'created_at'>;
 export interface OpenedRun {
   run: RunRef;
   take: WorkOrder['take'];
+  /** Left out, the run is running. */
+  state?: Control['state'];
   settings: Settings;
   planned: number;
   /** For the Temporal UI: the suite and the size of the run, on one line. */
@@ -110,10 +114,13 @@ async function openRun(store: Store, input: WorkOrder, queue: string): Promise<O
     planned += entries.length;
   }
 
-  const control = await store.runs.updateControl(run.run_id, { state: 'running', reason: null, queue });
+  const control = await store.runs.updateControl(run.run_id, (stored) =>
+    order.marked && isHalted(stored) ? { queue } : { state: 'running', reason: null, queue },
+  );
   return {
     run: { run_id: run.run_id, created_at: run.created_at },
     take: order.take,
+    state: control.state,
     settings: settingsOf(control),
     planned,
     title: `${plain(run.suite.name)}: ${count(run.tasks.length, 'task')}, ${count(run.versions.length, 'version')}`,

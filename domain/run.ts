@@ -70,11 +70,23 @@ export const controlSchema = z.object({
 });
 export type Control = z.infer<typeof controlSchema>;
 
+export type ControlChange = Partial<Omit<Control, 'format' | 'updated_at'>>;
+
+/** Whether the run has yet to end. */
+export function isLive({ state }: Pick<Control, 'state'>): boolean {
+  return state === 'running' || state === 'paused';
+}
+
+/** Whether a user has paused or cancelled the run. */
+export function isHalted({ state }: Pick<Control, 'state'>): boolean {
+  return state === 'paused' || state === 'cancelled';
+}
+
 export type Settings = Pick<Control, 'concurrency' | 'retries' | 'budget_usd'>;
 export const DEFAULT_SETTINGS: Settings = { concurrency: 32, retries: 3, budget_usd: null };
 export const MAX_CONCURRENCY = 2_000;
 
-export function newControl(change: Partial<Omit<Control, 'format' | 'updated_at'>> = {}): Control {
+export function newControl(change: ControlChange = {}): Control {
   const updated_at = new Date().toISOString();
   return {
     format: 1,

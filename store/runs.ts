@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { UsageError } from '../domain/errors.ts';
-import { type Control, controlSchema, type Run, runIdSchema, runSchema } from '../domain/run.ts';
+import { type Control, type ControlChange, controlSchema, type Run, runIdSchema, runSchema } from '../domain/run.ts';
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
 import type { Objects } from './objects.ts';
@@ -13,7 +14,8 @@ export interface RunStore {
   /** Newest first. */
   listIds(): Promise<string[]>;
   getControl(runId: string): Promise<Control>;
-  updateControl(runId: string, change: Partial<Omit<Control, 'format' | 'updated_at'>>): Promise<Control>;
+  /** Writes only where something changes, since a write could undo another process's of the same moment. */
+  updateControl(runId: string, change: ControlChange | ((control: Control) => ControlChange)): Promise<Control>;
 }
 
 export function createRunStore(objects: Objects, documents: Documents): RunStore {
@@ -52,7 +54,10 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     listIds,
     getControl,
     async updateControl(runId, change) {
-      const control = { ...(await getControl(runId)), ...change, updated_at: new Date().toISOString() };
+      const before = await getControl(runId);
+      const control = { ...before, ...(typeof change === 'function' ? change(before) : change) };
+      if (isDeepStrictEqual(control, before)) return before;
+      control.updated_at = new Date().toISOString();
       await documents.put(keys.control(runId), control);
       return control;
     },

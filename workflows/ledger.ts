@@ -4,7 +4,7 @@ import type { Control } from '../domain/run.ts';
 import { isEnding, isSpent, type Lease, type ShardReport } from './lease.ts';
 
 /** All that a run's workflow knows while no shard is open, and so all that it carries when it continues as new. */
-export interface Books extends OpenedRun, Pick<Control, 'state' | 'reason'> {
+export interface Books extends Omit<OpenedRun, 'state'>, Pick<Control, 'state' | 'reason'> {
   /** For each version, how many of its trials have errored since one last passed or failed. */
   streaks: number[];
 }
@@ -20,7 +20,7 @@ interface OpenShard {
 }
 
 export function openBooks(opened: OpenedRun): Books {
-  return { ...opened, state: 'running', reason: null, streaks: new Array(opened.versions).fill(0) };
+  return { state: 'running', ...opened, reason: null, streaks: new Array(opened.versions).fill(0) };
 }
 
 /**

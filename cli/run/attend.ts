@@ -7,7 +7,7 @@ import { EXIT } from '../exit-status.ts';
 import type { Host } from './host.ts';
 import type { Launches } from './launches.ts';
 import { showProgress } from './progress.ts';
-import { appendResults } from './results-file.ts';
+import { appendResults, keepAppending } from './results-file.ts';
 
 export interface Attendance {
   queue: string;
@@ -31,6 +31,7 @@ export async function attend(host: Host, run: Run, launches: Launches, attendanc
   const { queue, role } = attendance;
   const starting = role === 'launched' && isOwnQueue(queue) ? host.ownWorker(run) : undefined;
   const progress = showProgress(launches, { queue, onIdle: () => appendResults(host.store, run) });
+  await using _appending = keepAppending(host.store, run);
 
   using _interrupts = onInterrupt(async () => {
     progress.stop();
@@ -43,13 +44,14 @@ export async function attend(host: Host, run: Run, launches: Launches, attendanc
 
   try {
     const worker = await starting;
-    const workerGone = (worker?.stopped ?? launches.awaitDesertion()).then((): Parting => 'deserted');
+    // A command with a worker of its own can be deserted too, by one that took the run from it.
+    const losses = [launches.awaitDesertion(host.ownQueue), ...(worker ? [worker.stopped] : [])];
+    const workerGone = Promise.race(losses).then((): Parting => 'deserted');
     const parting = await Promise.race([follow(host, run, launches, attendance), workerGone]);
-    worker?.drain();
+    if (parting === 'ended') worker?.drain();
     return parting;
   } finally {
     progress.stop();
-    await appendResults(host.store, run);
   }
 }
 

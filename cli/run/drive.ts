@@ -1,14 +1,14 @@
 import type { WorkOrder } from '../../activities/bookkeeping.ts';
 import { shareImagesOf } from '../../activities/push-suite.ts';
 import { UsageError } from '../../domain/errors.ts';
-import type { Run, Settings } from '../../domain/run.ts';
+import { type Control, isHalted, isLive, type Run, type Settings } from '../../domain/run.ts';
 import { ensureTemporal } from '../services/index.ts';
 import { type Attendance, attend, type Parting } from './attend.ts';
 import { spawnAttendant } from './background.ts';
 import type { Host } from './host.ts';
 import { type Launch, Launches } from './launches.ts';
 
-export interface DriveOptions extends Omit<WorkOrder, 'run_id'> {
+export interface DriveOptions extends Pick<WorkOrder, 'take' | 'shards'> {
   /** What changes from the run's stored settings. */
   settings: Partial<Settings>;
   /** A queue of standing workers. Without it this command, or its background process, is the worker. */
@@ -18,16 +18,24 @@ export interface DriveOptions extends Omit<WorkOrder, 'run_id'> {
   checkHost?: () => Promise<void>;
 }
 
-/** Joins the run's workflow, or starts one where none is polled, and unless detached stays until it has ended. */
-export async function driveRun(host: Host, run: Run, options: DriveOptions): Promise<void> {
-  while ((await joinOrStart(host, run, options)) === 'deserted') {
+/**
+ * Joins the run's workflow, or starts one where none is polled, and unless detached stays until it has ended. `found` is
+ * the state in which the command found the run: a pause or cancel that has come since then stands.
+ */
+export async function driveRun(host: Host, run: Run, found: Control['state'], options: DriveOptions): Promise<void> {
+  for (let from = found; (await joinOrStart(host, run, from, options)) === 'deserted'; from = 'running') {
     const { state } = await host.store.runs.getControl(run.run_id);
     if (state !== 'running') return;
     console.error(`The command that ran ${run.run_id} is gone, so this one takes over.`);
   }
 }
 
-async function joinOrStart(host: Host, run: Run, options: DriveOptions): Promise<Parting | undefined> {
+async function joinOrStart(
+  host: Host,
+  run: Run,
+  from: Control['state'],
+  options: DriveOptions,
+): Promise<Parting | undefined> {
   await using launches = new Launches(await ensureTemporal(), run);
   const open = await launches.find();
   const polled = open !== undefined && (await launches.isPolled(open));
@@ -37,7 +45,12 @@ async function joinOrStart(host: Host, run: Run, options: DriveOptions): Promise
   if (options.queue) await shareImagesOf(host.store, run, () => host.engine());
   else await options.checkHost?.();
   const queue = options.queue ?? host.ownQueue;
-  await host.store.runs.updateControl(run.run_id, { ...options.settings, state: 'running', reason: null, queue });
+  const { state } = await host.store.runs.updateControl(run.run_id, (control) => ({
+    ...options.settings,
+    queue,
+    ...((control.state === from || !isHalted(control)) && { state: 'running', reason: null }),
+  }));
+  if (state === 'cancelled') return undefined;
   using attendant = options.detach ? spawnAttendant(run) : undefined;
   const pid = options.queue ? undefined : (attendant ?? process).pid;
   const execution = await launches.start(options, { queue, pid, replace: open !== undefined && !polled });
@@ -64,7 +77,7 @@ async function join(
     );
   }
   const { state } = await store.runs.getControl(run_id);
-  if (state !== 'running' && state !== 'paused') {
+  if (!isLive({ state })) {
     await launches.awaitEnd(launch.execution);
     return undefined;
   }
@@ -73,8 +86,9 @@ async function join(
       `Run ${run_id} is still ${state}. Retry once it has ended, or end it with \`passk cancel ${run_id}\`.`,
     );
   }
-  const changes = state === 'paused' || Object.keys(options.settings).length > 0;
-  if (changes) await store.runs.updateControl(run_id, { ...options.settings, state: 'running' });
+  await store.runs.updateControl(run_id, (control) =>
+    isLive(control) ? { ...options.settings, state: 'running' } : {},
+  );
   // Whatever the store says: the workflow may have been paused and have yet to record it.
   await launches.signal('resume');
   return { queue: launch.queue, execution: launch.execution, role: state === 'paused' ? 'resumed' : 'watching' };

@@ -35,7 +35,10 @@ export async function launchRun(
   const stored = await store.runs.find(plan.run.run_id);
   if (stored) {
     checkSameRun(stored, plan.run);
-    await carryOn(store, stored, { take: 'unfinished', settings, queue, detach });
+    // The suite may be in another folder by now, as in a CI job that is run again.
+    const results_file = plan.run.suite.results_file ?? stored.suite.results_file;
+    const here = { ...stored, suite: { ...stored.suite, results_file } };
+    await carryOn(store, here, { take: 'unfinished', settings, queue, detach });
     return stored;
   }
 
@@ -44,9 +47,10 @@ export async function launchRun(
   if (!queue && !detach) void host.ownWorker(plan.run);
   const [prepared] = await Promise.all([prepare(host, source, plan), checkTemporal()]);
   const blobs = 'pushed' in source ? undefined : source.blobs;
-  const run = await freezeRun(store, plan, prepared, { blobs, control: settings, listed });
+  const control = { ...settings, queue: queue ?? host.ownQueue };
+  const run = await freezeRun(store, plan, prepared, { blobs, control, listed });
   if (listed !== false) console.error(printable(`Run ${run.run_id}: ${sizeOf(run)}`));
-  await driveRun(host, run, { take: 'unfinished', settings, queue, detach });
+  await driveRun(host, run, 'running', { take: 'unfinished', settings, queue, detach });
   return run;
 }
 

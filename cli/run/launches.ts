@@ -77,6 +77,12 @@ export class Launches implements AsyncDisposable {
     return launch.created_at !== undefined && launch.created_at !== this.#run.created_at;
   }
 
+  /** As `find`, but never another store's. */
+  async findOurs(): Promise<Launch | undefined> {
+    const launch = await this.find();
+    return launch && !this.isForeign(launch) ? launch : undefined;
+  }
+
   /** Temporal lists a dead poller for minutes, so this asks the workflow itself. */
   async isPolled({ worker }: Launch): Promise<boolean> {
     const isLocal = worker?.host === hostname();
@@ -94,7 +100,7 @@ export class Launches implements AsyncDisposable {
       const handle = await this.#client.workflow.start(order.take === 'errored' ? 'retryRun' : 'runSuite', {
         workflowId: run_id,
         taskQueue: where.queue,
-        args: [{ run_id, shards: order.shards }],
+        args: [{ run_id, shards: order.shards, marked: true }],
         memo: {
           created_at,
           suite: suite.name,
@@ -147,15 +153,18 @@ export class Launches implements AsyncDisposable {
     }
   }
 
-  /** Resolves once the command that is the run's own worker is gone. Standing workers are waited for without end. */
-  async awaitDesertion(): Promise<void> {
+  /** Resolves once another command that is the run's own worker is gone. Standing workers are waited for without end. */
+  async awaitDesertion(ownQueue: string): Promise<void> {
     let heardAt = Date.now();
     for (;;) {
       await sleep(DESERTION_MS.check, undefined, { signal: this.#closing.signal });
-      const launch = await this.find().catch(() => undefined);
-      if (launch?.worker?.host === hostname() && !isAlive(launch.worker)) return;
-      if (!launch?.worker || (await this.isPolled(launch))) heardAt = Date.now();
-      if (Date.now() - heardAt > DESERTION_MS.silence) return;
+      const { worker, queue } = (await this.find().catch(() => undefined)) ?? {};
+      // Asked even where it seems dead: containers can share a host name, and yet not see each other's processes.
+      if (!worker || queue === ownQueue || (await this.#query(this.#run.run_id, ANSWER_MS.unknownProcess))) {
+        heardAt = Date.now();
+      } else if ((worker.host === hostname() && !isAlive(worker)) || Date.now() - heardAt > DESERTION_MS.silence) {
+        return;
+      }
     }
   }
 

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors.ts';
 import { tryParseJson } from '../../domain/json.ts';
+import { trialsOf } from '../../domain/plan.ts';
 import { isScored, type Result, resultSchema } from '../../domain/result.ts';
 import type { Run } from '../../domain/run.ts';
 import { printable } from '../../domain/text.ts';
@@ -11,6 +13,8 @@ import type { Store } from '../../store/store.ts';
 
 const NEWLINE = 0x0a;
 const LINE_START = '{"format":';
+/** Each pass reads the run and the file anew, so the next waits longer where either is large. */
+const REST = { shortestMs: 2_000, msPerTrial: 10, timesLastPass: 10, longestMs: 600_000 };
 
 export function resultsFileIn(suiteFolder: string): string {
   return join(suiteFolder, 'results', 'results.jsonl');
@@ -21,23 +25,47 @@ export function resultsFileIn(suiteFolder: string): string {
  * so this is safe to repeat, and makes up for any crash. A file that cannot be written costs the run nothing else.
  */
 export async function appendResults(store: Store, run: Run): Promise<void> {
-  const path = run.suite.results_file;
-  // The suite may be on another machine, or gone.
-  if (!path || !existsSync(dirname(dirname(path)))) return;
   try {
-    await mkdir(dirname(path), { recursive: true });
-    await withLock(join(dirname(path), '.lock'), () => appendMissing(path, run.run_id, store.entries.readRun(run)));
+    await appendUnderLock(store, run);
   } catch (error) {
     const mend = `The store holds every result, and \`passk resume ${run.run_id}\` adds those that are missing.`;
-    console.error(printable(`passk: could not add to ${path}: ${messageOf(error)}\n${mend}`));
+    console.error(printable(`passk: could not add to ${run.suite.results_file}: ${messageOf(error)}\n${mend}`));
   }
 }
 
-export async function appendMissing(
-  path: string,
-  runId: string,
-  batches: AsyncIterable<{ result: Result }[]>,
-): Promise<void> {
+/** Appends while a run goes on, so that the file is of use after a kill too, and once more when it is disposed of. */
+export function keepAppending(store: Store, run: Run): AsyncDisposable {
+  const stopping = new AbortController();
+  async function repeat(): Promise<void> {
+    for (let passMs = 0; ; ) {
+      const restMs = Math.max(REST.shortestMs, REST.msPerTrial * trialsOf(run).length, REST.timesLastPass * passMs);
+      await sleep(Math.min(restMs, REST.longestMs), undefined, { signal: stopping.signal });
+      const startedAt = performance.now();
+      // The last pass says what is wrong, if that still is.
+      await appendUnderLock(store, run).catch(() => {});
+      passMs = performance.now() - startedAt;
+    }
+  }
+  // It ends only by being stopped.
+  const repeating = repeat().catch(() => {});
+  return {
+    async [Symbol.asyncDispose]() {
+      stopping.abort();
+      await repeating;
+      await appendResults(store, run);
+    },
+  };
+}
+
+async function appendUnderLock(store: Store, run: Run): Promise<void> {
+  const path = run.suite.results_file;
+  // The suite may be on another machine, or gone.
+  if (!path || !existsSync(dirname(dirname(path)))) return;
+  await mkdir(dirname(path), { recursive: true });
+  await withLock(join(dirname(path), '.lock'), () => appendMissing(path, run.run_id, store.entries.readRun(run)));
+}
+
+async function appendMissing(path: string, runId: string, batches: AsyncIterable<{ result: Result }[]>): Promise<void> {
   await using file = await open(path, 'a+');
   const { present, tail } = await scan(file, runId);
   if (tail.length > 0) await mendTail(file, tail);

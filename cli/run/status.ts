@@ -1,7 +1,7 @@
 import { EMPTY_TALLY, endedIn, sumTallies, type Tally, tallyOf } from '../../domain/progress.ts';
 import { statusOf } from '../../domain/report/build-report.ts';
 import type { Report, TrialCounts } from '../../domain/report/types.ts';
-import type { Control, Run } from '../../domain/run.ts';
+import { type Control, isLive, type Run } from '../../domain/run.ts';
 import { sumUsd } from '../../domain/totals.ts';
 import type { Store } from '../../store/store.ts';
 import { findTemporal } from '../services/index.ts';
@@ -25,7 +25,6 @@ export async function readStatus(store: Store, run: Run): Promise<RunStatus> {
   const polled = await isPolled(run);
   const { updated_at: _updated, ...control } = await store.runs.getControl(run.run_id);
   const { state } = control;
-  const isLive = state === 'running' || state === 'paused';
 
   const shards: RunStatus['shards'] = [];
   const errors = new Map<string, RunStatus['errors'][number]>();
@@ -51,7 +50,7 @@ export async function readStatus(store: Store, run: Run): Promise<RunStatus> {
     run_id: run.run_id,
     suite: run.suite.name,
     status: polled ? workflowStatus : statusOf(trials, state),
-    polled: polled || (isLive ? false : null),
+    polled: polled || (isLive(control) ? false : null),
     trials,
     spent_usd: sumUsd([total.spent_usd]),
     shards,
@@ -69,6 +68,6 @@ async function isPolled(run: Run): Promise<boolean> {
   const temporal = await findTemporal();
   if (!temporal) return false;
   await using launches = new Launches(temporal, run);
-  const launch = await launches.find().catch(() => undefined);
-  return launch !== undefined && !launches.isForeign(launch) && (await launches.isPolled(launch));
+  const launch = await launches.findOurs().catch(() => undefined);
+  return launch !== undefined && (await launches.isPolled(launch));
 }

@@ -1,5 +1,12 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createCli, uniqueName } from '../support/cli.ts';
+import { connectDocker } from '../../sandbox/connect.ts';
+import { claimForDeleting } from '../../store/claims.ts';
+import { openDepot } from '../../store/depot.ts';
+import { pidOf, sharedServices } from '../services/support.ts';
+import { createCli, folderOf, uniqueName } from '../support/cli.ts';
+import { openTestStore } from '../support/store.ts';
 import { DONE, gateAfter, idsIn, idsUpTo, resultLines, sandboxesOf, sceneOf, temporalAt, until } from './support.ts';
 
 const services = await createCli().json(['up']);
@@ -95,12 +102,69 @@ test('a command that joined a run takes it over when the launching command is ki
   await until(() => scene.prompts().length === 2);
   const joining = scene.start(scene.run('--json'));
   await until(() => wasSignalled(scene.id, 'resume'));
+  // The file does not wait for the run to end.
+  await until(() => resultLines(scene.suite).length === 1);
 
   scene.script = () => DONE;
   launching.child.kill('SIGKILL');
   expect(await joining.ended).toMatchObject({ status: 0, stderr: expect.stringContaining('takes over') });
   expect(scene.prompts()).toHaveLength(3);
   expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(2));
+});
+
+test('a run goes on by itself after Temporal has lost its database', async () => {
+  await using scene = await sceneOf(3, gateAfter(1).script);
+  const { docker, store } = sharedServices();
+  const home = folderOf();
+  Object.assign(scene.cli.env, docker, store, { PASSK_HOME: home });
+  await using _stopping = { [Symbol.asyncDispose]: () => scene.cli.run(['down']) };
+  const run = scene.start(scene.run('-j', 1, '--json'));
+  await until(() => scene.prompts().length === 2);
+
+  process.kill(pidOf(home, 'temporal'), 'SIGKILL');
+  rmSync(join(home, 'temporal'), { recursive: true });
+  scene.script = () => DONE;
+  await scene.cli.json(['up']);
+  const ended = await run.ended;
+  expect(ended.status, ended.stderr).toBe(0);
+  expect(scene.prompts()).toHaveLength(4);
+  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(3));
+  expect(await sandboxesOf(scene.id, services)).toEqual([]);
+});
+
+test('a cancel or pause that comes before the workflow has started stands', async () => {
+  await using scene = await sceneOf(2, () => DONE);
+  const { cli, id } = scene;
+  const [queue, store] = [uniqueName('queue'), await openTestStore(cli)];
+  // The worker's engine has the image, so it need not be sent.
+  const image = await (await connectDocker(services.docker_host)).getImage(services.default_image).inspect();
+  await openDepot(store).putReference(image.Id, 'unused');
+  const workflow = temporal.workflow.getHandle(id);
+  const isOpen = async () => (await workflow.describe().catch(() => undefined))?.status.name === 'RUNNING';
+  const killed = scene.start(scene.run('--queue', queue));
+  await until(isOpen);
+  killed.child.kill('SIGKILL');
+  await workflow.terminate();
+
+  /** A deletion holds a launch up where it shares its images, which is just before it starts the workflow. */
+  async function resumeAcross(command) {
+    await store.runs.updateControl(id, { state: 'running' });
+    await using claim = await claimForDeleting(store);
+    const resumed = scene.start(['resume', id, '--queue', queue]);
+    await until(() => claim.renew().then(() => claim.members.length > 1));
+    await cli.json([command, id]);
+    return resumed;
+  }
+  const cancelled = await resumeAcross('cancel');
+  scene.start(['worker', '--queue', queue]);
+  expect(await cancelled.ended).toMatchObject({ status: 3, stderr: expect.stringContaining('was cancelled') });
+
+  const paused = await resumeAcross('pause');
+  await until(async () => (await isOpen()) && workflow.query('progress').catch(() => undefined));
+  expect(await workflow.query('progress')).toMatchObject({ state: 'paused', pending: 2, open_shards: [] });
+  expect(scene.prompts()).toEqual([]);
+  await workflow.signal('resume');
+  expect((await paused.ended).status).toBe(0);
 });
 
 test('a standing worker drains on SIGTERM, and a trial that it hands over uses no retry and repeats no paid call', async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createCli, uniqueName } from '../support/cli.ts';
+import { openTestStore } from '../support/store.ts';
 import { DONE, historiesOf, idsIn, idsUpTo, resultLines, sceneOf, temporalAt } from './support.ts';
 
 const temporal = temporalAt(await createCli().json(['up']));
@@ -44,7 +45,7 @@ test('with the provider down for some shards their trials are errored, and a ret
   expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(12));
 });
 
-test('a budget holds over shards and over resumes', async () => {
+test('a budget holds over shards and over resumes, and a run whose image is gone is not resumed', async () => {
   await using scene = await sceneOf(14, () => DONE);
   const { cli, id } = scene;
   const stopped = await cli.run(scene.run('--budget', 0.05, '-j', 2, '--shard-size', 3, '--json'));
@@ -57,6 +58,17 @@ test('a budget holds over shards and over resumes', async () => {
   expect(scene.prompts()).toHaveLength(calls);
   await cli.json(['resume', id, '--budget', 0.1, '-j', 1], { status: 3 });
   expect(scene.prompts()).toHaveLength(10);
+
+  const store = await openTestStore(cli);
+  const run = await store.runs.find(id);
+  const images = Object.fromEntries(Object.keys(run.images).map((key) => [key, `sha256:${'0'.repeat(64)}`]));
+  await store.documents.put(`runs/${id}/run.json`, { ...run, images });
+  const before = await store.runs.getControl(id);
+  expect(await cli.run(['resume', id, '--budget', 1])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('The image 000000000000 is neither on this Docker engine nor in the store'),
+  });
+  expect(await store.runs.getControl(id)).toEqual(before);
 });
 
 test('a bad key stops the run early, with its cause', async () => {
