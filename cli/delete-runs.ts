@@ -1,6 +1,6 @@
-import type { Run } from '../domain/run.ts';
+import { isLive, type Run } from '../domain/run.ts';
 import { count } from '../domain/text.ts';
-import { deleteRun, objectsOfRun, type Stock, tracesBorrowedBy, unfinishedRegradeOf } from '../store/deletion.ts';
+import { deleteRun, objectsOfRun, orphanTraces, type Stock, unfinishedRegradeOf } from '../store/deletion.ts';
 import type { ObjectInfo } from '../store/objects.ts';
 import type { Store } from '../store/store.ts';
 import { printJson } from './report/screen.ts';
@@ -23,16 +23,20 @@ export class Deletion {
     this.#flags = flags;
   }
 
-  /** Also clears the folders of runs that were deleted earlier. Traces that a staying run names are spared. */
-  async runs(going: readonly Run[], staying: readonly Run[], remains: readonly string[]): Promise<void> {
-    const spared = await tracesBorrowedBy(this.#store, staying);
+  /** `spared` holds the traces that a staying run names. */
+  async runs(going: readonly Run[], spared: Set<string>): Promise<void> {
     for (const run of going) {
       const contents = await objectsOfRun(this.#store, run.run_id, spared);
       if (!this.#flags.dryRun) await deleteRun(this.#store, run, contents);
       this.#total.runs.push(run.run_id);
       this.#note(contents);
     }
+  }
+
+  /** What is in the folders of runs that were deleted earlier, and the traces of staying runs that no record names. */
+  async leftovers(remains: readonly string[], staying: readonly Run[], spared: Set<string>): Promise<void> {
     for (const runId of remains) await this.objects(await objectsOfRun(this.#store, runId, spared));
+    for (const run of staying) await this.objects(await orphanTraces(this.#store, run, spared));
   }
 
   async objects(found: readonly ObjectInfo[]): Promise<void> {
@@ -61,8 +65,7 @@ export async function obstacleTo(
   { staying, abandoned = false }: { staying: Stock['runs']; abandoned?: boolean },
 ): Promise<string | undefined> {
   const { run_id } = run;
-  const { state } = await store.runs.getControl(run_id);
-  if ((!abandoned && (state === 'running' || state === 'paused')) || (await hasWorkflow(run))) {
+  if ((!abandoned && isLive(await store.runs.getControl(run_id))) || (await hasWorkflow(run))) {
     return `Run ${run_id} has not ended. Wait for it, or end it with \`passk cancel ${run_id}\`.`;
   }
   const regrade = unfinishedRegradeOf(run, staying)?.run_id;
@@ -73,6 +76,5 @@ async function hasWorkflow(run: Run): Promise<boolean> {
   const temporal = await findTemporal();
   if (!temporal) return false;
   await using launches = new Launches(temporal, run);
-  const launch = await launches.find();
-  return launch !== undefined && !launches.isForeign(launch);
+  return (await launches.findOurs()) !== undefined;
 }

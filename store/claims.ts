@@ -7,6 +7,7 @@ import type { Store } from './store.ts';
 const CLAIMS: Group = { path: ['claims'], beatMs: 15_000, lapseMs: 180_000 };
 const DELETER_PATIENCE_MS = 30_000;
 const RECHECK_MS = 300;
+const RECHECKS_IN_SILENCE = 10;
 
 /**
  * Keeps `rm` and `prune` away from content that is about to be named by a run or a pushed suite. Any number may hold
@@ -15,7 +16,10 @@ const RECHECK_MS = 300;
 export async function claimForWriting({ objects }: Store): Promise<AsyncDisposable> {
   const claim = await join(objects, CLAIMS, `write.${randomUUID()}`);
   try {
-    while (claim.members.some((member) => member.startsWith('delete.'))) {
+    for (let rechecks = 0; claim.members.some((member) => member.startsWith('delete.')); rechecks++) {
+      if (rechecks === RECHECKS_IN_SILENCE) {
+        console.error('Waiting for `passk rm` or `passk prune` to finish, or for 3 minutes if it was killed…');
+      }
       await sleep(RECHECK_MS);
       await claim.renew();
     }

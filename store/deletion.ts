@@ -49,6 +49,25 @@ export async function objectsOfRun(store: Store, runId: string, spared: Set<stri
   return (await store.objects.list(keys.runFolder(runId))).filter(({ key }) => !spared.has(key));
 }
 
+/**
+ * A kill between a trace and its record leaves the trace behind. It is known to be an orphan only once its trial's record
+ * names another, which is final, so this is safe on a run that is going on.
+ */
+export async function orphanTraces(store: Store, run: Run, spared: Set<string>): Promise<ObjectInfo[]> {
+  const folder = keys.traceFolder(run.run_id);
+  const byTrial = new Map<number, ObjectInfo[]>();
+  for (const trace of await store.objects.list(folder)) {
+    const index = Number.parseInt(trace.key.slice(folder.length), 10);
+    byTrial.set(index, [...(byTrial.get(index) ?? []), trace]);
+  }
+  const repeated = [...byTrial].filter(([, traces]) => traces.length > 1);
+  const orphans = await pLimit(READS_AT_ONCE).map(repeated, async ([index, traces]) => {
+    const record = await store.trials.getRecord(run, index);
+    return record ? traces.filter(({ key }) => key !== record.trace && !spared.has(key)) : [];
+  });
+  return orphans.flat();
+}
+
 /** The manifest goes last: while any result is left, no new run can take the id and count that result as its own. */
 export async function deleteRun({ objects }: Store, run: Run, contents: readonly ObjectInfo[]): Promise<void> {
   const last = [keys.run(run.run_id), keys.control(run.run_id)];

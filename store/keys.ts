@@ -26,7 +26,9 @@ export const keys = {
   runFolder: (runId: string): string => `runs/${runId}/`,
   run: (runId: string): string => `runs/${runId}/run.json`,
   control: (runId: string): string => `runs/${runId}/control.json`,
-  trace: (runId: string, index: number, attempt: string): string => `runs/${runId}/traces/${index}.${attempt}.json`,
+  traceFolder: (runId: string): string => `runs/${runId}/traces/`,
+  trace: (runId: string, index: number, attempt: string): string =>
+    `${keys.traceFolder(runId)}${index}.${attempt}.json`,
   summary: (runId: string, shard: number): string => `runs/${runId}/summaries/${shard}.json`,
   shardFolder: (runId: string, shard: number): string => `runs/${runId}/shards/${shard}/`,
   trial: (run: Run, index: number, part: TrialPart): string =>

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { claimForDeleting } from '../../store/claims.ts';
-import { type Stock, takeStock, unusedContent } from '../../store/deletion.ts';
+import { type Stock, takeStock, tracesBorrowedBy, unusedContent } from '../../store/deletion.ts';
 import { Deletion, type DeletionFlags, obstacleTo } from '../delete-runs.ts';
 import { timeSpan } from '../flag-values.ts';
 import { connectStore } from '../open-store.ts';
@@ -37,7 +37,9 @@ async function act(flags: Flags): Promise<void> {
 
   const going = runs.filter((run) => !staying.has(run));
   const deletion = new Deletion(store, flags);
-  await deletion.runs(going, [...staying], remains);
+  const spared = await tracesBorrowedBy(store, [...staying]);
+  await deletion.runs(going, spared);
+  await deletion.leftovers(remains, [...staying], spared);
   for (const unused of await unusedContent(store, [...staying])) await deletion.objects(unused);
   deletion.print();
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../domain/errors.ts';
 import { claimForDeleting } from '../../store/claims.ts';
-import { takeStock } from '../../store/deletion.ts';
+import { takeStock, tracesBorrowedBy } from '../../store/deletion.ts';
 import { keys } from '../../store/keys.ts';
 import { needPushed } from '../../store/pushed.ts';
 import type { Store } from '../../store/store.ts';
@@ -35,7 +35,7 @@ async function removeRuns(store: Store, references: string[], flags: DeletionFla
     if (obstacle) throw new UsageError(`${obstacle} Nothing was deleted.`);
   }
   const deletion = new Deletion(store, flags);
-  await deletion.runs(going, staying, []);
+  await deletion.runs(going, await tracesBorrowedBy(store, staying));
   deletion.print();
 }
 

@@ -14,23 +14,25 @@ import { openTestStore } from '../support/store.ts';
 
 const keysIn = async (store) => (await store.objects.list('')).map(({ key }) => key);
 
-test('rm and prune refuse a live run, spare what a regrade names, and in the end leave nothing', async () => {
+test('rm and prune refuse a live run, spare what a record or a regrade names, and in the end leave nothing', async () => {
   const gate = gateAfter(0);
   await using scene = await sceneOf(2, gate.script, { task: () => ({ files: 'fixtures/workspace' }) });
   const { cli, id, suite } = scene;
   folderOf({ 'fixtures/workspace/notes.txt': 'A blob' }, suite);
   const running = scene.start(scene.run());
   await until(() => scene.prompts().length === 2);
+  // As a kill leaves it between writing a trace and committing its record. For now, a record may be on its way.
+  const store = await openTestStore(cli);
+  const orphan = await store.trials.putTrace(0, 'killed', { format: 1, run_id: id });
   const [refused, pruned] = await Promise.all([cli.run(['rm', id]), cli.json(['prune', '--keep', 0])]);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining(`passk cancel ${id}`) });
   expect(pruned).toMatchObject({ runs: [], objects: 0 });
   gate.open();
-  await running.ended;
+  expect((await running.ended).status).toBe(0);
 
   const { run_id: regrade } = await cli.json(['regrade', id, '--suite', suite]);
-  const store = await openTestStore(cli);
-  const before = await keysIn(store);
-  expect((await cli.json(['prune'])).runs).toEqual([]);
+  const before = (await keysIn(store)).filter((key) => key !== orphan);
+  expect(await cli.json(['prune'])).toMatchObject({ runs: [], objects: 1 });
   expect((await cli.json(['prune', '--keep', 0, '--older-than', '1d'])).runs).toEqual([]);
   expect((await cli.json(['prune', '--keep', 1, '--dry-run'])).runs).toEqual([id]);
   expect(await keysIn(store)).toEqual(before);
