@@ -18,6 +18,7 @@ export const keys = {
   allPushed: 'pushed/',
   pushed: (name: string): string => `pushed/${name}.json`,
   webhook: (schedule: string): string => `webhooks/${schedule}.json`,
+  calibration: (fingerprint: string): string => `calibrations/${fingerprint}.json`,
   group: (path: string[]): string => `presence/${path.join('/')}/`,
   listings: 'listings/',
   listing: (run: Pick<Run, 'run_id' | 'created_at'>): string =>
@@ -26,6 +27,8 @@ export const keys = {
   runFolder: (runId: string): string => `runs/${runId}/`,
   run: (runId: string): string => `runs/${runId}/run.json`,
   control: (runId: string): string => `runs/${runId}/control.json`,
+  report: (runId: string): string => `runs/${runId}/report.json`,
+  overview: (runId: string): string => `runs/${runId}/overview.json`,
   traceFolder: (runId: string): string => `runs/${runId}/traces/`,
   trace: (runId: string, index: number, attempt: string): string =>
     `${keys.traceFolder(runId)}${index}.${attempt}.json`,

@@ -8,6 +8,7 @@ import type { Host } from './host.ts';
 import type { Launches } from './launches.ts';
 import { showProgress } from './progress.ts';
 import { appendResults, keepAppending } from './results-file.ts';
+import { resumeCommand } from './words.ts';
 
 export interface Attendance {
   queue: string;
@@ -36,7 +37,7 @@ export async function attend(host: Host, run: Run, launches: Launches, attendanc
   using _interrupts = onInterrupt(async () => {
     progress.stop();
     if (role === 'watching') leave(`Run ${run.run_id} goes on. To end it: passk cancel ${run.run_id}`);
-    console.error(`Ending the trials in flight. To carry on later: ${commandFor('resume', run, queue)}`);
+    console.error(`Ending the trials in flight. To carry on later: ${resumeCommand(run, queue)}`);
     starting?.then((worker) => worker.leaveTrials()).catch(() => {});
     await host.store.runs.updateControl(run.run_id, { state: 'cancelled', reason: null });
     await launches.cancel();
@@ -102,8 +103,4 @@ function onInterrupt(windDown: () => Promise<void>): Disposable {
 function leave(message: string): never {
   console.error(message);
   process.exit(EXIT.incomplete);
-}
-
-export function commandFor(verb: 'resume' | 'retry', run: Run, queue: string): string {
-  return `passk ${verb} ${run.run_id}${isOwnQueue(queue) || run.kind !== 'run' ? '' : ` --queue ${queue}`}`;
 }

@@ -2,8 +2,8 @@ import type { Run } from '../../domain/run.ts';
 import { printable } from '../../domain/text.ts';
 import type { Store } from '../../store/store.ts';
 import { printReport, type ReportOptions } from '../report/output.ts';
-import { commandFor } from './attend.ts';
 import type { DriveFlags } from './options.ts';
+import { resumeCommand } from './words.ts';
 
 export type ConcludeFlags = DriveFlags & ReportOptions;
 
@@ -17,7 +17,7 @@ export async function conclude(store: Store, run: Run, flags: ConcludeFlags): Pr
     return;
   }
   const { trials } = await printReport(store, run, flags);
-  const resume = commandFor('resume', run, queue);
+  const resume = resumeCommand(run, queue);
   if (state === 'cancelled') {
     console.error(`The run was cancelled. To carry on: ${resume}`);
   } else if (state === 'stopped') {

@@ -7,8 +7,7 @@ import { count, printable } from '../../domain/text.ts';
 import { sumUsd } from '../../domain/totals.ts';
 import type { Store } from '../../store/store.ts';
 import { printJson } from '../report/screen.ts';
-import { duration } from './duration.ts';
-import { sizeOf } from './launch.ts';
+import { duration, sizeOf } from './words.ts';
 
 const RUNS_SEARCHED = 50;
 
@@ -16,6 +15,8 @@ interface Sample {
   usd: number | null;
   seconds: number;
 }
+
+type SamplesByTask = Map<string, Sample[]>;
 
 /** What one version's trials are likely to take in all, by the run named. */
 interface Estimate extends Sample {
@@ -71,23 +72,27 @@ async function estimateVersions(store: Store, run: Run): Promise<Map<Version, Es
     if (estimates.size === run.versions.length) break;
     const earlier = await store.runs.find(id);
     if (earlier?.kind !== 'run' || earlier.suite.name !== run.suite.name) continue;
+    let byVersion: Map<string, SamplesByTask> | undefined;
     for (const version of run.versions.filter((wanted) => !estimates.has(wanted))) {
       const alike = earlier.versions.filter(
         ({ model, command }) => model === version.model && command === version.command,
       );
       const match = alike.find(({ name }) => name === version.name) ?? alike[0];
-      const samples = match && (await samplesByTask(store, earlier, match));
+      if (!match) continue;
+      byVersion ??= await samplesByVersion(store, earlier);
+      const samples = byVersion.get(match.name);
       if (samples?.size) estimates.set(version, { ...extrapolate(run, samples), run_id: id });
     }
   }
   return estimates;
 }
 
-async function samplesByTask(store: Store, run: Run, version: Version): Promise<Map<string, Sample[]>> {
-  const samples = new Map<string, Sample[]>();
+async function samplesByVersion(store: Store, run: Run): Promise<Map<string, SamplesByTask>> {
+  const byVersion = new Map<string, SamplesByTask>(run.versions.map(({ name }) => [name, new Map()]));
   for await (const entries of store.entries.readRun(run)) {
     for (const { result, spent_usd } of entries) {
-      if (!isScored(result) || result.agent_config.version !== version.name) continue;
+      const samples = byVersion.get(result.agent_config.version);
+      if (!samples || !isScored(result)) continue;
       const ofTask = samples.get(result.task_id) ?? [];
       ofTask.push({
         usd: result.metrics.cost_usd === null ? null : spent_usd,
@@ -96,11 +101,11 @@ async function samplesByTask(store: Store, run: Run, version: Version): Promise<
       samples.set(result.task_id, ofTask);
     }
   }
-  return samples;
+  return byVersion;
 }
 
 /** A task that did not run before counts as an average one. */
-function extrapolate(run: Run, samples: Map<string, Sample[]>): Omit<Estimate, 'run_id'> {
+function extrapolate(run: Run, samples: SamplesByTask): Omit<Estimate, 'run_id'> {
   const means = new Map([...samples].map(([taskId, ofTask]) => [taskId, meanOf(ofTask)]));
   const average = meanOf([...means.values()]);
   const tasks = run.tasks.map(({ task_id, trials }) => ({ trials, ...(means.get(task_id) ?? average) }));

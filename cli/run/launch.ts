@@ -6,9 +6,8 @@ import {
   type RunPlan,
 } from '../../activities/prepare-run.ts';
 import { checkSameRun } from '../../domain/manifest.ts';
-import { trialsOf } from '../../domain/plan.ts';
 import type { Run } from '../../domain/run.ts';
-import { count, printable } from '../../domain/text.ts';
+import { printable } from '../../domain/text.ts';
 import type { Store } from '../../store/store.ts';
 import { configuredTemporal } from '../../workers/config.ts';
 import { ensureTemporal } from '../services/index.ts';
@@ -18,6 +17,7 @@ import { carryOn } from './carry-on.ts';
 import { type DriveOptions, driveRun } from './drive.ts';
 import { Host } from './host.ts';
 import type { Source } from './source.ts';
+import { sizeOf } from './words.ts';
 
 export interface LaunchOptions extends Partial<Pick<DriveOptions, 'settings' | 'queue' | 'detach'>> {
   /** An unlisted run is never `latest`, and `runs` does not show it. */
@@ -66,9 +66,4 @@ async function prepare(host: Host, source: Source, { suite, tasks, run }: RunPla
     { suite, tasks, versions: run.versions, blobs: source.blobs },
     { engine: await host.engine(), checkTools: (specs) => checkToolNames({ ...suite, tasks }, specs, source) },
   );
-}
-
-export function sizeOf(run: Run): string {
-  const versions = run.versions.map((version) => version.name).join(', ');
-  return `${count(trialsOf(run).length, 'trial')} of ${count(run.tasks.length, 'task')}, with ${versions}`;
 }

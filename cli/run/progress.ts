@@ -3,8 +3,8 @@ import { endedIn, type Progress } from '../../domain/progress.ts';
 import { isOwnQueue } from '../../domain/queues.ts';
 import { usd } from '../../domain/report/format.ts';
 import { printable } from '../../domain/text.ts';
-import { duration } from './duration.ts';
 import type { Launches } from './launches.ts';
+import { duration } from './words.ts';
 
 type Live = Progress & { in_flight: number };
 
