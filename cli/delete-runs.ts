@@ -1,11 +1,15 @@
+import pLimit from 'p-limit';
 import { isLive, type Run } from '../domain/run.ts';
 import { count } from '../domain/text.ts';
 import { deleteRun, objectsOfRun, orphanTraces, type Stock, unfinishedRegradeOf } from '../store/deletion.ts';
 import type { ObjectInfo } from '../store/objects.ts';
 import type { Store } from '../store/store.ts';
+import type { TemporalConfig } from '../workers/config.ts';
 import { printJson } from './report/screen.ts';
 import { Launches } from './run/launches.ts';
 import { findTemporal } from './services/index.ts';
+
+const RUNS_AT_ONCE = 8;
 
 export interface DeletionFlags {
   dryRun?: boolean;
@@ -25,18 +29,18 @@ export class Deletion {
 
   /** `spared` holds the traces that a staying run names. */
   async runs(going: readonly Run[], spared: Set<string>): Promise<void> {
-    for (const run of going) {
+    await pLimit(RUNS_AT_ONCE).map(going, async (run) => {
       const contents = await objectsOfRun(this.#store, run.run_id, spared);
       if (!this.#flags.dryRun) await deleteRun(this.#store, run, contents);
-      this.#total.runs.push(run.run_id);
       this.#note(contents);
-    }
+    });
+    this.#total.runs.push(...going.map((run) => run.run_id));
   }
 
   /** What is in the folders of runs that were deleted earlier, and the traces of staying runs that no record names. */
   async leftovers(remains: readonly string[], staying: readonly Run[], spared: Set<string>): Promise<void> {
     for (const runId of remains) await this.objects(await objectsOfRun(this.#store, runId, spared));
-    for (const run of staying) await this.objects(await orphanTraces(this.#store, run, spared));
+    await pLimit(RUNS_AT_ONCE).map(staying, async (run) => this.objects(await orphanTraces(this.#store, run, spared)));
   }
 
   async objects(found: readonly ObjectInfo[]): Promise<void> {
@@ -58,23 +62,29 @@ export class Deletion {
   }
 }
 
-/** Why a run cannot be deleted now, with the mend. An `abandoned` run counts as live only while it has a workflow. */
-export async function obstacleTo(
+/** The runs that have not ended. One that `isAbandoned` counts only while it has a workflow. */
+export async function liveAmong<Some extends Run>(
   store: Store,
-  run: Run,
-  { staying, abandoned = false }: { staying: Stock['runs']; abandoned?: boolean },
-): Promise<string | undefined> {
+  runs: readonly Some[],
+  isAbandoned: (run: Some) => boolean = () => false,
+): Promise<Set<Run>> {
+  const temporal = await findTemporal();
+  const live = await pLimit(RUNS_AT_ONCE).map(runs, async (run) => {
+    if (!isAbandoned(run) && isLive(await store.runs.getControl(run.run_id))) return true;
+    return temporal !== undefined && hasWorkflow(temporal, run);
+  });
+  return new Set(runs.filter((_, index) => live[index]));
+}
+
+/** Why a run cannot be deleted now, with the mend. */
+export function obstacleTo(run: Run, live: Set<Run>, staying: Stock['runs']): string | undefined {
   const { run_id } = run;
-  if ((!abandoned && isLive(await store.runs.getControl(run_id))) || (await hasWorkflow(run))) {
-    return `Run ${run_id} has not ended. Wait for it, or end it with \`passk cancel ${run_id}\`.`;
-  }
+  if (live.has(run)) return `Run ${run_id} has not ended. Wait for it, or end it with \`passk cancel ${run_id}\`.`;
   const regrade = unfinishedRegradeOf(run, staying)?.run_id;
   return regrade && `Run ${run_id} is being regraded as ${regrade}. Wait for that, or cancel and delete it first.`;
 }
 
-async function hasWorkflow(run: Run): Promise<boolean> {
-  const temporal = await findTemporal();
-  if (!temporal) return false;
+async function hasWorkflow(temporal: TemporalConfig, run: Run): Promise<boolean> {
   await using launches = new Launches(temporal, run);
   return (await launches.findOurs()) !== undefined;
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { claimForDeleting } from '../../store/claims.ts';
 import { type Stock, takeStock, tracesBorrowedBy, unusedContent } from '../../store/deletion.ts';
-import { Deletion, type DeletionFlags, obstacleTo } from '../delete-runs.ts';
+import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../delete-runs.ts';
 import { timeSpan } from '../flag-values.ts';
 import { connectStore } from '../open-store.ts';
 import { wholeNumber } from '../options.ts';
@@ -29,8 +29,10 @@ async function act(flags: Flags): Promise<void> {
   await using _claim = await claimForDeleting(store);
   const { runs, remains } = await takeStock(store);
   const staying = new Set(runs);
-  for (const run of dueIn(runs, flags)) {
-    const obstacle = await obstacleTo(store, run, { staying: [...staying], abandoned: !run.listed });
+  const due = dueIn(runs, flags);
+  const live = await liveAmong(store, due, (run) => !run.listed);
+  for (const run of due) {
+    const obstacle = obstacleTo(run, live, [...staying]);
     if (obstacle) console.error(`Spared: ${obstacle}`);
     else staying.delete(run);
   }

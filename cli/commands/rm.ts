@@ -5,7 +5,7 @@ import { takeStock, tracesBorrowedBy } from '../../store/deletion.ts';
 import { keys } from '../../store/keys.ts';
 import { needPushed } from '../../store/pushed.ts';
 import type { Store } from '../../store/store.ts';
-import { Deletion, type DeletionFlags, obstacleTo } from '../delete-runs.ts';
+import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../delete-runs.ts';
 import { connectStore } from '../open-store.ts';
 import { printJson } from '../report/screen.ts';
 import { Schedules } from '../schedule/schedules.ts';
@@ -30,8 +30,9 @@ async function removeRuns(store: Store, references: string[], flags: DeletionFla
   const { runs } = await takeStock(store);
   const going = runs.filter((run) => ids.has(run.run_id));
   const staying = runs.filter((run) => !ids.has(run.run_id));
+  const live = await liveAmong(store, going);
   for (const run of going) {
-    const obstacle = await obstacleTo(store, run, { staying });
+    const obstacle = obstacleTo(run, live, staying);
     if (obstacle) throw new UsageError(`${obstacle} Nothing was deleted.`);
   }
   const deletion = new Deletion(store, flags);
