@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { isObject } from '../../domain/json.ts';
 import { isOwnAgent, type Suite } from '../../domain/suite.ts';
 import type { RecordedCall, Task } from '../../domain/task.ts';
@@ -74,6 +75,15 @@ function* checkKnown(name: string, path: KeyPath, { known, hasPrivateTools }: Ta
   const suiteName = known.find((candidate) => wireName(candidate) === name);
   if (suiteName) yield [path, `"${name}" is only what the model sees. Did you mean "${suiteName}"?`];
   else if (!hasPrivateTools) yield [path, `No version has a tool "${name}". ${suggestName(name, known)}`];
+  else if (isMistyped(name, known)) {
+    const mend = `If it is a private tool of the agent's, write it as the model sees it: ${wireName(name)}.`;
+    yield [path, `The suite has no tool "${name}". ${suggestName(name, known)} ${mend}`];
+  }
+}
+
+/** A private tool reaches the model with no dot in its name, so a dotted name near a suite tool's means that tool. */
+function isMistyped(name: string, known: readonly string[]): boolean {
+  return name.includes('.') && known.some((candidate) => distance(candidate, name) <= 2);
 }
 
 function* checkOffered(name: string, path: KeyPath, tools: TaskTools): Generator<Finding> {

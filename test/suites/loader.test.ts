@@ -384,6 +384,7 @@ describe('tool names', () => {
     [{ constraints: { allowed_arguments: { 'pay.refund': { ordr: [1] } } } }, {}, /"order"/],
     [{ constraints: { must_not_call: ['pay_refund'] } }, ownAgent, /"pay\.refund"/],
     [{ faults: [{ tool: 'private', call: 1, kind: 'error' }] }, ownAgent, /No version has a tool "private"/],
+    [{ constraints: { must_not_call: ['pay.refnd'] } }, ownAgent, /"pay\.refund".*pay_refnd/],
     [{ tools_available: ['bash'] }, ownAgent, /"Bash"/],
   ])('refuses %j', async (task, config, pattern) => {
     await expect(check(task, config)).rejects.toThrow(pattern);
