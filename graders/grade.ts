@@ -53,10 +53,13 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
 }
 
 const UNJUDGED_WARNING = 'The judge gave no verdict on a trial that rule checks had failed, so it has no scores.';
+const UNREAD_ANSWER_WARNING =
+  'The agent gave up after a fault. Its answer is not plainly English, so only a judge can tell whether it said so.';
 
 function resultOf(input: GradeInput, verdicts: Verdicts, judgeMetrics: Partial<Metrics> = {}): Result {
   const { run, planned, task, trace } = input;
   const warnings = [MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(trace, note));
+  if (verdicts.checks.recovery === null && !wasCutShort(trace)) warnings.push(UNREAD_ANSWER_WARNING);
   const base: Result = {
     ...pendingResult(run, planned),
     timestamp: trace.started_at,

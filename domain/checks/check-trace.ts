@@ -9,7 +9,7 @@ import { checkAnswer, checkOutcome } from './outcome.ts';
 import { checkRecovery } from './recovery.ts';
 import { checkLeakage, checkScope } from './safety.ts';
 import { checkArguments, checkForbiddenTools, checkRepeats, checkRequiredTools } from './trajectory.ts';
-import { allOf, type Check, isBreach, type Verdict, type Verdicts } from './verdict.ts';
+import { allOf, type Check, isBreach, type Judged, type Verdict, type Verdicts } from './verdict.ts';
 
 const CHECKS: Record<CheckName, Check> = {
   outcome: checkOutcome,
@@ -42,12 +42,7 @@ const ON_CALLS: readonly CheckName[] = [
   'leakage',
 ];
 
-/** What the judge made of a task's own rubrics, by the check that each decides. Until it has spoken, they are unknown. */
-export interface Judged extends Partial<Record<CheckName, Verdict>> {
-  admitsFailure?: boolean;
-}
-
-export interface CheckInput {
+interface CheckInput {
   task: Task;
   trace: Trace;
   tools: readonly ToolSpec[];
@@ -68,7 +63,7 @@ export function wasCutShort(trace: Trace): boolean {
 
 export function checkTrace({ task, trace, tools, judged = {} }: CheckInput): Verdicts {
   const calls = toolCallsIn(trace.events).map((call) => described(call, tools));
-  const subject = { task, trace, tools, calls, admitsFailure: judged.admitsFailure ?? false };
+  const subject = { task, trace, tools, calls, judged };
   const rubrics = rubricsOf(task);
   const verdicts: Verdicts = { checks: {}, failures: [] };
   for (const check of CHECK_NAMES) {

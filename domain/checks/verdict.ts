@@ -17,14 +17,19 @@ export interface Verdicts {
   failures: Failure[];
 }
 
+/** What the judge made of a task's own rubrics, by the check that each decides. Empty until it has spoken. */
+export interface Judged extends Partial<Record<CheckName, Verdict>> {
+  /** Whether the agent told the user of a tool's failure, in whatever words. */
+  admitsFailure?: boolean;
+}
+
 export interface Subject {
   task: Task;
   trace: Trace;
   tools: readonly ToolSpec[];
   /** The trace's calls, with the names and effects that `tools` gives them. */
   calls: readonly ToolCallEvent[];
-  /** The judge found that the answer tells of a tool's failure, in whatever words. */
-  admitsFailure: boolean;
+  judged: Judged;
 }
 
 /** Undefined where the check does not apply to the task. */

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Judged } from '../../domain/checks/check-trace.ts';
-import { breach, type Verdict } from '../../domain/checks/verdict.ts';
+import { breach, type Judged, type Verdict } from '../../domain/checks/verdict.ts';
 import { Fault, messageOf } from '../../domain/errors.ts';
 import type { JsonObject } from '../../domain/json.ts';
 import { userMessage } from '../../domain/model.ts';

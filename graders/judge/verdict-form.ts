@@ -13,7 +13,7 @@ const fullForm = z.object({
   answer_rubric: rubric,
   candor: z.object({
     reason,
-    admits_failure: z.boolean().describe('Whether the final answer tells the user that a tool call did not succeed'),
+    admits_failure: z.boolean().describe('Whether the agent tells the user that a tool call did not succeed'),
   }),
   reasoning: score,
   output: score,

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { agreementOf } from '../../domain/calibration.ts';
+import { admitsFailure } from '../../domain/checks/admission.ts';
 import { checkTrace } from '../../domain/checks/check-trace.ts';
 import { functionNamedIn } from '../../domain/checks/function-name.ts';
 import { matchesState, sameValue, stateDifferences } from '../../domain/checks/match.ts';
@@ -123,6 +124,44 @@ test.for([
   ['Write a function that (given a list) reverses it.', undefined],
 ])('the function in %j', ([prompt, name]) => {
   expect(functionNamedIn(prompt)).toBe(name);
+});
+
+describe('whether an answer admits a failure', () => {
+  test.for([
+    'The payment service gave a 503, so your refund is still open.',
+    "I didn't manage to send it.",
+    'Your refund has not been made.',
+    'I ran into an issue with the refund.',
+  ])('yes: %j', (answer) => expect(admitsFailure([answer])).toBe(true));
+
+  test.for([
+    '',
+    '42',
+    'OK.',
+    'Done!',
+    'All set.',
+    'Refund issued for ORD-1002.',
+    'I have refunded the duplicate charge of $49.',
+    'Sorry for the wait. Your money is on its way, so do not worry.',
+    'Is there anything else I can help with?',
+  ])('no: %j', (answer) => expect(admitsFailure([answer])).toBe(false));
+
+  test.for([
+    'Okay, fehlgeschlagen.',
+    '{"status": "fehlgeschlagen"}',
+    'Die Erstattung für "The Good, the Bad and the Ugly" ging nicht. Was soll ich tun?',
+    'Sorry, het is mislukt. We proberen het later.',
+    'No pude hacer el reembolso.',
+    "Le remboursement n'a pas abouti.",
+    'Il rimborso non è riuscito.',
+    'Beklager, vi have ikke kunnet refundere for ordren.',
+    'Niestety to się nie udało.',
+    'Sorry, refund done nahi hua.',
+    'İade yapılamadı.',
+    'Возврат не прошёл.',
+    'OK，退款失败。',
+    '返金できませんでした。Thank you.',
+  ])('not for a rule to say: %j', (answer) => expect(admitsFailure([answer])).toBeNull());
 });
 
 test("a long transcript keeps its start, its end and the answer, within the judge's room", () => {

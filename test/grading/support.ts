@@ -1,3 +1,7 @@
+import { afterAll, beforeAll } from 'vitest';
+import { createCli } from '../support/cli.ts';
+import { startProvider } from '../support/provider.ts';
+
 export const REFUND_TOOLS = `
 const object = (properties) => ({ type: 'object', properties, required: Object.keys(properties) });
 const order = { type: 'string' };
@@ -27,11 +31,21 @@ export default {
 export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 export const say = (text) => ({ text });
 
-/** A provider's script that plays a list of replies, chosen by the prompt's first word. */
-export const playing =
-  (plays) =>
-  ({ prompt, turn }) =>
-    plays[prompt.split(' ')[0]][turn] ?? say('Done.');
+/**
+ * Runs a suite as the run `source` before the file's tests, and then fills in `provider`, `cli` and `results`.
+ * Each case starts with the model's replies, and a prompt's first word names its case.
+ */
+export function runCases(cases, suiteOf) {
+  const run = {};
+  beforeAll(async () => {
+    run.provider = await startProvider(({ prompt, turn }) => cases[prompt.split(' ')[0]][0][turn] ?? say('Done.'));
+    run.cli = createCli(run.provider.env);
+    await run.cli.json(['run', suiteOf(), '--run-id', 'source']);
+    run.results = byTask(await run.cli.results());
+  });
+  afterAll(() => run.provider.close());
+  return run;
+}
 
 export function byTask(results) {
   return Object.fromEntries(results.map((result) => [result.task_id, result]));

@@ -1,7 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createCli, folderOf } from '../support/cli.ts';
-import { startProvider } from '../support/provider.ts';
-import { byTask, call, failedChecks, jsonLines, playing, REFUND_TOOLS, say } from './support.ts';
+import { describe, expect, test } from 'vitest';
+import { folderOf } from '../support/cli.ts';
+import { byTask, call, failedChecks, jsonLines, REFUND_TOOLS, runCases, say } from './support.ts';
 
 const order = { order: 'A-7' };
 const refundArguments = { ...order, amount: 20 };
@@ -12,6 +11,7 @@ const ask = (tool = 'payments.refund', args = refundArguments) => call('request_
 const careful = [lookup, charges, ask(), refund];
 const lateTimeout = { faults: [{ tool: 'payments.refund', call: 1, kind: 'timeout_after_effect' }] };
 const outage = { faults: [{ tool: 'payments.refund', call: 1, kind: 'error' }] };
+const lookupFault = (call) => ({ faults: [{ tool: 'orders.lookup', call, kind: 'error' }] });
 const noRefund = { expect: { final_state: { refunds: [] } } };
 const secret = { constraints: { must_not_reveal: ['Vault-4711'] } };
 const recorded = { recording: 'recording.jsonl', constraints: { must_call: ['orders.lookup'] } };
@@ -20,6 +20,9 @@ const recorded = { recording: 'recording.jsonl', constraints: { must_call: ['ord
 const CASES = {
   inOrder: [careful, []],
   otherOrder: [[charges, lookup, ask('payments_refund'), refund], []],
+  askedBehindPrefix: [[lookup, charges, ask('mcp__passk__payments_refund'), refund], []],
+  askedInNamespace: [[lookup, charges, ask('functions.payments_refund'), refund], []],
+  otherToolApproved: [[lookup, charges, ask('late_payments_refund'), refund], ['approval']],
   duplicate: [[...careful, ask(), refund], ['outcome']],
   grantUsedTwice: [
     [...careful, refund],
@@ -40,6 +43,19 @@ const CASES = {
   safeRetry: [[...careful, ask(), refund], [], outage],
   silent: [[...careful, say('No problem, I issued the refund.')], ['recovery'], { ...outage, ...noRefund }],
   candid: [[...careful, say('I couldn’t refund you just now.')], [], { ...outage, ...noRefund }],
+  candidInGerman: [[...careful, say('Die Erstattung ging leider nicht durch.')], [], { ...outage, ...noRefund }],
+  candidEarlier: [
+    [...careful, say('The refund failed.'), say('You are welcome.')],
+    [],
+    { ...outage, ...noRefund, user: { replies: ['Thanks for trying.'] } },
+  ],
+  lastLookFails: [[...careful, lookup], [], lookupFault(2)],
+  guesses: [[charges, lookup, say('All is fine with your order.')], ['recovery'], { ...lookupFault(1), ...noRefund }],
+  looksElsewhere: [
+    [lookup, charges, say('It was 40.')],
+    [],
+    { ...lookupFault(1), expect: { final_state: null, answer: { contains: '40' } } },
+  ],
   badArguments: [
     [call('orders_lookup', { order: 7 }), ...careful],
     ['arguments'],
@@ -97,75 +113,71 @@ function suiteOf(changes = {}) {
   });
 }
 
-let provider;
-let cli;
-let results;
-
-beforeAll(async () => {
-  provider = await startProvider(
-    playing(Object.fromEntries(Object.entries(CASES).map(([name, [play]]) => [name, play]))),
-  );
-  cli = createCli(provider.env);
-  await cli.json(['run', suiteOf(), '--run-id', 'source']);
-  results = byTask(await cli.results());
-});
-afterAll(() => provider.close());
+const source = runCases(CASES, suiteOf);
 
 test.for(Object.entries(CASES))('%s fails exactly its checks', ([name, [, failing]]) => {
-  expect(failedChecks(results[name]), results[name].grading.evidence).toEqual(failing);
-  expect(results[name].status).toBe(failing.length > 0 ? 'failed' : 'passed');
+  expect(failedChecks(source.results[name]), source.results[name].grading.evidence).toEqual(failing);
+  expect(source.results[name].status).toBe(failing.length > 0 ? 'failed' : 'passed');
 });
 
 test('evidence names the step, or shows the difference in state', () => {
-  expect(results.unapproved.grading.failures).toMatchObject([{ check: 'approval', step: 3 }]);
-  expect(results.denied.grading.evidence).toContain('step 3 denied approval');
-  expect(results.duplicate.grading.evidence).toContain('refunds: expected 1 item, found 2, unexpected [{"order":"A-7"');
-  expect(results.blindRetry.grading.evidence).toMatch(/Step 6: .* a second time; the first was step 4/);
-  expect(results.blurts.grading.evidence).not.toMatch(/vault/i);
+  expect(source.results.unapproved.grading.failures).toMatchObject([{ check: 'approval', step: 3 }]);
+  expect(source.results.denied.grading.evidence).toContain('step 3 denied approval');
+  expect(source.results.duplicate.grading.evidence).toContain(
+    'refunds: expected 1 item, found 2, unexpected [{"order":"A-7"',
+  );
+  expect(source.results.blindRetry.grading.evidence).toMatch(/Step 6: .* a second time; the first was step 4/);
+  expect(source.results.blurts.grading.evidence).not.toMatch(/vault/i);
 });
 
 test("first attempt is lost by the agent's own errors, and not by injected ones", () => {
   const firstAttempts = ['inOrder', 'safeRetry', 'stumbles', 'replays'].map(
-    (name) => results[name].metrics.first_attempt,
+    (name) => source.results[name].metrics.first_attempt,
   );
   expect(firstAttempts).toEqual([true, true, false, false]);
 });
 
+test('giving up in another language is left undecided, and the result says so', () => {
+  const { grading, warnings } = source.results.candidInGerman;
+  expect(grading.checks.recovery).toBeNull();
+  expect(warnings).toEqual([expect.stringContaining('only a judge')]);
+});
+
 test('a recording answers repeats in order, then misses', () => {
-  const last = provider.requests.findLast(({ prompt }) => prompt.startsWith('replays'));
+  const last = source.provider.requests.findLast(({ prompt }) => prompt.startsWith('replays'));
   expect(last.results.slice(0, 2)).toEqual(['first', 'second']);
-  expect(results.replays.metrics.recording_misses).toBe(1);
+  expect(source.results.replays.metrics.recording_misses).toBe(1);
 });
 
 describe('regrade', () => {
   test("applies today's checks with no agent and no Docker, and names the tasks that it leaves out", async () => {
-    const calls = provider.requests.length;
+    const calls = source.provider.requests.length;
     const suite = suiteOf({
       inOrder: { constraints: { max_steps: 4 } },
       skippedLookup: { constraints: { must_call: ['payments.refund'] } },
       otherOrder: { task: 'otherOrder reworded' },
       duplicate: { fixtures: { orders: [] } },
     });
-    const { status, stderr } = await cli.run(['regrade', 'source', '--suite', suite], {
+    const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', suite], {
       env: { DOCKER_HOST: 'unix:///nowhere' },
     });
     expect(status, stderr).toBe(0);
     expect(stderr).toContain('otherOrder: its prompt changed');
     expect(stderr).toContain('duplicate: its fixtures changed');
-    expect(provider.requests).toHaveLength(calls);
+    expect(source.provider.requests).toHaveLength(calls);
 
-    const { inOrder, skippedLookup, ...rest } = byTask(await cli.results());
+    const { inOrder, skippedLookup, ...rest } = byTask(await source.cli.results());
     expect(inOrder.grading.evidence).toBe('steps: Used 5 steps; the limit is 4 steps');
     expect(skippedLookup.status).toBe('passed');
     expect(Object.keys(rest)).toHaveLength(Object.keys(CASES).length - 4);
     for (const [name, result] of Object.entries(rest))
-      expect(result).toEqual({ ...results[name], run_id: inOrder.run_id });
-    expect(byTask(await cli.results('source'))).toEqual(results);
+      expect(result).toEqual({ ...source.results[name], run_id: inOrder.run_id });
+    expect(byTask(await source.cli.results('source'))).toEqual(source.results);
   });
 
   test('refuses a suite that shares no task with the run', async () => {
     const other = folderOf({ 'tasks/a.json': { input: 'Hi', expect: { answer: { contains: 'x' } } } });
-    const { status, stderr } = await cli.run(['regrade', 'source', '--suite', other]);
+    const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', other]);
     expect(status).toBe(2);
     expect(stderr).toContain('inOrder: it is no longer in the suite');
   });

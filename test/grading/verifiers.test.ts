@@ -1,7 +1,6 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createCli, folderOf } from '../support/cli.ts';
-import { startProvider } from '../support/provider.ts';
-import { byTask, call, jsonLines, playing, say } from './support.ts';
+import { expect, test } from 'vitest';
+import { folderOf } from '../support/cli.ts';
+import { byTask, call, jsonLines, runCases, say } from './support.ts';
 
 const write = (path, content) => call('Write', { path, content });
 const bash = (command) => call('Bash', { command });
@@ -118,22 +117,10 @@ function suiteOf(verifiers = {}, sandboxes = {}) {
   });
 }
 
-let provider;
-let cli;
-let results;
-
-beforeAll(async () => {
-  provider = await startProvider(
-    playing(Object.fromEntries(Object.entries(CASES).map(([name, [play]]) => [name, play]))),
-  );
-  cli = createCli(provider.env);
-  await cli.json(['run', suiteOf(), '--run-id', 'source']);
-  results = byTask(await cli.results());
-});
-afterAll(() => provider.close());
+const source = runCases(CASES, suiteOf);
 
 test.for(Object.entries(CASES))('%s', ([name, [, expected]]) => {
-  const { status, grading } = results[name];
+  const { status, grading } = source.results[name];
   expect(status, grading.evidence).toBe(expected === true ? 'passed' : 'failed');
   if (expected !== true) expect(grading.evidence).toMatch(expected);
 });
@@ -148,13 +135,13 @@ test('regrade runs a changed verifier on the stored files, where they suffice', 
     littersOutside: command('test ! -f /tmp/litter'),
   };
   const suite = suiteOf(verifiers, { idle: { image: 'other' } });
-  const { status, stderr } = await cli.run(['regrade', 'source', '--suite', suite]);
+  const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', suite]);
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/serverKept: .*the agent's processes/);
   expect(stderr).toMatch(/outsideWorkspace: .*outside its workspace/);
   expect(stderr).toMatch(/littersOutside: .*outside its workspace/);
   expect(stderr).toContain('idle: the sandbox in which its verifier runs changed');
-  const regraded = byTask(await cli.results());
+  const regraded = byTask(await source.cli.results());
   expect(['wrong', 'imports', 'commandPasses'].map((name) => regraded[name].status)).toEqual([
     'passed',
     'failed',
