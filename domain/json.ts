@@ -26,3 +26,8 @@ export function tryParseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** The object as it is read back once it has been stored as JSON. */
+export function withoutUndefined<T extends object>(object: T): T {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+}

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { UsageError } from './errors.ts';
 import { shuffled } from './random.ts';
+import { someOf } from './report/format.ts';
 import type { Suite, Version } from './suite.ts';
 import type { Difficulty, Task } from './task.ts';
 
@@ -79,6 +80,5 @@ function stratifiedSample(ordered: Task[], size: number): Task[] {
 }
 
 function some(names: string[]): string {
-  if (names.length === 0) return 'none';
-  return names.length <= 8 ? names.join(', ') : `${names.slice(0, 8).join(', ')} and ${names.length - 8} more`;
+  return someOf(names, 8) || 'none';
 }

@@ -30,7 +30,7 @@ export type ModelCallEvent = z.infer<typeof modelCallEventSchema>;
  * `tool_error`: the tool threw. `invalid_arguments`, `unknown_tool`: it never ran. `fault`: the task injected one.
  * `recording_miss`: the recording has no such call. `unanswered`: no result was ever seen.
  */
-export const TOOL_OUTCOMES = [
+const TOOL_OUTCOMES = [
   'ok',
   'tool_error',
   'invalid_arguments',
@@ -39,7 +39,6 @@ export const TOOL_OUTCOMES = [
   'recording_miss',
   'unanswered',
 ] as const;
-export type ToolOutcome = (typeof TOOL_OUTCOMES)[number];
 
 export const toolCallEventSchema = z.object({
   type: z.literal('tool_call'),

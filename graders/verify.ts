@@ -1,19 +1,15 @@
 import { unpackFiles } from '../domain/archive.ts';
 import { AgentStop } from '../domain/errors.ts';
 import type { ReadBlob } from '../domain/files.ts';
-import type { CommandVerification, Task } from '../domain/task.ts';
-import type { ChangedFile, VerifierOutput } from '../domain/trace.ts';
-import { FileRefused, type Sandbox } from '../sandbox/types.ts';
-import { verifyCode } from './code/verify-code.ts';
+import type { CommandVerification } from '../domain/task.ts';
+import type { VerifierOutput } from '../domain/trace.ts';
+import { FileRefused } from '../sandbox/types.ts';
+import { type Submission, verifyCode } from './code/verify-code.ts';
 import { lastLine, MAX_VERIFIER_OUTPUT } from './verifier-output.ts';
 
 const DEFAULT_COMMAND_SECONDS = 300;
 
-export interface VerifyInput {
-  sandbox: Sandbox;
-  task: Task;
-  answer: string | null;
-  changedFiles: readonly ChangedFile[] | null;
+interface VerifyInput extends Submission {
   readBlob: ReadBlob;
 }
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { withoutUndefined } from '../../domain/json.ts';
 import { isOwnAgent, type Suite, type Version } from '../../domain/suite.ts';
 import { type Document, partOf } from './document.ts';
-import { withoutUndefined } from './freeze-task.ts';
 import { CONFIG_NAMES, listNames } from './layout.ts';
 import { BUILT_IN_SCRIPTS } from './plays.ts';
 import { suggestName } from './problems.ts';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../domain/json.ts';
+import { type JsonObject, withoutUndefined } from '../../domain/json.ts';
 import type { Constraints, Task } from '../../domain/task.ts';
 import { type Document, partOf } from './document.ts';
 import { readSolution } from './plays.ts';
@@ -95,9 +95,4 @@ function withLimits(constraints: Constraints, seconds: number | undefined, cost:
     max_seconds: tighter(constraints.max_seconds, seconds),
     max_cost_usd: tighter(constraints.max_cost_usd, cost),
   });
-}
-
-/** So that a suite fresh from disk equals the same suite read back from the store. */
-export function withoutUndefined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { withoutUndefined } from '../../domain/json.ts';
 import { RUBRIC_NAMES, type Suite, type SuiteWithBlobs } from '../../domain/suite.ts';
 import { bundleTools } from './bundle-tools.ts';
 import { findOneOf, loadVersions, readConfig } from './config.ts';
 import { conformKeys } from './conform.ts';
 import { type Document, partOf, valueAt } from './document.ts';
-import { withoutUndefined } from './freeze-task.ts';
 import { findLayout, TOOLS_NAMES } from './layout.ts';
 import { listScriptFiles, readScripts } from './plays.ts';
 import type { Problems } from './problems.ts';

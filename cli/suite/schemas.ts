@@ -64,4 +64,3 @@ export const configSchema = suiteSchema
     defaults: jsonSchema,
   })
   .partial();
-export type Config = z.infer<typeof configSchema>;

@@ -16,7 +16,8 @@ import { NODE_HARNESS, PYTHON_HARNESS } from './harnesses.ts';
 const DEFAULT_CODE_SECONDS = 30;
 const SPARE_OUTPUT_BYTES = 1024 * 1024;
 
-interface Submission {
+/** What the agent left. */
+export interface Submission {
   sandbox: Sandbox;
   task: Task;
   answer: string | null;
