@@ -1,6 +1,5 @@
 import { unpackFiles } from '../domain/archive.ts';
 import { AgentStop } from '../domain/errors.ts';
-import type { ReadBlob } from '../domain/files.ts';
 import type { CommandVerification } from '../domain/task.ts';
 import type { VerifierOutput } from '../domain/trace.ts';
 import { FileRefused } from '../sandbox/types.ts';
@@ -9,16 +8,12 @@ import { lastLine, MAX_VERIFIER_OUTPUT } from './verifier-output.ts';
 
 const DEFAULT_COMMAND_SECONDS = 300;
 
-interface VerifyInput extends Submission {
-  readBlob: ReadBlob;
-}
-
 /** Runs the task's verifier on what the agent left. Null where the task has none that runs in a sandbox. */
-export async function verify(input: VerifyInput): Promise<VerifierOutput | null> {
-  const { verification } = input.task;
+export async function verify(submission: Submission): Promise<VerifierOutput | null> {
+  const { verification } = submission.task;
   try {
-    if (verification?.type === 'command') return await verifyCommand(verification, input);
-    if (verification?.type === 'code') return await verifyCode(verification, input);
+    if (verification?.type === 'command') return await verifyCommand(verification, submission);
+    if (verification?.type === 'code') return await verifyCode(verification, submission);
     return null;
   } catch (error) {
     // Both come of what the agent left behind: code that exhausts memory, a full disk.
@@ -29,7 +24,7 @@ export async function verify(input: VerifyInput): Promise<VerifierOutput | null>
 
 async function verifyCommand(
   { command, files, keep_processes: agentLives, timeout_seconds = DEFAULT_COMMAND_SECONDS }: CommandVerification,
-  { sandbox, readBlob }: VerifyInput,
+  { sandbox, readBlob }: Submission,
 ): Promise<VerifierOutput> {
   const place = agentLives && files ? 'hidden' : 'workspace';
   if (files) await sandbox.putFiles(place, await unpackFiles(files, readBlob));

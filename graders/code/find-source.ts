@@ -16,6 +16,9 @@ export interface Source {
   origin: string;
 }
 
+/** A file in the workspace, with its content where that is at hand. */
+type Candidate = Pick<ChangedFile, 'path' | 'base64'>;
+
 export async function readSource(sandbox: Sandbox, path: string): Promise<Source | undefined> {
   try {
     const { data } = await sandbox.readFile(path, MAX_SOURCE_BYTES);
@@ -46,17 +49,17 @@ function escaped(name: string): string {
 }
 
 /**
- * The one file of the agent's that defines the function. Among several, tests come last, a file that the
+ * The one file that defines the function. Among several, tests come last, a file that the
  * conversation mentions first, and TypeScript before what was compiled from it. Only one is ever tried.
  */
 export async function findInFiles(
   name: string,
-  { sandbox, files, conversation }: { sandbox: Sandbox; files: readonly ChangedFile[]; conversation: string },
+  { sandbox, files, conversation }: { sandbox: Sandbox; files: readonly Candidate[]; conversation: string },
 ): Promise<Source | undefined> {
-  const rank = ({ path }: ChangedFile): number =>
+  const rank = ({ path }: Candidate): number =>
     (TEST_FILE.test(path) ? 4 : 0) + (conversation.includes(posix.basename(path)) ? 0 : 2) + (/ts$/.test(path) ? 0 : 1);
   const candidates = files
-    .filter(({ path, change }) => change !== 'deleted' && CODE_FILE.test(path) && !NOT_THE_AGENTS.test(path))
+    .filter(({ path }) => CODE_FILE.test(path) && !NOT_THE_AGENTS.test(path))
     .sort((a, b) => rank(a) - rank(b));
   for (const { path, base64 } of candidates) {
     const text =

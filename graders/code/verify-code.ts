@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
+import { unpackFiles } from '../../domain/archive.ts';
 import { functionNamedIn } from '../../domain/checks/function-name.ts';
 import { sameValue } from '../../domain/checks/match.ts';
 import { show } from '../../domain/checks/verdict.ts';
+import type { ReadBlob } from '../../domain/files.ts';
 import { isObject, type Json, tryParseJson } from '../../domain/json.ts';
 import type { CodeVerification, Task } from '../../domain/task.ts';
 import { clip, count } from '../../domain/text.ts';
@@ -22,6 +24,7 @@ export interface Submission {
   task: Task;
   answer: string | null;
   changedFiles: readonly ChangedFile[] | null;
+  readBlob: ReadBlob;
 }
 
 export async function verifyCode(verification: CodeVerification, submission: Submission): Promise<VerifierOutput> {
@@ -68,14 +71,15 @@ export async function verifyCode(verification: CodeVerification, submission: Sub
   );
 }
 
-async function findSource(
-  name: string,
-  { sandbox, task, answer, changedFiles }: Submission,
-): Promise<Source | undefined> {
+async function findSource(name: string, submission: Submission): Promise<Source | undefined> {
+  const { sandbox, task, answer, changedFiles, readBlob } = submission;
   const conversation = `${task.input}\n${answer ?? ''}`;
-  return (
-    (await findInFiles(name, { sandbox, files: changedFiles ?? [], conversation })) ?? findInAnswer(name, answer ?? '')
-  );
+  const written = (changedFiles ?? []).filter(({ change }) => change !== 'deleted');
+  const own = (await findInFiles(name, { sandbox, files: written, conversation })) ?? findInAnswer(name, answer ?? '');
+  if (own || written.length === 0 || !task.files) return own;
+  // The agent may have mended only what the function calls.
+  const given = (await unpackFiles(task.files, readBlob)).map(({ path }) => ({ path, base64: null }));
+  return findInFiles(name, { sandbox, files: given, conversation });
 }
 
 function mismatch(expected: Json, returned: Json | undefined): string | undefined {

@@ -22,7 +22,7 @@ const hidden = command('sh check.sh', { files: { 'check.sh': 'grep -qx 42 out.tx
 const SERVER = `node -e "require('http').createServer((q, r) => r.end('up')).listen(8123, () => require('fs').writeFileSync('ready', ''))" >/dev/null 2>&1 & until [ -e ready ]; do sleep 0.05; done`;
 const ping = { 'ping.js': "fetch('http://127.0.0.1:8123').then(() => process.exit(0), () => process.exit(1))" };
 
-/** Name: what the agent does; true, or what the evidence of its failure says; and its verifier. */
+/** Name: what the agent does; true, or what the evidence of its failure says; its verifier; and its files. */
 const CASES = {
   exported: [[write('src/a.ts', `export ${RIGHT}`)], true],
   private: [[write('a.ts', `${RIGHT}\nconsole.log(shout('x')); process.stdout.write('no newline');`)], true],
@@ -59,6 +59,12 @@ const CASES = {
     true,
   ],
   bare: [[say(RIGHT)], true],
+  mendsHelper: [
+    [write('up.py', 'up = str.upper')],
+    true,
+    code,
+    { 'a.py': 'from up import up\ndef shout(s): return up(s)' },
+  ],
   wrong: [
     [write('a.js', WRONG), say(block('ts', RIGHT))],
     '1 of 2 test cases failed in a.js: shout("hé") returned "hé", expected "HÉ"',
@@ -104,10 +110,11 @@ const CASES = {
 };
 
 function suiteOf(verifiers = {}, sandboxes = {}) {
-  const tasks = Object.entries(CASES).map(([name, [, , verification = code]]) => ({
+  const tasks = Object.entries(CASES).map(([name, [, , verification = code, files]]) => ({
     task_id: name,
     input: `${name} case. Create a TypeScript function shout(s: string): string`,
     verification: verifiers[name] ?? verification,
+    files,
     sandbox: sandboxes[name],
   }));
   const defaults = { files: { 'old.txt': 'old' }, sandbox: { memory_mb: 256 } };
