@@ -29,12 +29,13 @@ export default function validate(command: Command): void {
 
 async function act(path: string, flags: Flags): Promise<void> {
   const inspection = await inspectSuite(path);
-  const tools = (await checkSuite(inspection)).map(({ name }) => name);
+  const specs = await checkSuite(inspection);
   inspection.problems.throwIfAny();
   const { suite } = inspection.loaded;
   const difficulties = countByDifficulty(suite.tasks);
   const versions = suite.versions.map(({ name }) => name);
-  const advice = inspection.isWhole ? [...adviceOn(suite)] : [];
+  const tools = specs.map(({ name }) => name);
+  const advice = inspection.isWhole ? [...adviceOn(suite, specs)] : [];
 
   if (!flags.json) {
     const mix = Object.entries(difficulties).map(([level, tasks]) => `${tasks} ${level}`);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isObject, type Json } from '../../domain/json.ts';
-import { type KeyPath, valueAt } from './document.ts';
+import { type KeyPath, keyName, valueAt } from './document.ts';
 import { nearestName, suggestName } from './problems.ts';
 
 type Issue = z.core.$ZodIssue;
@@ -49,7 +49,9 @@ export function explainIssue(
     const [meant] = issue.errors.filter((issues) => !isOtherKind(issues)).sort((a, b) => a.length - b.length);
     if (meant) return meant.flatMap((inner) => explainIssue(inner, root, path));
   }
-  return [{ path, message: messageFor(issue, valueAt(root, path)) }];
+  const message = messageFor(issue, valueAt(root, path));
+  const isBareAnswer = issue.code === 'invalid_type' && keyName(path) === 'expect.answer';
+  return [{ path, message: isBareAnswer ? `${message} Put it under equals, contains or regex.` : message }];
 }
 
 function isOtherKind(issues: Issue[]): boolean {

@@ -54,7 +54,7 @@ export async function inspectSuite(path: string, options: LoadOptions = {}): Pro
 
   const document = readConfig(folder);
   const isConfigUnread = problems.reports > 0;
-  const { description: _description, ...config } = conformKeys(configSchema, document, problems);
+  const { description: _description, metadata: _metadata, ...config } = conformKeys(configSchema, document, problems);
   const isConfigSound = problems.reports === 0;
   const toolsFile = findOneOf(folder, TOOLS_NAMES);
   const tools = toolsFile ? await bundleTools(folder, toolsFile) : undefined;

@@ -60,6 +60,7 @@ export const configSchema = suiteSchema
   .omit({ format: true, tasks: true, partial: true, tools: true, rubrics: true, scripts: true })
   .extend({
     description: z.string(),
+    metadata: jsonSchema,
     versions: z.record(versionNameSchema, writtenVersionSchema),
     defaults: jsonSchema,
   })

@@ -1,6 +1,7 @@
 import { isOwnAgent, type Suite } from '../../domain/suite.ts';
 import { DIFFICULTIES, type Difficulty, type Task } from '../../domain/task.ts';
 import { count } from '../../domain/text.ts';
+import type { ToolSpec } from '../../domain/tools.ts';
 
 const ADVISED: Record<Difficulty, number> = { easy: 10, medium: 15, hard: 5 };
 const ADVISED_TASKS = ADVISED.easy + ADVISED.medium + ADVISED.hard;
@@ -12,7 +13,7 @@ export function countByDifficulty(tasks: readonly Task[]): Record<Difficulty, nu
 }
 
 /** What would make a valid suite's numbers more worth trusting. */
-export function* adviceOn(suite: Suite): Generator<string> {
+export function* adviceOn(suite: Suite, tools: readonly ToolSpec[]): Generator<string> {
   const { tasks, versions } = suite;
   const counts = countByDifficulty(tasks);
   const mix = DIFFICULTIES.map((level) => `${ADVISED[level]} ${level}`).join(', ');
@@ -36,6 +37,9 @@ export function* adviceOn(suite: Suite): Generator<string> {
   const stateless = suite.tools ? 0 : tasks.filter(({ expect }) => expect.final_state).length;
   if (stateless > 0)
     yield `There is no tools.ts to change the state that expect.final_state checks in ${count(stateless, 'task')}.`;
+  const guarded = tasks.filter(({ constraints }) => constraints.irreversible_actions_require).length;
+  if (guarded > 0 && !tools.some(({ effect }) => effect === 'irreversible'))
+    yield `No tool in tools.ts is irreversible, so the approval check of ${count(guarded, 'task')} cannot fail.`;
   if (versions.length === 0) yield 'There is no version. Add one to config.yaml, or run with --model PROVIDER/MODEL.';
   for (const version of versions) {
     if (!version.model && !isOwnAgent(version))

@@ -29,7 +29,8 @@ describe('validate', () => {
 
   it('advises on a suite that is small or unstratified', async () => {
     const adviceOn = async (tasks) => (await cli.json(['validate', folderOf({ 'a.json': tasks })])).advice.join('\n');
-    expect(await adviceOn([checked('true')])).toMatch(/at least 30.*\nNo difficulty/);
+    const guarded = { ...checked('true'), constraints: { irreversible_actions_require: 'approval' } };
+    expect(await adviceOn([guarded])).toMatch(/at least 30.*\nNo difficulty.*approval check of 1 task cannot fail/s);
     expect(await adviceOn(Array(30).fill({ ...checked('true'), difficulty: 'easy' }))).toMatch(/few medium or hard/);
   });
 

@@ -357,6 +357,7 @@ describe('errors', () => {
       { 'config.json': { versions: { a: { base_url: 'x' } } }, 'a.json': TASK },
       /base_url: Unknown key/,
     ],
+    ['a bare answer', { 'a.json': { ...TASK, expect: { answer: 'yes' } } }, /under equals, contains or regex/],
     ['a script for no task', { 'refund.json': TASK, 'scripts/s.yaml': 'refnud: []' }, /s\.yaml:1: .*"refund"/],
     ['broken tools', { 'a.json': TASK, 'tools.ts': "\nimport 'not-installed';" }, /tools\.ts:2: Could not resolve/],
     ['aliases that explode', { 'a.yaml': `k0: &k0 text\n${bomb}` }, /aliases expand too far/],
