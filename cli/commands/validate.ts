@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { count, printable } from '../../domain/text.ts';
 import { EXIT } from '../exit-status.ts';
+import { printJson } from '../report/screen.ts';
 import { inspectSuite } from '../suite/load.ts';
 import { SuiteError } from '../suite/problems.ts';
 import { adviceOn, countByDifficulty } from '../validate/advice.ts';
@@ -21,7 +22,7 @@ export default function validate(command: Command): void {
       try {
         await act(path, flags);
       } catch (error) {
-        if (flags.json && error instanceof SuiteError) printJson({ valid: false, errors: error.problems });
+        if (flags.json && error instanceof SuiteError) printJson({ format: 1, valid: false, errors: error.problems });
         throw error;
       }
     });
@@ -51,7 +52,7 @@ async function act(path: string, flags: Flags): Promise<void> {
 
   if (flags.json) {
     const sizes = { tasks: suite.tasks.length, difficulties, versions, tools };
-    printJson({ valid: !process.exitCode, suite: suite.name, ...sizes, errors: [], advice, run: proof });
+    printJson({ format: 1, valid: !process.exitCode, suite: suite.name, ...sizes, errors: [], advice, run: proof });
   } else if (proof) print(describeProof(proof));
 }
 
@@ -77,8 +78,4 @@ function describeProof(proof: Proof): string[] {
 
 function print(lines: string[]): void {
   console.log(printable(lines.join('\n')));
-}
-
-function printJson(value: object): void {
-  console.log(JSON.stringify({ format: 1, ...value }, null, 2));
 }

@@ -61,9 +61,10 @@ describe('checkTrace', () => {
     fault: null,
     effect: null,
   };
-  const checksOf = (trace, task) =>
+  const checksOf = (trace, task, judged) =>
     checkTrace({
       tools,
+      judged,
       task: { constraints, expect: { final_state: { paid: true } }, ...task },
       trace: {
         origin: 'sandbox',
@@ -90,6 +91,12 @@ describe('checkTrace', () => {
 
   test('a crash fails the outcome, even where the state is right', () => {
     expect(checksOf({ stop_reason: 'crashed', final_state: { paid: true } }).outcome).toBe(false);
+  });
+
+  test('only the judge decides whether an answer in another language admits a failure', () => {
+    const trace = { stop_reason: 'finished', answer: 'Erledigt.', events: [{ ...payOut, outcome: 'fault', fault: 'error' }] };
+    const verdicts = [true, false, undefined].map((admitsFailure) => checksOf(trace, {}, { admitsFailure }).recovery);
+    expect(verdicts).toEqual([true, false, null]);
   });
 
   test('what a production trace does not show is null', () => {
