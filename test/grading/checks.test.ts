@@ -94,7 +94,11 @@ describe('checkTrace', () => {
   });
 
   test('only the judge decides whether an answer in another language admits a failure', () => {
-    const trace = { stop_reason: 'finished', answer: 'Erledigt.', events: [{ ...payOut, outcome: 'fault', fault: 'error' }] };
+    const trace = {
+      stop_reason: 'finished',
+      answer: 'Erledigt.',
+      events: [{ ...payOut, outcome: 'fault', fault: 'error' }],
+    };
     const verdicts = [true, false, undefined].map((admitsFailure) => checksOf(trace, {}, { admitsFailure }).recovery);
     expect(verdicts).toEqual([true, false, null]);
   });
