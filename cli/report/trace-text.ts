@@ -1,5 +1,5 @@
 import { reasoningOf, textOf } from '../../domain/model.ts';
-import { decimal, seconds, usd } from '../../domain/report/format.ts';
+import { decimal, evidenceOf, seconds, usd } from '../../domain/report/format.ts';
 import type { Result } from '../../domain/result.ts';
 import { clip, count, printable } from '../../domain/text.ts';
 import type { ToolCallEvent, Trace, TraceEvent } from '../../domain/trace.ts';
@@ -51,9 +51,10 @@ function checkLines({ grading, error, warnings = [] }: Result): string[] {
     Object.entries(grading.checks).flatMap(([name, value]) => (value === holds ? [name] : []));
   const [held, undecided] = [having(true), having(null)];
   return [
-    ...grading.failures.map(({ check, step, evidence }) => {
+    ...grading.failures.map((failure) => {
+      const { check, step } = failure;
       const where = step === null ? '' : ` at step ${step}`;
-      return `${paint('red', `✗ ${check}${where}:`)} ${indented(evidence).trimStart()}`;
+      return `${paint('red', `✗ ${check}${where}:`)} ${indented(evidenceOf(failure)).trimStart()}`;
     }),
     ...(held.length > 0 ? [`${paint('green', '✓')} ${held.join(', ')}`] : []),
     ...(undecided.length > 0 ? [`? ${undecided.join(', ')}: the trace lacks what these need`] : []),

@@ -1,4 +1,6 @@
+import type { Failure } from '../result.ts';
 import { shellWord } from '../shell.ts';
+import { printable } from '../text.ts';
 import type { VersionOfRun } from './types.ts';
 
 export const UNKNOWN = '–';
@@ -48,6 +50,11 @@ export function decimal(value: number | null, digits: number): string {
 export function someOf(names: readonly string[], shown = 3): string {
   const more = names.length - shown;
   return more > 0 ? `${names.slice(0, shown).join(', ')} and ${decimal(more, 0)} more` : names.join(', ');
+}
+
+/** Without the step's number, which stands beside it. */
+export function evidenceOf({ step, evidence }: Failure): string {
+  return printable(evidence.replace(new RegExp(`^Step ${step}: `), ''));
 }
 
 export function referenceTo({ run_id, version }: VersionOfRun): string {

@@ -1,7 +1,6 @@
 import { Fragment, type ReactNode } from 'react';
-import { decimal, seconds, usd } from '../../../domain/report/format.ts';
+import { decimal, evidenceOf, seconds, usd } from '../../../domain/report/format.ts';
 import type { Failure } from '../../../domain/result.ts';
-import { printable } from '../../../domain/text.ts';
 import type { Call, Moment } from '../../api.ts';
 import { Badge } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -44,11 +43,6 @@ export function MomentBody({ moment, failures, length }: Props): ReactNode {
       <Failures failures={failures} />
     </div>
   );
-}
-
-/** Without the step's number, which stands beside it. */
-export function evidenceOf({ step, evidence }: Failure): string {
-  return printable(evidence.replace(new RegExp(`^Step ${step}: `), ''));
 }
 
 export function Failures({ failures }: { failures: Failure[] }): ReactNode {

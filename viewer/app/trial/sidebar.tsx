@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { decimal, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
+import { decimal, evidenceOf, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
 import type { Failure, Result } from '../../../domain/result.ts';
 import type { Siblings, Trial, TrialRef } from '../../api.ts';
 import { pairHref, trialHref } from '../route.ts';
@@ -8,7 +8,6 @@ import { Icon } from '../ui/icon.tsx';
 import { MarkRow } from '../ui/mark-row.tsx';
 import { Card, numbered } from '../ui/page.tsx';
 import { Pairs } from '../ui/pairs.tsx';
-import { evidenceOf } from './moment.tsx';
 import { END } from './timeline.tsx';
 import { reveal } from './trial-page.tsx';
 
