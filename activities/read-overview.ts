@@ -18,7 +18,7 @@ export type RunOverview = z.infer<typeof overviewSchema>;
 
 /** A run's line in a list of runs. A complete run never changes, so its line is stored the first time it is made. */
 export async function readOverview(store: Store, runId: string): Promise<RunOverview | undefined> {
-  const key = `${keys.runFolder(runId)}overview.json`;
+  const key = keys.overview(runId);
   const stored = await store.documents.get(key, overviewSchema);
   if (stored) return stored;
   const run = await store.runs.find(runId);

@@ -11,14 +11,9 @@ export interface RunOutcome extends Pick<Report, 'run_id' | 'status' | 'trials'>
   report_key: string;
 }
 
-/** Holds the whole report as it stood when the run's workflow last ended. */
-export function reportKey(runId: string): string {
-  return `${keys.runFolder(runId)}report.json`;
-}
-
 export async function storeReport(store: Store, run: Run): Promise<RunOutcome> {
   const report = await readReport(store, run);
-  const report_key = reportKey(run.run_id);
+  const report_key = keys.report(run.run_id);
   await store.documents.put(report_key, report);
   const { run_id, status, trials, gate } = report;
   return { run_id, status, trials, verdict: gate?.verdict ?? null, report_key };

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { readBaseline, readJudge, readReport } from '../../activities/read-report.ts';
-import { reportKey } from '../../activities/store-report.ts';
 import { isObject } from '../../domain/json.ts';
 import type { Report, TrialCounts } from '../../domain/report/types.ts';
 import { versionsOf } from '../../domain/report/words.ts';
 import type { Run } from '../../domain/run.ts';
 import type { TrialEntry } from '../../domain/trial-records.ts';
+import { keys } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
 import type { Matrix, Overview, RunSummary } from '../api.ts';
 import { matrixOf } from './matrix.ts';
@@ -48,7 +48,7 @@ export async function readRunSummary(store: Store, run: Run): Promise<RunSummary
 
 /** A complete run's results never change, so the report that it ended with spares reading them. */
 async function currentReport(store: Store, run: Run): Promise<{ report: Report; shards: TrialCounts[] }> {
-  const stored = await store.documents.get(reportKey(run.run_id), z.custom<Report>(isObject));
+  const stored = await store.documents.get(keys.report(run.run_id), z.custom<Report>(isObject));
   if (stored?.status === 'complete') return { report: { ...stored, judge: await readJudge(store, run) }, shards: [] };
 
   const shards: TrialCounts[] = [];
