@@ -9,7 +9,6 @@ import { list, wholeNumber } from '../options.ts';
 import { addReportOptions } from '../report/output.ts';
 import { type ConcludeFlags, conclude } from '../run/conclude.ts';
 import { printPlan } from '../run/dry-run.ts';
-import { launchRun } from '../run/launch.ts';
 import { addChoiceOptions, addDriveOptions, type ChoiceFlags, settingsOf } from '../run/options.ts';
 import { resultsFileIn } from '../run/results-file.ts';
 import { baselineOf, openSource } from '../run/source.ts';
@@ -63,6 +62,8 @@ async function act(pathOrName: string, flags: Flags): Promise<void> {
   const [store] = await Promise.all([connectStore(), flags.dryRun || ensureTemporal(), needsDocker && ensureDocker()]);
   const settings = settingsOf(flags);
   if (flags.dryRun) return printPlan(store, plan.run, { ...DEFAULT_SETTINGS, ...settings, json: flags.json });
+  // A dry run has no use for Temporal's client, which is slow to load.
+  const { launchRun } = await import('../run/launch.ts');
   const launched = await launchRun(store, source, plan, { settings, queue: flags.queue, detach: flags.detach });
   await conclude(store, launched, flags);
 }
