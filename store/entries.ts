@@ -14,6 +14,7 @@ const summarySchema = z.object({ format: z.literal(1), entries: z.array(trialEnt
 
 const READS_AT_ONCE = 16;
 const SHARDS_AHEAD = 4;
+const FEW_SHARDS = 8;
 
 /** Where each planned trial stands, pending ones too, in the order of the plan. No trace is read. */
 export interface EntryStore {
@@ -71,6 +72,16 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
 
   const readShard = async (run: Run, shard: number): Promise<TrialEntry[]> => (await read(run, shard)).entries;
 
+  /** Two listings spare a large run that has only begun two requests for each of its shards. */
+  async function begunShards({ run_id }: Run): Promise<Set<number>> {
+    const [summaries, folders] = await Promise.all([
+      objects.list(keys.allSummaries(run_id)),
+      objects.folders(keys.allShards(run_id)),
+    ]);
+    const names = [...summaries.map(({ key }) => key.slice(keys.allSummaries(run_id).length)), ...folders];
+    return new Set(names.map((name) => Number.parseInt(name, 10)));
+  }
+
   return {
     readShard,
     async summariseShard(run, shard) {
@@ -81,7 +92,14 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
     },
     async *readRun(run) {
       const shards = Array.from({ length: shardCount(run) }, (_, shard) => shard);
-      while (shards.length > 0) yield* await Promise.all(shards.splice(0, SHARDS_AHEAD).map((n) => readShard(run, n)));
+      const begun = shards.length > FEW_SHARDS ? await begunShards(run) : new Set(shards);
+      const entriesOf = async (shard: number): Promise<TrialEntry[]> =>
+        begun.has(shard) ? readShard(run, shard) : trialsOfShard(run, shard).map((trial) => untouched(run, trial));
+      while (shards.length > 0) yield* await Promise.all(shards.splice(0, SHARDS_AHEAD).map(entriesOf));
     },
   };
+}
+
+function untouched(run: Run, planned: PlannedTrial): TrialEntry {
+  return { index: planned.index, trace: null, spent_usd: 0, result: pendingResult(run, planned) };
 }

@@ -32,8 +32,10 @@ export const keys = {
   traceFolder: (runId: string): string => `runs/${runId}/traces/`,
   trace: (runId: string, index: number, attempt: string): string =>
     `${keys.traceFolder(runId)}${index}.${attempt}.json`,
-  summary: (runId: string, shard: number): string => `runs/${runId}/summaries/${shard}.json`,
-  shardFolder: (runId: string, shard: number): string => `runs/${runId}/shards/${shard}/`,
+  allSummaries: (runId: string): string => `runs/${runId}/summaries/`,
+  summary: (runId: string, shard: number): string => `${keys.allSummaries(runId)}${shard}.json`,
+  allShards: (runId: string): string => `runs/${runId}/shards/`,
+  shardFolder: (runId: string, shard: number): string => `${keys.allShards(runId)}${shard}/`,
   trial: (run: Run, index: number, part: TrialPart): string =>
     `${keys.shardFolder(run.run_id, shardOf(run, index))}${index}.${part}.json`,
 };
