@@ -1,3 +1,4 @@
+import { isOwnQueue } from '../../domain/queues.ts';
 import type { Run } from '../../domain/run.ts';
 import { printable } from '../../domain/text.ts';
 import type { Store } from '../../store/store.ts';
@@ -17,6 +18,8 @@ export async function conclude(store: Store, run: Run, flags: ConcludeFlags): Pr
     return;
   }
   const { trials } = await printReport(store, run, flags);
+  // The report on the terminal has just said all that follows, but for the name of a queue.
+  if (process.stdout.isTTY && !flags.json && isOwnQueue(queue)) return;
   const resume = resumeCommand(run, queue);
   if (state === 'cancelled') {
     console.error(`The run was cancelled. To carry on: ${resume}`);
