@@ -1,13 +1,7 @@
 import { posix } from 'node:path';
 import type Dockerode from 'dockerode';
 import type { SandboxSettings } from '../domain/task.ts';
-import {
-  NODE,
-  type OpenParams,
-  RUNTIME_VOLUME,
-  SCRATCH,
-  SUPERVISOR_SCRIPT,
-} from '../sandbox-images/supervisor/protocol.ts';
+import { type OpenParams, RUNTIME_VOLUME, SCRATCH, START } from '../sandbox-images/supervisor/protocol.ts';
 
 const MEGABYTE = 2 ** 20;
 const DEFAULT_WORKDIR = '/workspace';
@@ -74,8 +68,7 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
     Hostname: 'sandbox',
     User: '0:0',
     WorkingDir: '/',
-    // Any flag of V8's own would make Node throw away its code cache.
-    Entrypoint: [...NODE, '--v8-pool-size=1', SUPERVISOR_SCRIPT],
+    Entrypoint: [...START, 'supervisor'],
     Cmd: [],
     // A name with no value unsets it: the image's variables are for the agent's commands, not for the supervisor.
     Env: Object.keys(plan.env),

@@ -1,5 +1,3 @@
-import type { Writable } from 'node:stream';
-
 // A frame is the length of its JSON header, the length of its body, the header and the body.
 const PREFIX_BYTES = 8;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
@@ -12,10 +10,6 @@ export function encodeFrame(header: object, body: Buffer = NO_BYTES): Buffer {
   prefix.writeUInt32BE(json.length, 0);
   prefix.writeUInt32BE(body.length, 4);
   return Buffer.concat([prefix, json, body]);
-}
-
-export function senderTo(stream: Writable): Send {
-  return (header, body) => stream.write(encodeFrame(header, body));
 }
 
 /**

@@ -16,7 +16,9 @@ for program in /usr/local/bin/node "$(command -v mkfifo)"; do
   cp -L "$program" $(ldd "$program" | awk '$2 == "=>" { print $3 }') "$staging"
 done
 cp -L "$(ldd /usr/local/bin/node | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$staging/loader"
-/usr/local/bin/node "$staging/supervisor.cjs" --compile
+for program in supervisor tool-host; do
+  /usr/local/bin/node "$staging/start.cjs" "$program" --compile
+done
 chmod -R a+rX "$staging"
 
 # A sandbox sees all of it or none, also after a power cut.

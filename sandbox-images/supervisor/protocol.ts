@@ -4,8 +4,8 @@ export const RUNTIME_VOLUME = '/.passk';
 const RUNTIME = `${RUNTIME_VOLUME}/runtime`;
 /** passk's own Node, started through its own loader so that it needs nothing of the image. */
 export const NODE = [`${RUNTIME}/loader`, '--inhibit-cache', '--library-path', RUNTIME, `${RUNTIME}/node`] as const;
-export const SUPERVISOR_SCRIPT = `${RUNTIME}/supervisor.cjs`;
-export const TOOL_HOST_SCRIPT = `${RUNTIME}/tool-host.cjs`;
+/** Takes a program's name. Any flag of V8's own would make Node throw away its code cache. */
+export const START = [...NODE, '--v8-pool-size=1', `${RUNTIME}/start.cjs`] as const;
 export const MKFIFO = `${RUNTIME}/mkfifo`;
 
 /** Made anew in each sandbox: homes, hidden files and pipes. */

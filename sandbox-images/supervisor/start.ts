@@ -1,10 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 
-// Starts the supervisor from byte code, which `--compile` makes once for all sandboxes as the runtime is installed.
+// Usage: start.cjs PROGRAM [--compile]
+// Runs a program from byte code, which `--compile` makes once for all sandboxes as the runtime is installed.
 
-const filename = `${__dirname}/main.cjs`;
-const byteCodeFile = `${__dirname}/main.bytecode`;
+const [program, flag] = process.argv.slice(2);
+const filename = `${__dirname}/${program}.cjs`;
+const byteCodeFile = `${__dirname}/${program}.bytecode`;
 const source = `(require) => {${readFileSync(filename, 'utf8')}\n}`;
 
 function compile(): void {
@@ -16,5 +18,5 @@ function compile(): void {
   writeFileSync(byteCodeFile, script.createCachedData());
 }
 
-if (process.argv.includes('--compile')) compile();
+if (flag === '--compile') compile();
 else new Script(source, { filename, cachedData: readFileSync(byteCodeFile) }).runInThisContext()(require);

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { Capture } from './capture.ts';
-import { frameParser, type Send, senderTo } from './frames.ts';
-import { type Call, MAX_FRAME_BYTES, NODE, Refusal, type Reply, TOOL_HOST_SCRIPT } from './protocol.ts';
+import { encodeFrame, frameParser, type Send } from './frames.ts';
+import { type Call, MAX_FRAME_BYTES, Refusal, type Reply, START } from './protocol.ts';
 import { attempt, TOOL_HOST } from './users.ts';
 
 const TIME_LIMIT_SECONDS = 30;
@@ -26,8 +26,8 @@ export class ToolClient {
   #failedInCall = false;
 
   constructor() {
-    const [loader, ...args] = NODE;
-    const child = spawn(loader, [...args, TOOL_HOST_SCRIPT], {
+    const [loader, ...args] = START;
+    const child = spawn(loader, [...args, 'tool-host'], {
       ...TOOL_HOST,
       cwd: '/',
       env: {},
@@ -40,7 +40,7 @@ export class ToolClient {
       this.#waiting.get(answer.id)?.(answer);
     });
     this.#pid = child.pid;
-    this.#send = senderTo(stream);
+    this.#send = (header, body) => stream.write(encodeFrame(header, body));
     child.stderr?.on('data', (data: Buffer) => errors.add(data));
     stream.on('error', () => stream.destroy());
     stream.on('data', (chunk: Buffer) => {

@@ -1,9 +1,12 @@
-import { Socket } from 'node:net';
 import { compileFunction } from 'node:vm';
-import { frameParser, senderTo } from './frames.ts';
+import { encodeFrame, frameParser } from './frames.ts';
+import { readFrom, writeAll } from './streams.ts';
 import type { ToolCall } from './tool-client.ts';
 
-// The process that runs a suite's tools. The supervisor talks to it on descriptor 3.
+// The process that runs a suite's tools.
+
+/** The descriptor on which the supervisor talks to it. */
+const STREAM = 3;
 
 /** The parts of Standard Schema and Standard JSON Schema that zod objects have. */
 interface StandardSchema {
@@ -82,16 +85,15 @@ function answer(call: ToolCall, body: Buffer): unknown {
   }
 }
 
-const stream = new Socket({ fd: 3, readable: true, writable: true });
-const send = senderTo(stream);
-stream.on(
-  'data',
-  frameParser(Number.POSITIVE_INFINITY, async (header, body) => {
-    const call = header as ToolCall;
-    try {
-      send({ id: call.id, value: await answer(call, body) });
-    } catch (error) {
-      send({ id: call.id, error: messageOf(error) });
-    }
-  }),
+async function serve(call: ToolCall, body: Buffer): Promise<void> {
+  try {
+    writeAll(STREAM, encodeFrame({ id: call.id, value: await answer(call, body) }));
+  } catch (error) {
+    writeAll(STREAM, encodeFrame({ id: call.id, error: messageOf(error) }));
+  }
+}
+
+readFrom(
+  STREAM,
+  frameParser(Number.POSITIVE_INFINITY, (header, body) => serve(header as ToolCall, body)),
 );

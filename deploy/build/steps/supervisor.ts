@@ -5,8 +5,8 @@ const source = packagePath('sandbox-images/supervisor');
 
 await build({
   entryPoints: {
-    supervisor: `${source}/start.ts`,
-    main: `${source}/main.ts`,
+    start: `${source}/start.ts`,
+    supervisor: `${source}/main.ts`,
     'tool-host': `${source}/tool-host.ts`,
     'install-runtime': `${source}/install-runtime.sh`,
   },
