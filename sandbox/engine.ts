@@ -8,6 +8,7 @@ import type { ToolSpec } from '../domain/tools.ts';
 import { connectDocker } from './connect.ts';
 import { containerOptions, type Placement, planSandbox, type SandboxPlan } from './container-options.ts';
 import { Containers } from './containers.ts';
+import { Cores } from './cores.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
 import { Images } from './images.ts';
 import { INSTALL_LABEL } from './install.ts';
@@ -53,6 +54,7 @@ class DockerEngine implements Engine {
   readonly #docker: Dockerode;
   readonly #traits: Pick<Placement, 'engineCpus' | 'nativeSeccomp'>;
   readonly #containers: Containers;
+  readonly #cores: Cores<Sandbox>;
   readonly #images: Images;
   readonly #limitStarts: LimitFunction;
   readonly #runtimeOnce = memoize<Runtime>();
@@ -66,6 +68,7 @@ class DockerEngine implements Engine {
     this.#docker = docker;
     this.#traits = { engineCpus: machine.NCPU, nativeSeccomp: nativeSeccompProfile(machine) };
     this.#containers = new Containers(docker);
+    this.#cores = new Cores(machine.NCPU);
     this.#images = new Images(docker, this.#containers, depot);
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
   }
@@ -182,7 +185,8 @@ class DockerEngine implements Engine {
     const attempt = async (): Promise<DockerSandbox> => {
       signal?.throwIfAborted();
       if (this.#closed) throw sandboxFault('The worker is shutting down.');
-      const sandbox = new DockerSandbox(await this.#containers.launch(options), plan, this.#containers, signal);
+      const shared = { containers: this.#containers, cores: this.#cores };
+      const sandbox = new DockerSandbox(await this.#containers.launch(options), plan, shared, signal);
       if (!sandbox.closed.aborted) this.#live.add(sandbox);
       sandbox.closed.addEventListener('abort', () => this.#live.delete(sandbox));
       await first(sandbox);

@@ -21,8 +21,10 @@ export interface Answer {
   body: Buffer;
 }
 
+export type Notice = Extract<Message, { type: 'broken' | 'disk' | 'load' }>;
+
 export interface LinkEvents {
-  onNotice(notice: Extract<Message, { type: 'broken' | 'disk' }>): void;
+  onNotice(notice: Notice): void;
   /** The stream ended, though the link was not closed. `stderr` is what the supervisor said last. */
   onLost(stderr: string): void;
 }

@@ -10,6 +10,7 @@ export const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('error'), id: count, refusal: z.enum(REFUSALS).optional(), message: z.string() }),
   z.object({ type: z.literal('broken'), cause: z.enum(BREAKAGES), message: z.string() }),
   z.object({ type: z.literal('disk'), volumeBytes: count }),
+  z.object({ type: z.literal('load'), busy: z.boolean() }),
   z.object({ type: z.literal('connection'), listener: count, channel: count }),
   z.object({ type: z.literal('channel'), channel: count, event: z.enum(CHANNEL_EVENTS) }),
 ]);

@@ -15,8 +15,9 @@ import {
 } from '../sandbox-images/supervisor/protocol.ts';
 import type { SandboxPlan } from './container-options.ts';
 import type { Attached, Containers } from './containers.ts';
+import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
-import { Link } from './link.ts';
+import { Link, type Notice } from './link.ts';
 import {
   type ExecOptions,
   type ExecResult,
@@ -42,6 +43,12 @@ const toolResultSchema = z.union([
   z.object({ outcome: z.enum(['tool_error', 'invalid_arguments']), message: z.string() }),
 ]);
 
+/** What the sandboxes of one engine have in common. */
+export interface Shared {
+  containers: Containers;
+  cores: Cores<Sandbox>;
+}
+
 /** A running container, and the one place that says who is to blame when it breaks. */
 export class DockerSandbox implements Sandbox {
   readonly paths: Record<Place, string>;
@@ -50,24 +57,31 @@ export class DockerSandbox implements Sandbox {
   readonly container: Attached['container'];
   readonly #plan: SandboxPlan;
   readonly #containers: Containers;
+  readonly #cores: Cores<Sandbox>;
   readonly #link: Link;
   /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
   #agentHasActed = false;
   #diskCheck: Promise<void> | undefined;
+  #commands = 0;
+  /** The latest wait for the engine's cores. */
+  #queued: Promise<void> | undefined;
+  #pause: (() => () => void) | undefined;
 
-  constructor({ container, stream }: Attached, plan: SandboxPlan, containers: Containers, signal?: AbortSignal) {
+  constructor({ container, stream }: Attached, plan: SandboxPlan, { containers, cores }: Shared, signal?: AbortSignal) {
     this.paths = { workspace: plan.workdir, agent: AGENT_FOLDER, hidden: HIDDEN_FOLDER };
     this.container = container;
     this.#plan = plan;
     this.#containers = containers;
+    this.#cores = cores;
     this.#link = new Link(stream, {
-      onNotice: (notice) => (notice.type === 'disk' ? this.#checkDisk(notice.volumeBytes) : this.#blame(notice)),
+      onNotice: (notice) => this.#heed(notice),
       onLost: (stderr) => void this.#explainLoss(stderr),
     });
     const onAbort = (): void => this.#link.close(signal?.reason);
     this.#link.closed.addEventListener('abort', () => {
       const { reason } = this.#link.closed;
       signal?.removeEventListener('abort', onAbort);
+      cores.leave(this);
       containers.remove(container.id, true);
       if (reason !== DISPOSED && reason !== signal?.reason) this.#breaking.abort(reason);
     });
@@ -89,11 +103,23 @@ export class DockerSandbox implements Sandbox {
       timeoutSeconds,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
     };
-    this.#agentHasActed = true;
     const patience = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
-    const { value, body } = await this.ask('exec', params, exitSchema, { body: Buffer.from(stdin), patience });
-    const { stdoutBytes, ...exit } = value;
-    return { ...exit, stdout: body.subarray(0, stdoutBytes), stderr: body.subarray(stdoutBytes) };
+    this.closed.throwIfAborted();
+    // A command that a running one waits for does not queue: an own agent's time-outs would run meanwhile.
+    if (this.#commands++ === 0) this.#queued = this.#awaitCore();
+    try {
+      await this.#queued;
+      this.#agentHasActed = true;
+      const { value, body } = await this.ask('exec', params, exitSchema, { body: Buffer.from(stdin), patience });
+      const { stdoutBytes, ...exit } = value;
+      return { ...exit, stdout: body.subarray(0, stdoutBytes), stderr: body.subarray(stdoutBytes) };
+    } finally {
+      if (--this.#commands === 0) this.#cores.markIdle(this);
+    }
+  }
+
+  whileQueued(pause: () => () => void): void {
+    this.#pause = pause;
   }
 
   async putFiles(place: Place, entries: readonly FileEntry[]): Promise<void> {
@@ -130,6 +156,8 @@ export class DockerSandbox implements Sandbox {
   }
 
   async killAgent(): Promise<void> {
+    // Or a queued command would start afterwards, among the hidden files.
+    await this.#queued;
     await this.ask('killAgent', {}, nothingSchema);
   }
 
@@ -177,6 +205,21 @@ export class DockerSandbox implements Sandbox {
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  async #awaitCore(): Promise<void> {
+    const admitted = this.#cores.enter(this);
+    if (!admitted) return;
+    const resume = this.#pause?.();
+    await admitted;
+    resume?.();
+  }
+
+  #heed(notice: Notice): void {
+    if (notice.type === 'broken') this.#blame(notice);
+    else if (notice.type === 'disk') this.#checkDisk(notice.volumeBytes);
+    else if (notice.busy) this.#cores.markBusy(this);
+    else this.#cores.markIdle(this);
   }
 
   #blame({ cause, message }: Breakage): void {

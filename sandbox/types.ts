@@ -83,8 +83,10 @@ export interface Sandbox extends AsyncDisposable {
   readonly paths: Record<Place, string>;
   /** Fires, with that AgentStop or Fault as its reason, as soon as the sandbox breaks or runs out of memory. */
   readonly broken: AbortSignal;
-  /** Returns when the command's own process exits, whatever it left running. */
+  /** Returns when the command's own process exits, whatever it left running. It may first queue for a core. */
   exec(options: ExecOptions): Promise<ExecResult>;
+  /** From now on, `pause` is called when a command has to queue, and what it gives when the command starts. */
+  whileQueued(pause: () => () => void): void;
   /** Replaces whatever lies at the entries' paths, links and linked parents included. */
   putFiles(place: Place, entries: readonly FileEntry[]): Promise<void>;
   /** Both act with the agent's rights, on a path relative to the workspace or absolute. They may throw FileRefused. */

@@ -37,6 +37,7 @@ export async function attemptTrial(scene: Scene, engine: Pick<Engine, 'start'>):
 
   const trace = emptyTrace(scene);
   const referee = new TrialReferee(scene, toolbox);
+  sandbox.whileQueued(() => referee.clock.pause());
   const user = createUser(scene, referee);
   let agent: Agent | undefined;
   let ending: unknown;

@@ -1,58 +1,28 @@
-import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { statfsSync } from 'node:fs';
+import { reachedMemoryLimit, reachedProcessLimit, wasKilledForMemory } from './cgroup.ts';
 import type { Send } from './frames.ts';
 import type { Breakage, OpenParams } from './protocol.ts';
 import { attempt } from './users.ts';
 import { walk } from './walk.ts';
 
-/** Only the watch limits an own image's disk. Elsewhere the kernel does, and the watch just ends a trial sooner. */
-const WATCH_INTERVAL_MS = { ownImage: 100, defaultImage: 500 };
-const CGROUP = '/sys/fs/cgroup';
 const BLOCK_BYTES = 4096;
-
-function counter(file: string, name: string): number {
-  const text = attempt(() => readFileSync(`${CGROUP}/${file}`, 'utf8')) ?? '';
-  return Number(new RegExp(`^${name} ?(\\d+)$`, 'm').exec(text)?.[1] ?? 0);
-}
 
 function megabytes(bytes: number): string {
   return `${Math.round(bytes / 2 ** 20)} MB`;
-}
-
-export interface Suspects {
-  /** Whether any process of the agent or of a verifier is alive. */
-  anyRunning(): boolean;
-  /** Whether it was the suite's tools that took the memory. */
-  toolsTookMemory(): boolean;
 }
 
 /** Tells the worker when the sandbox has run out of memory, processes or disk. */
 export class Health {
   readonly #limits: OpenParams;
   readonly #send: Send;
-  readonly #suspects: Suspects;
-  readonly #unified = existsSync(`${CGROUP}/cgroup.controllers`);
+  readonly #toolsTookMemory: () => boolean;
   #freeBytes = freeOnDisk();
   #growth = 0;
-  #timer: NodeJS.Timeout | undefined;
 
-  constructor(limits: OpenParams, suspects: Suspects, send: Send) {
+  constructor(limits: OpenParams, toolsTookMemory: () => boolean, send: Send) {
     this.#limits = limits;
-    this.#suspects = suspects;
+    this.#toolsTookMemory = toolsTookMemory;
     this.#send = send;
-  }
-
-  /** Checks for as long as a process runs. A sandbox that waits for its model costs nothing. */
-  watch(): void {
-    this.#timer ??= setInterval(
-      () => {
-        if (!this.#suspects.anyRunning()) {
-          clearInterval(this.#timer);
-          this.#timer = undefined;
-        }
-        this.check();
-      },
-      WATCH_INTERVAL_MS[this.#limits.ownImage ? 'ownImage' : 'defaultImage'],
-    );
   }
 
   check(): void {
@@ -62,21 +32,18 @@ export class Health {
   }
 
   #memory(): Breakage | undefined {
-    if (counter(this.#unified ? 'memory.events' : 'memory/memory.oom_control', 'oom_kill') === 0) return undefined;
+    if (!wasKilledForMemory()) return undefined;
     const { memoryBytes } = this.#limits;
-    const reachedLimit = this.#unified
-      ? counter('memory.events', 'max') > 0
-      : counter('memory/memory.max_usage_in_bytes', '') > memoryBytes * 0.95;
-    if (!reachedLimit) return { cause: 'host', message: "The Docker engine's machine ran out of memory." };
+    if (!reachedMemoryLimit(memoryBytes))
+      return { cause: 'host', message: "The Docker engine's machine ran out of memory." };
     const limit = `the sandbox's ${megabytes(memoryBytes)} of memory (sandbox.memory_mb)`;
-    if (this.#suspects.toolsTookMemory()) return { cause: 'tools', message: `The suite's tools used up ${limit}.` };
+    if (this.#toolsTookMemory()) return { cause: 'tools', message: `The suite's tools used up ${limit}.` };
     return { cause: 'out_of_memory', message: `A process was killed for exceeding ${limit}.` };
   }
 
   #processes(): Breakage | undefined {
-    const folder = this.#unified ? '.' : 'pids';
-    if (counter(`${folder}/pids.events`, 'max') === 0) return undefined;
-    const limit = counter(`${folder}/pids.max`, '');
+    const limit = reachedProcessLimit();
+    if (limit === undefined) return undefined;
     return { cause: 'crashed', message: `The sandbox reached its limit of ${limit} processes and threads.` };
   }
 

@@ -12,6 +12,12 @@ export function processesOf(...users: User[]): number[] {
   });
 }
 
+/** Whether a thread of the process is running, or waiting for a core. */
+export function wantsCpu(pid: number): boolean {
+  const threads = attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  return threads.some((thread) => statOf(`${pid}/task/${thread}`)[0] === 'R');
+}
+
 /** Resolves once the user has no process left. The kernel signals them all at once, so none can fork away. */
 export async function killAll(user: User): Promise<void> {
   do {
@@ -37,9 +43,17 @@ export function killCommand(user: User, leader: number, mark: string): void {
 }
 
 function belongs(pid: number, leader: number, mark: string, family: Set<number>): boolean {
-  const read = (name: string): string => attempt(() => readFileSync(`/proc/${pid}/${name}`, 'latin1')) ?? '';
-  const stat = read('stat');
-  const [, parent, , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [, parent, , session] = statOf(pid);
   if (Number(session) === leader || family.has(Number(parent))) return true;
-  return read('environ').includes(`${COMMAND_VARIABLE}=${mark}\0`);
+  return readProc(`${pid}/environ`).includes(`${COMMAND_VARIABLE}=${mark}\0`);
+}
+
+/** The fields that follow the program's name, which may itself hold spaces and brackets. */
+function statOf(task: number | string): string[] {
+  const stat = readProc(`${task}/stat`);
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+function readProc(path: string): string {
+  return attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
 }

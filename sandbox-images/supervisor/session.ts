@@ -4,11 +4,12 @@ import { Commands } from './commands.ts';
 import { putEntries, readStart, writeWhole } from './files.ts';
 import type { Send } from './frames.ts';
 import { Health } from './health.ts';
-import { killAll, processesOf } from './processes.ts';
+import { killAll } from './processes.ts';
 import { type Call, type Methods, type OpenParams, Refusal, type Reply } from './protocol.ts';
 import { Relay } from './relay.ts';
 import { ToolClient } from './tool-client.ts';
 import { asUser, type User, VERIFIER } from './users.ts';
+import { Watch } from './watch.ts';
 import { Workspace } from './workspace.ts';
 
 export type SessionCall = Call<Exclude<keyof Methods, 'open' | 'adopt'>>;
@@ -19,6 +20,7 @@ export class Session {
   readonly health: Health;
   readonly #workspace: Workspace;
   readonly #commands: Commands;
+  readonly #watch: Watch;
   #tools: ToolClient | undefined;
   #mark: Mark = new Map();
 
@@ -26,17 +28,15 @@ export class Session {
     this.#workspace = new Workspace(params);
     this.#commands = new Commands(this.#workspace);
     this.relay = new Relay(send);
-    const anyRunning = (): boolean => processesOf(this.#workspace.agent, VERIFIER).length > 0;
-    const toolsTookMemory = (): boolean => this.#tools?.tookMemory(params.memoryBytes) ?? false;
-    this.health = new Health(params, { anyRunning, toolsTookMemory }, send);
+    this.health = new Health(params, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
+    this.#watch = new Watch({ ...params, users: [this.#workspace.agent, VERIFIER] }, this.health, send);
   }
 
   async answer(call: SessionCall, body: Buffer): Promise<Reply> {
     const { agent, path: root } = this.#workspace;
     switch (call.method) {
       case 'exec':
-        this.health.watch();
-        return this.#commands.run(call.params, body);
+        return this.#watch.follow(this.#commands.run(call.params, body));
       case 'putFiles': {
         const { folder, owner } = this.#workspace.placeOf(call.params.place);
         onFiles(owner, () => putEntries(folder, call.params.entries, body));

@@ -8,6 +8,7 @@ import { suiteOf, temporalAt } from './support.ts';
 function absentEngine(onStart) {
   const nothing = async () => {};
   const sandbox = {
+    whileQueued: nothing,
     markWorkspace: nothing,
     killAgent: nothing,
     changedFiles: async () => [],

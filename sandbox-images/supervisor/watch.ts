@@ -1,0 +1,48 @@
+import type { Send } from './frames.ts';
+import type { Health } from './health.ts';
+import { processesOf, wantsCpu } from './processes.ts';
+import type { User } from './users.ts';
+
+/** Only the watch limits an own image's disk. Elsewhere the kernel does, and the watch just ends a trial sooner. */
+const INTERVAL_MS = { ownImage: 100, defaultImage: 500 };
+/** The worker counts a command as busy until it hears otherwise, and may hold other sandboxes back meanwhile. */
+const FIRST_LOOK_MS = 100;
+
+/** Reports health and load for as long as one of the users' processes runs. A sandbox with none costs nothing. */
+export class Watch {
+  readonly #users: User[];
+  readonly #intervalMs: number;
+  readonly #health: Health;
+  readonly #send: Send;
+  #timer: NodeJS.Timeout | undefined;
+  #saidBusy = false;
+
+  constructor({ users, ownImage }: { users: User[]; ownImage: boolean }, health: Health, send: Send) {
+    this.#users = users;
+    this.#intervalMs = INTERVAL_MS[ownImage ? 'ownImage' : 'defaultImage'];
+    this.#health = health;
+    this.#send = send;
+  }
+
+  follow<T>(command: Promise<T>): Promise<T> {
+    this.#timer ??= setInterval(() => this.#look(), this.#intervalMs);
+    const firstLook = setTimeout(() => this.#say(processesOf(...this.#users).some(wantsCpu)), FIRST_LOOK_MS);
+    return command.finally(() => clearTimeout(firstLook));
+  }
+
+  #look(): void {
+    const running = processesOf(...this.#users);
+    if (running.length === 0) {
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    }
+    const busy = running.some(wantsCpu);
+    if (busy || this.#saidBusy) this.#say(busy);
+    this.#health.check();
+  }
+
+  #say(busy: boolean): void {
+    this.#saidBusy = busy;
+    this.#send({ type: 'load', busy });
+  }
+}
