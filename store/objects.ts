@@ -1,6 +1,5 @@
 import http from 'node:http';
 import https from 'node:https';
-import { buffer } from 'node:stream/consumers';
 import { type BucketItem, Client, S3Error } from 'minio';
 import pRetry from 'p-retry';
 import { Fault, messageOf } from '../domain/errors.ts';
@@ -74,7 +73,7 @@ export function connectObjects(config: StoreConfig): Objects {
       patiently(() =>
         client
           .getObject(bucket, key)
-          .then(buffer)
+          .then(async (stream) => Buffer.concat(await stream.toArray()))
           .catch((error: unknown) => (MISSING.has(codeOf(error)) ? undefined : Promise.reject(error))),
       ),
     async put(key, data) {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join } from 'node:path';
 import { hashJson } from '../../domain/hash.ts';
 import { packagePath } from '../../domain/package-path.ts';
+import { withLock } from '../../sandbox/machine/lock.ts';
 
 const STAMP = packagePath('dist/.sources');
 const NOT_SOURCES = /^(\..*|node_modules|dist|docs|examples|test|.*\.tgz)$/;
@@ -15,7 +16,8 @@ function describe(path: string): unknown {
 const sources = readdirSync(packagePath('.')).filter((name) => !NOT_SOURCES.test(name));
 const fingerprint = hashJson(sources.map((name) => describe(packagePath(name))));
 
-if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== fingerprint) {
+await withLock(packagePath('node_modules/.cache/passk-build.lock'), async () => {
+  if (existsSync(STAMP) && readFileSync(STAMP, 'utf8') === fingerprint) return;
   await import('./all.ts');
   writeFileSync(STAMP, fingerprint);
-}
+});
