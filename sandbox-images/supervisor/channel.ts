@@ -12,6 +12,8 @@ export interface ChannelMessage {
 const PIECE_BYTES = 64 * 1024;
 /** Pieces on their way, or waiting for a slow reader, in one direction. */
 const WINDOW = 8;
+/** So a short request and its reply need no `taken` at all. */
+const PIECES_PER_RECEIPT = WINDOW / 2;
 
 /** One end of a connection that is relayed over the sandbox's stream. A slow reader holds up only its own writer. */
 export class Channel extends Duplex {
@@ -29,7 +31,7 @@ export class Channel extends Duplex {
   /** Throws where the other end breaks the protocol. */
   receive(event: ChannelMessage['event'], body: Buffer): void {
     if (event === 'taken') {
-      this.#piecesSent = Math.max(0, this.#piecesSent - 1);
+      this.#piecesSent = Math.max(0, this.#piecesSent - PIECES_PER_RECEIPT);
       this.#sendPieces();
     } else if (event === 'close') {
       this.destroy();
@@ -45,7 +47,7 @@ export class Channel extends Duplex {
   }
 
   override _read(): void {
-    for (; this.#piecesUnread > 0; this.#piecesUnread -= 1) this.#tell('taken');
+    for (; this.#piecesUnread >= PIECES_PER_RECEIPT; this.#piecesUnread -= PIECES_PER_RECEIPT) this.#tell('taken');
   }
 
   override _write(chunk: Buffer, _encoding: BufferEncoding, done: () => void): void {
