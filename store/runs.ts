@@ -8,6 +8,8 @@ import type { Objects } from './objects.ts';
 export interface RunStore {
   /** Gives the run that the id then names: this one, or one that was there first. An unlisted run is never `latest`. */
   create(run: Run, control: Control, options?: { listed: boolean }): Promise<Run>;
+  /** Safe to repeat. */
+  addListing(run: Run): Promise<void>;
   find(runId: string): Promise<Run | undefined>;
   /** `reference` is an id, a unique prefix of one, or `latest`. */
   resolve(reference: string): Promise<Run>;
@@ -20,6 +22,7 @@ export interface RunStore {
 
 export function createRunStore(objects: Objects, documents: Documents): RunStore {
   const getControl = (runId: string): Promise<Control> => documents.need(keys.control(runId), controlSchema);
+  const addListing = (run: Run): Promise<void> => documents.put(keys.listing(run), { format: 1 });
 
   async function find(runId: string): Promise<Run | undefined> {
     return runIdSchema.safeParse(runId).success ? documents.get(keys.run(runId), runSchema) : undefined;
@@ -46,9 +49,10 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
       // A run that can be read always has its control.
       await documents.commit(keys.control(run.run_id), control, controlSchema);
       const stored = await documents.commit(keys.run(run.run_id), run, runSchema);
-      if (options.listed) await documents.put(keys.listing(stored), { format: 1 });
+      if (options.listed) await addListing(stored);
       return stored;
     },
+    addListing,
     find,
     resolve: async (reference) => (await find(reference)) ?? documents.need(keys.run(await idOf(reference)), runSchema),
     listIds,

@@ -35,6 +35,8 @@ export async function launchRun(
   const stored = await store.runs.find(plan.run.run_id);
   if (stored) {
     checkSameRun(stored, plan.run);
+    // A kill may have come between storing the run and listing it, and `prune` takes unlisted runs.
+    if (listed !== false) await store.runs.addListing(stored);
     // The suite may be in another folder by now, as in a CI job that is run again.
     const results_file = plan.run.suite.results_file ?? stored.suite.results_file;
     const here = { ...stored, suite: { ...stored.suite, results_file } };

@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { createCli } from '../support/cli.ts';
+import { openTestStore } from '../support/store.ts';
 import { DONE, idsIn, idsUpTo, resultLines, sandboxesOf, sceneOf, suiteOf, until } from './support.ts';
 
 const services = await createCli().json(['up']);
@@ -47,6 +48,12 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
   expect(plan.estimate).toMatchObject({ cost_usd: 1.4, from_runs: [id] });
   expect(scene.prompts().sort()).toEqual(idsUpTo(14));
   expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(14));
+
+  // As after a kill between storing the run and listing it.
+  const { objects } = await openTestStore(cli);
+  await objects.remove((await objects.list('listings/')).map(({ key }) => key));
+  await cli.json(launch);
+  expect(await cli.json(['status', 'latest'])).toMatchObject({ run_id: id });
 });
 
 describe('bad usage starts nothing', () => {
