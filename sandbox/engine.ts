@@ -97,6 +97,10 @@ class DockerEngine implements Engine {
     return (await asFault('find the default image', this.#images.defaultImage())).Id;
   }
 
+  async obtainImage(id: string): Promise<void> {
+    await asFault('get an image', this.#images.inspect(id));
+  }
+
   shareImage(id: string, depot: Depot): Promise<void> {
     return asFault('share an image', shareImage(this.#docker, id, depot));
   }

@@ -31,6 +31,8 @@ export interface Engine {
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
   /** The id of the default image, which lends its Node to every sandbox. */
   runtimeImage(): Promise<string>;
+  /** Rejects with a Fault unless the engine has the image, or gets it from the depot. */
+  obtainImage(id: string): Promise<void>;
   /** Lets other engines get an image from the depot, by this id. */
   shareImage(id: string, depot: Depot): Promise<void>;
   /** Rejects with a Fault unless the engine answers and, given a runtime, starts an empty sandbox on it. */

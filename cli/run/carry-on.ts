@@ -29,7 +29,7 @@ export async function carryOn(store: Store, run: Run, options: DriveOptions): Pr
   async function checkHost(): Promise<void> {
     if (todo > 0) for (const model of providerModelsOf(suite, run)) host.models.check(model);
     if (!options.detach) void host.ownWorker(run);
-    if (run.kind === 'run') await Promise.all([host.engine(), checkImages(store, run, suite, sandboxed)]);
+    if (run.kind === 'run') await checkImages(await host.engine(), run, suite, sandboxed);
   }
   await driveRun(host, run, state, { ...options, checkHost });
 }

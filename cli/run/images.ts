@@ -1,25 +1,16 @@
-import { Fault, messageOf, UsageError } from '../../domain/errors.ts';
+import { messageOf, UsageError } from '../../domain/errors.ts';
 import type { PlannedTrial } from '../../domain/plan.ts';
 import type { Run } from '../../domain/run.ts';
 import type { Suite, Version } from '../../domain/suite.ts';
 import { taskOf } from '../../domain/task-of.ts';
-import { openDepot } from '../../store/depot.ts';
-import type { Store } from '../../store/store.ts';
+import type { Engine } from '../../sandbox/types.ts';
 import { imageKey, imageSpecOf } from '../../trial/needs.ts';
-import { ensureDocker } from '../services/index.ts';
 
 /** Refuses trials whose frozen image is gone, since each would only be errored. One that was shared is fetched. */
-export async function checkImages(store: Store, run: Run, suite: Suite, trials: PlannedTrial[]): Promise<void> {
-  const [{ connectDocker }, { obtainImage }, dockerHost] = await Promise.all([
-    import('../../sandbox/connect.ts'),
-    import('../../sandbox/shipping.ts'),
-    ensureDocker(),
-  ]);
-  const docker = await connectDocker(dockerHost);
+export async function checkImages(engine: Engine, run: Run, suite: Suite, trials: PlannedTrial[]): Promise<void> {
   for (const [image, taskId] of imagesOf(run, suite, trials)) {
-    await obtainImage(docker, image, openDepot(store)).catch((cause: unknown) => {
-      const why = cause instanceof Fault ? cause.message : `Docker could not get its image: ${messageOf(cause)}`;
-      throw new UsageError(`The task ${taskId} of run ${run.run_id} cannot run. ${why}`, { cause });
+    await engine.obtainImage(image).catch((cause: unknown) => {
+      throw new UsageError(`The task ${taskId} of run ${run.run_id} cannot run. ${messageOf(cause)}`, { cause });
     });
   }
 }
