@@ -14,7 +14,7 @@ import type { Store } from '../../store/store.ts';
 const NEWLINE = 0x0a;
 const LINE_START = '{"format":';
 /** Each pass reads the run and the file anew, so the next waits longer where either is large. */
-const REST = { shortestMs: 2_000, msPerTrial: 10, timesLastPass: 10, longestMs: 600_000 };
+const REST = { shortestMs: 2_000, msPerTrial: 50, timesLastPass: 10, longestMs: 600_000 };
 
 export function resultsFileIn(suiteFolder: string): string {
   return join(suiteFolder, 'results', 'results.jsonl');
