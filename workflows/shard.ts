@@ -27,8 +27,11 @@ export interface ShardInput {
 }
 
 const TRIALS_PER_REPORT = 25;
-/** Spare slots go back to the run once they are this share of its concurrency, or have been idle this long. */
-const HAND_BACK = { share: 0.125, afterMs: 500 };
+/**
+ * Spare slots go back to the run at once, unless the last report is this recent. They then wait until they are this
+ * share of its concurrency, or for a timer, which Temporal stretches to about a second.
+ */
+const HAND_BACK = { afterMs: 250, share: 0.125 };
 
 /** Runs a batch of trials within its lease. It closes as Failed, with its last report, if any trial errored. */
 export async function runShard(input: ShardInput): Promise<ShardReport> {
@@ -60,6 +63,7 @@ class Shard {
   #ended: ShardReport['ended'] = [];
   #fault: ShardReport['fault'] = null;
   #reported = EMPTY_TALLY;
+  #reportedAt = 0;
   #stopReported = false;
 
   constructor(input: ShardInput) {
@@ -93,6 +97,7 @@ class Shard {
     const fault = this.#fault;
     this.#ended = [];
     this.#reported = { ...this.tally };
+    this.#reportedAt = Date.now();
     this.#stopReported = fault?.stops_run === true;
     return {
       shard: this.#input.shard,
@@ -155,11 +160,12 @@ class Shard {
   #isUrgent(): boolean {
     const { lease } = this;
     if (isEnding(lease)) return false;
+    const isRecent = Date.now() - this.#reportedAt < HAND_BACK.afterMs;
     return (
       (this.#fault?.stops_run === true && !this.#stopReported) ||
       (isSpent(lease, this.tally) && this.tally.spent_usd > this.#reported.spent_usd) ||
       this.#ended.length >= TRIALS_PER_REPORT ||
-      this.#spareSlots() >= lease.concurrency * HAND_BACK.share
+      this.#spareSlots() >= (isRecent ? lease.concurrency * HAND_BACK.share : 1)
     );
   }
 
