@@ -2,7 +2,7 @@ import { availableParallelism, totalmem } from 'node:os';
 import setUp from '../support/global-setup.ts';
 
 // Each is a file in this folder whose default export yields rows of the table.
-const USUAL = ['throughput', 'slow-model', 'latency', 'gateway', 'report', 'viewer'];
+const USUAL = ['throughput', 'slow-model', 'latency', 'resume', 'commands', 'gateway', 'report', 'viewer'];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : USUAL;
 await setUp();

@@ -20,19 +20,24 @@ export function plainScript({ docker_host, default_image }) {
   return promisify(execFile)('sh', ['-c', `seq ${TRIALS} | xargs -P4 -n1 sh -c "$ONE_TRIAL"`], { env });
 }
 
-/** An empty container's life through the API: what no harness with a fresh container per trial can beat. */
-async function floor({ docker_host, default_image }) {
+/** W's commands from a Node that does nothing else: what no supervisor that runs on Node can beat. */
+const BARE_NODE = `for (const command of ${JSON.stringify([...Array(CALLS).fill(COMMAND), CHECK])})
+  require('child_process').execFileSync('bash', ['-c', command]);`;
+
+/** A container's life through the API. No harness with a fresh container per trial can beat an empty one's. */
+async function containersOf(command, { docker_host, default_image }) {
   const docker = await connectDocker(docker_host);
   await pLimit(8).map(Array(TRIALS).keys(), async () => {
     const container = await docker.createContainer({
       Image: default_image,
-      Cmd: ['true'],
+      Cmd: command,
       NetworkDisabled: true,
       HostConfig: { NetworkMode: 'none', LogConfig: { Type: 'none' } },
     });
     await container.start();
-    await container.wait();
+    const { StatusCode } = await container.wait();
     await container.remove();
+    if (StatusCode !== 0) throw new Error(`${command[0]} exited with status ${StatusCode}`);
   });
 }
 
@@ -47,7 +52,8 @@ export default async function* throughput() {
     const ratio = script.seconds / timing.seconds;
     return row(name, `${ratio.toFixed(2)}× (${rate(timing)})`, target && `${target}×`, target && ratio >= target);
   }
-  yield beside('The floor', await timed(() => floor(services)));
+  yield beside('The floor', await timed(() => containersOf(['true'], services)));
+  yield beside('The floor with bare Node', await timed(() => containersOf(['node', '--eval', BARE_NODE], services)));
   yield beside('Workload W', await timeRun(plainWorkload(TRIALS)), 3);
   yield beside('W with suite tools', await timeRun(suiteToolsWorkload(TRIALS)), 2.5);
   yield beside('W with an own agent in Python', await timeRun(ownAgentWorkload(TRIALS)), 2);
