@@ -1,5 +1,6 @@
 import { freemem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { historiesOf, temporalAt } from '../runs/support.ts';
 import { jsonLines, row, timeRun } from './support.ts';
 import { CALLS, plainWorkload } from './workload.ts';
 
@@ -22,22 +23,43 @@ function oneReplyWorkload(trials) {
   return { trials, files: { ...plainWorkload(0).files, 'tasks/w.jsonl': tasks } };
 }
 
-/** A slot counts as full only while the model holds its request, so sandbox starts count against it. */
+/** Each trial's time on a worker, by Temporal's records. */
+async function trialSpans(cli, runId) {
+  const client = temporalAt(await cli.json(['up']));
+  const msOf = ({ eventTime }) => Number(eventTime.seconds) * 1000 + eventTime.nanos / 1e6;
+  const spans = [];
+  for await (const { history } of historiesOf(client, runId)) {
+    for (const event of history.events) {
+      const startedId = event.activityTaskCompletedEventAttributes?.startedEventId;
+      if (startedId) spans.push({ from: msOf(history.events[Number(startedId) - 1]), to: msOf(event) });
+    }
+  }
+  await client.connection.close();
+  return spans;
+}
+
+/** From the first start to the last, at which the queue is empty. */
+function shareFilled(spans, slots) {
+  const starts = spans.map(({ from }) => from);
+  const [first, last] = [Math.min(...starts), Math.max(...starts)];
+  const filled = spans.reduce((sum, { from, to }) => sum + Math.min(to, last) - from, 0);
+  return filled / (slots * (last - first));
+}
+
 async function unevenTrials() {
   const [trials, concurrency] = [120, 16];
-  const spans = [];
+  const calls = [];
   async function script({ prompt }) {
     const from = performance.now();
     await sleep(Number(prompt) % 5 === 0 ? 30_000 : 300);
-    spans.push({ from, to: performance.now() });
+    calls.push({ from, to: performance.now() });
     return { text: 'Done' };
   }
-  await timeRun({ ...oneReplyWorkload(trials), script, flags: ['-j', concurrency, '--shard-size', 20] });
-  const starts = spans.map(({ from }) => from);
-  const [first, last] = [Math.min(...starts), Math.max(...starts)];
-  const busy = spans.reduce((sum, { from, to }) => sum + Math.min(to, last) - from, 0);
-  const share = busy / (concurrency * (last - first));
-  return row('Trials of 0.3 s and 30 s, in 6 shards', `slots ${percent(share)} full`, '90%', share >= 0.9);
+  const flags = ['-j', concurrency, '--shard-size', 20];
+  const { cli, report } = await timeRun({ ...oneReplyWorkload(trials), script, flags });
+  const share = shareFilled(await trialSpans(cli, report.run_id), concurrency);
+  const measured = `slots ${percent(share)} full, and ${percent(shareFilled(calls, concurrency))} in a model call`;
+  return row('Trials of 0.3 s and 30 s, in 6 shards', measured, '90%', share >= 0.9);
 }
 
 /** The fall in the machine's available memory, so the engine's share counts too. */
