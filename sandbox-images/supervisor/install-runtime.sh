@@ -4,6 +4,7 @@
 set -eu
 
 source=$1 volume=$2
+node=$(readlink -f /usr/local/bin/node)
 exec 9>"$volume/lock"
 flock 9
 [ -d "$volume/runtime" ] && exit
@@ -12,12 +13,12 @@ staging=$volume/staging
 rm -rf "$staging"
 mkdir "$staging"
 cp "$source"/*.cjs "$staging"
-for program in /usr/local/bin/node "$(command -v mkfifo)"; do
+for program in "$node" "$(command -v mkfifo)"; do
   cp -L "$program" $(ldd "$program" | awk '$2 == "=>" { print $3 }') "$staging"
 done
-cp -L "$(ldd /usr/local/bin/node | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$staging/loader"
+cp -L "$(ldd "$node" | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$staging/loader"
 for program in supervisor tool-host; do
-  /usr/local/bin/node "$staging/start.cjs" "$program" --compile
+  "$node" "$staging/start.cjs" "$program" --compile
 done
 chmod -R a+rX "$staging"
 
