@@ -158,7 +158,7 @@ export class DockerSandbox implements Sandbox {
   async killAgent(): Promise<void> {
     // Or a queued command would start afterwards, among the hidden files.
     await this.#queued;
-    await this.ask('killAgent', {}, nothingSchema);
+    if (this.#agentHasActed) await this.ask('killAgent', {}, nothingSchema);
   }
 
   async loadTools(bundle: Buffer, state: JsonObject): Promise<void> {

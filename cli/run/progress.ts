@@ -8,7 +8,7 @@ import { duration } from './words.ts';
 
 type Live = Progress & { in_flight: number };
 
-const POLL_MS = { terminal: 500, plain: 2_000 };
+const POLL_MS = { terminal: 500, plain: 5_000 };
 const PLAIN_LINE_MS = 10_000;
 const BAR_WIDTH = 20;
 /** The pace is taken over this long, so that a pause or a slow start soon stops bearing on the time left. */

@@ -19,14 +19,13 @@ export class Session {
   readonly relay: Relay;
   readonly health: Health;
   readonly #workspace: Workspace;
-  readonly #commands: Commands;
+  #commands: Commands | undefined;
   readonly #watch: Watch;
   #tools: ToolClient | undefined;
   #mark: Mark = new Map();
 
   constructor(params: OpenParams, send: Send) {
     this.#workspace = new Workspace(params);
-    this.#commands = new Commands(this.#workspace);
     this.relay = new Relay(send);
     this.health = new Health(params, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
     this.#watch = new Watch({ ...params, users: [this.#workspace.agent, VERIFIER] }, this.health, send);
@@ -36,6 +35,7 @@ export class Session {
     const { agent, path: root } = this.#workspace;
     switch (call.method) {
       case 'exec':
+        this.#commands ??= new Commands(this.#workspace);
         return this.#watch.follow(this.#commands.run(call.params, body));
       case 'putFiles': {
         const { folder, owner } = this.#workspace.placeOf(call.params.place);

@@ -7,8 +7,8 @@ import {
   mkdirSync,
   readFileSync,
   realpathSync,
-  rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -88,7 +88,7 @@ export class Workspace {
     dropGroups();
     process.umask(0o022);
     this.agent = findAccount(user);
-    this.path = realpathSync(workdir);
+    this.path = realpathSync.native(workdir);
     this.#env = env;
     if (statSync(this.path).uid !== this.agent.uid) handOver(this.path, this.agent);
     mkdirSync(SCRATCH, { recursive: true });
@@ -139,6 +139,6 @@ export class Workspace {
 function writeHosts(): void {
   const hosts = '127.0.0.1 localhost sandbox\n::1 ip6-localhost\n';
   // Replacing the file spares the overlay a copy. Engines that mount one of their own refuse that.
-  attempt(() => rmSync('/etc/hosts'));
+  attempt(() => unlinkSync('/etc/hosts'));
   writeFileSync('/etc/hosts', hosts);
 }
