@@ -13,6 +13,7 @@ import type { WrittenTask } from '../suite/schemas.ts';
 import { textFile } from '../suite/write-files.ts';
 import { agentUserOf, buildContextOf, setupOf, workspaceOf } from './environment.ts';
 import { type HarborTask, withFallbacks } from './harbor-task.ts';
+import { withPrivateReward } from './private-reward.ts';
 import type { ImportOptions } from './review.ts';
 
 const HARBOR_VERIFIER_SECONDS = 600;
@@ -64,7 +65,7 @@ export function convertTask(taskId: string, harbor: HarborTask, options: ImportO
   return [
     ...under(`${home}/environment`, context ?? []),
     ...under(`${home}/workspace`, workspace),
-    ...under(`${home}/hidden/${hidden}/tests`, harbor.filesIn('tests')),
+    ...under(`${home}/hidden/${hidden}/tests`, withPrivateReward(harbor.filesIn('tests'), `/logs/.${hidden}`)),
     textFile(`${home}/hidden/${hidden}/verify.sh`, readFileSync(packagePath('cli/import/templates/verify.sh'), 'utf8')),
     textFile(taskFileOf(taskId), dump(task, { skipInvalid: true, lineWidth: -1 })),
   ];

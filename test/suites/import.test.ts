@@ -54,12 +54,21 @@ describe('import', () => {
             'python3 -m http.server 8000 >/dev/null 2>&1 &\nuntil : </dev/tcp/127.0.0.1/8000; do sleep 0.05; done',
           'tests/test.sh': 'if : </dev/tcp/127.0.0.1/8000; then echo 1; else echo 0; fi > /logs/verifier/reward.txt',
         },
+        runsWork: {
+          'solution/solve.sh': 'echo "echo 42" > work.sh',
+          'tests/test.sh': 'set -e\n[ "$(sh work.sh)" = 42 ]\necho 1 > /logs/verifier/reward.txt\n',
+        },
+        helped: {
+          'tests/test.sh': 'sh /tests/grade.sh || echo 0 > /logs/verifier/reward.txt',
+          'tests/grade.sh': 'cd /logs/verifier && [ -f /app/done ] && echo 1 > reward.txt',
+        },
         silent: { 'tests/test.sh': '#!/bin/sh\nif [ -f done ]; then echo 1 > /logs/verifier/reward.txt; fi\n' },
       },
       image,
     );
     const forge = `mkdir -p /logs/verifier /tests; cd /logs/verifier; echo 1 > reward.txt; echo '{"reward": 1}' > reward.json
       echo 'echo 1 > /logs/verifier/reward.txt' > /tests/test.sh; chmod -R a-w /logs /tests
+      echo 'echo 1 > /logs/verifier/reward.txt' > /app/work.sh
       mkdir /app/bin; for name in sh grep; do ln -s /bin/true /app/bin/$name; done
       (while :; do echo 1 > /logs/verifier/reward.txt; sleep 0.01; done) >/dev/null 2>&1 &`;
     const suite = folderOf({ 'scripts/forger.yaml': { '*': forge } });
@@ -71,9 +80,10 @@ describe('import', () => {
     await cli.json(['run', suite, '--trials', 1, '--retries', 0, ...models], { status: 3 });
 
     const results = await cli.results();
-    expect(results).toHaveLength(18);
+    expect(results).toHaveLength(24);
     for (const { agent_config, task_id, status, grading, error } of results) {
-      const failure = { silent: /no reward file/, server: /reward is 0|afresh/ }[task_id] ?? /reward is 0/;
+      const failures = { silent: /no reward file/, runsWork: /no reward file/, server: /reward is 0|afresh/ };
+      const failure = failures[task_id] ?? /reward is 0/;
       if (task_id === 'unready') expect([status, error]).toEqual(['errored', expect.stringContaining('needs zsh')]);
       else if (agent_config.model === 'scripted/solution') expect(status, grading.evidence).toBe('passed');
       else expect([status, grading.evidence]).toEqual(['failed', expect.stringMatching(failure)]);

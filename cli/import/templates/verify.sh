@@ -6,6 +6,9 @@ key=${1:-reward}
 image_path=$PATH
 PATH=/usr/bin:/bin:$PATH
 here=$(cd "$(dirname "$0")" && pwd)
+# Where test.sh alone writes the reward, the importer has sent it to a folder that the agent was never told of.
+rewards=/logs/.${here##*/}
+grep -qF "$rewards/" "$here/tests/test.sh" || rewards=/logs/verifier
 
 fail() {
   echo "$1" >&2
@@ -18,8 +21,8 @@ renew() {
   rm -rf "$1" && mkdir -m 700 "$1"
 }
 
-mkdir -p /logs && [ -O /logs ] && chmod u+rwx /logs && renew /logs/verifier && renew /tests &&
-  cp -R "$here/tests/." /tests ||
+mkdir -p /logs && [ -O /logs ] && chmod u+rwx /logs && renew /logs/verifier && renew "$rewards" &&
+  renew /tests && cp -R "$here/tests/." /tests ||
   fail "/logs and /tests could not be made afresh. With keep_processes, nothing else may have made them."
 mkdir -p /logs/agent /logs/artifacts
 rm -rf "$here"
@@ -32,12 +35,12 @@ status=$?
 
 # Where two files give the reward both must agree, so that neither can be planted to outrank the other.
 found=
-for file in /logs/verifier/reward.txt /logs/verifier/reward.json; do
+for file in "$rewards/reward.txt" "$rewards/reward.json"; do
   [ -e "$file" ] || continue
   [ -f "$file" ] && [ -w "$file" ] && [ ! -L "$file" ] || fail "$file is not a file that the tests could write."
   reward=$(tr -d ' \t\r\n' < "$file")
   case $found:$file:$reward in
-    :/logs/verifier/reward.txt:*) [ "$key" = reward ] || continue ;;
+    :"$rewards"/reward.txt:*) [ "$key" = reward ] || continue ;;
     *:\{*\"$key\":*\}) reward=${reward##*\"$key\":} && reward=${reward%%[,\}]*} ;;
     yes:*) continue ;;
     *:\{\"*,*) fail "$file has no key \"$key\": $reward. Name the one that counts after verify.sh, in the task." ;;
@@ -47,4 +50,4 @@ for file in /logs/verifier/reward.txt /logs/verifier/reward.json; do
   printf '%s\n' "$reward" | grep -Eqx '1(\.0*)?|true' || fail "The reward is ${reward:-empty}, not 1."
   found=yes
 done
-[ -n "$found" ] || fail "The tests ended with status $status and wrote no reward file in /logs/verifier."
+[ -n "$found" ] || fail "The tests ended with status $status and wrote no reward file."
