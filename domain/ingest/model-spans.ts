@@ -76,7 +76,9 @@ export function replyOf(span: Span): Turn | undefined {
   const joined = (field: 'text' | 'reasoning'): string => turns.flatMap((turn) => turn[field] || []).join('\n');
   const calls = turns.flatMap((turn) => turn.calls);
   if (calls.length === 0 && !joined('text')) return undefined;
-  return { role: 'assistant', text: joined('text'), reasoning: joined('reasoning'), calls, results: [] };
+  // A tool that the provider ran has its result in the same reply.
+  const results = turns.flatMap((turn) => turn.results);
+  return { role: 'assistant', text: joined('text'), reasoning: joined('reasoning'), calls, results };
 }
 
 function aiSdkReply(fields: JsonObject): Loose {

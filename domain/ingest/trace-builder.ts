@@ -41,7 +41,10 @@ export class TraceBuilder {
 
   /** Takes a message of any role. */
   turn(turn: Turn, details: Timing & Metering = {}): void {
-    if (turn.role === 'assistant') this.reply(turn, details);
+    if (turn.role === 'assistant') {
+      this.reply(turn, details);
+      return;
+    }
     for (const result of turn.results) this.result(result);
     if ((turn.role === 'system' || turn.role === 'user') && turn.text) {
       this.events.push({ type: 'message', role: turn.role, text: turn.text, at: this.#timing(details).at });
@@ -69,6 +72,7 @@ export class TraceBuilder {
       const call = this.#announce(seen, details);
       parts.push({ type: 'tool_call', id: call.id, name: call.tool, arguments: asText(call.arguments) });
     }
+    for (const result of turn?.results ?? []) this.result(result);
     this.#answer = turn ? turn.text || this.#answer : null;
   }
 

@@ -38,8 +38,10 @@ const ROLES = new Map<string, Turn['role']>([
   ['tool', 'tool'],
   ['function', 'tool'],
 ]);
-const CALL_PART = /^(tool[-_]call|tool_use|function_call|custom_tool_call)$/;
-const RESULT_PART = /^(tool[-_]result|tool_call_response|(function|custom_tool)_call_output)$/;
+const CALL_PART = /^(tool-call|\w+_call|\w*tool_use)$/;
+/** The Responses API names its built-in tools by their type alone, as in `web_search_call`. */
+const BUILT_IN_CALL = /^(?!\w*(?:tool|function)_call)(\w+)_call$/;
+const RESULT_PART = /^(tool-result|\w*tool_result|\w+_call_(response|output))$/;
 const REASONING_PART = /^(reasoning|thinking)$/;
 const ID_KEYS = ['tool_call_id', 'toolCallId', 'tool_use_id', 'toolUseId', 'call_id', 'id'];
 const NAME_KEYS = ['function_name', 'toolName', 'name'];
@@ -106,8 +108,8 @@ function callOf(item: Json): SeenCall {
   const call = { ...outer, ...objectOf(pick(outer, 'function', 'custom')) };
   return {
     id: stringOf(pick(call, ...ID_KEYS)),
-    name: stringOf(pick(call, ...NAME_KEYS)) ?? UNNAMED_TOOL,
-    arguments: argumentsIn(pick(call, 'arguments', 'input', 'args')),
+    name: stringOf(pick(call, ...NAME_KEYS)) ?? BUILT_IN_CALL.exec(String(call.type))?.[1] ?? UNNAMED_TOOL,
+    arguments: argumentsIn(pick(call, 'arguments', 'input', 'args', 'action', 'server_tool_call')),
   };
 }
 
@@ -116,7 +118,7 @@ export function argumentsIn(value: Loose): Json {
 }
 
 function resultOf(part: JsonObject): SeenResult {
-  const output = pick(part, 'result', 'response', 'output', 'content', 'contents');
+  const output = pick(part, 'result', 'response', 'server_tool_call_response', 'output', 'content', 'contents');
   // The AI SDK wraps an output as { type: 'json', value }.
   const wrapper = isObject(output) && typeof output.type === 'string' && 'value' in output ? output : undefined;
   const flagged = pick(part, 'is_error', 'isError') === true || part.status === 'error';

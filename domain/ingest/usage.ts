@@ -35,6 +35,7 @@ const NAMES: Record<keyof Usage, string[]> = {
   cache_write: [
     'cache_write_tokens',
     'cache_creation_input_tokens',
+    'gen_ai.usage.cache_write.input_tokens',
     'gen_ai.usage.cache_creation.input_tokens',
     'gen_ai.usage.cache_creation_input_tokens',
     'gen_ai.usage.details.cache_write_tokens',

@@ -204,6 +204,36 @@ test.for([
   expect(traces[0].events[1]).toMatchObject({ model: 'm', usage: { input: 1_000, cache_read: 300 } });
 });
 
+test("a span's cache writes are read under their newer name", async () => {
+  const usage = { 'gen_ai.usage.input_tokens': 1_000, 'gen_ai.usage.cache_write.input_tokens': 100 };
+  const { traces } = await readContents({ 'a.json': otlp([span(0, { ...model, ...usage })]) });
+  expect(totalsOf(traces[0].events).usage).toMatchObject({ input: 1_000, cache_write: 100 });
+});
+
+test('a tool that the provider ran is a call like any other', async () => {
+  const [search, found] = [{ query: 'Oslo' }, { hits: 3 }];
+  const blocks = [
+    { type: 'server_tool_use', id: 's', name: 'web_search', input: search },
+    { type: 'web_search_tool_result', tool_use_id: 's', content: found },
+    { type: 'text', text: 'Wet.' },
+  ];
+  const spanParts = [
+    { type: 'server_tool_call', id: 's', name: 'web_search', server_tool_call: search },
+    { type: 'server_tool_call_response', id: 's', server_tool_call_response: found },
+    { type: 'text', content: 'Wet.' },
+  ];
+  const { traces } = await readContents({
+    'a.json': [ask, { role: 'assistant', content: blocks }],
+    'b.json': otlp([span(0, { ...model, 'gen_ai.output.messages': [{ role: 'assistant', parts: spanParts }] })]),
+  });
+  const seen = ['Wet.', [{ tool: 'web_search', arguments: search, result: '{"hits":3}', outcome: 'ok' }]];
+  expect(traces.map(({ answer, events }) => [answer, toolCallsIn(events)])).toMatchObject([seen, seen]);
+
+  const items = [ask, { type: 'web_search_call', id: 's', action: search }, chat[3]];
+  const [{ events }] = (await readContents({ 'a.json': items })).traces;
+  expect(toolCallsIn(events)).toMatchObject([{ tool: 'web_search', arguments: search }]);
+});
+
 test('spans may come in any order, over several files, and twice', async () => {
   const property = fc.asyncProperty(
     fc.shuffledSubarray([...genAi, ...genAi], { minLength: 6 }),
