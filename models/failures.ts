@@ -53,6 +53,8 @@ export function classify(provider: Provider, response: NativeResponse, inner?: J
   if (status === 402 || SPENT_CODES.test(codes) || SPENT_WORDS.test(said)) {
     return fatal(`the quota or credit of the key in ${provider.keyVariable} is spent`);
   }
+  // OpenRouter answers 403 to a request that its moderation flags, whatever the key.
+  if (status === 403 && asObject(error.metadata).flagged_input !== undefined) return refused(false);
   if (status === 401 || status === 403 || BAD_KEY_CODES.test(codes) || BAD_KEY_WORDS.test(said)) {
     return fatal(`the provider refused the key in ${provider.keyVariable}`);
   }

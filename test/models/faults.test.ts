@@ -77,6 +77,7 @@ test.each([
   ['anthropic/m', 400, { message: 'prompt is too long: 210000 tokens > 200000 maximum' }, true],
   ['anthropic/m', 413, { type: 'request_too_large' }, true],
   ['local/m', 400, { message: 'the request exceeds the available context size' }, true],
+  ['local/m', 403, { message: 'Flagged', metadata: { reasons: ['violence'], flagged_input: 'kill it' } }, false],
   ['openai/m', 400, { message: `Unknown field, key ${DUMMY_KEY}: your credit balance is too low` }, false],
 ])('%s: %i %j is a refusal of that request', async (model, status, error, contextTooLong) => {
   const { call } = await modelsOn([{ status, error }]);
