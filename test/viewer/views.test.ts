@@ -85,6 +85,7 @@ test('the matrix is filtered by standing, label and search, all kept in the URL'
   await page.keyboard.press('/');
   await page.keyboard.type('OVERLOADED');
   await page.getByRole('link', { name: 'Clear the filters' }).click();
+  await tasks().toEqual(expected.All);
   await page.getByRole('searchbox').fill('OVERLOADED');
   await tasks().toEqual(['__proto__']);
   expect(trouble).toEqual([]);

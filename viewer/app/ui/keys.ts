@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from 'react';
+import { useEffectEvent, useLayoutEffect } from 'react';
 
 /** Single keys that work anywhere in a view, except while typing. */
 export function useKeys(actions: Record<string, () => void>): void {
@@ -8,7 +8,8 @@ export function useKeys(actions: Record<string, () => void>): void {
     event.preventDefault();
     actions[event.key]?.();
   });
-  useEffect(() => {
+  // A plain effect runs some time after the view is drawn, and a key pressed meanwhile would be lost.
+  useLayoutEffect(() => {
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
   }, []);
