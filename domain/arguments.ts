@@ -1,5 +1,5 @@
 import { Validator } from '@cfworker/json-schema';
-import { isObject, type Json, type JsonObject, tryParseJson } from './json.ts';
+import { isObject, type Json, type JsonObject, tryParseShallowJson } from './json.ts';
 import type { ToolCallPart } from './model.ts';
 import type { ToolSpec } from './tools.ts';
 
@@ -7,7 +7,7 @@ const validators = new WeakMap<JsonObject, Validator>();
 
 /** The model's own text where that is not JSON. Some models write nothing at all for a tool that takes nothing. */
 export function argumentsOf(call: ToolCallPart): Json {
-  return call.arguments.trim() === '' ? {} : (tryParseJson(call.arguments) ?? call.arguments);
+  return call.arguments.trim() === '' ? {} : (tryParseShallowJson(call.arguments) ?? call.arguments);
 }
 
 /** What is wrong with a call's arguments, in words for the agent; undefined where they fit the tool's schema. */

@@ -3,6 +3,8 @@ import { z } from 'zod';
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
+const MAX_AGENT_DEPTH = 500;
+
 /** For values that came out of JSON.parse, and so need no second walk. */
 export const jsonSchema: z.ZodType<Json> = z.custom<Json>((value) => value !== undefined, 'Required');
 export const jsonObjectSchema: z.ZodType<JsonObject> = z.custom<JsonObject>(isObject, 'Expected an object');
@@ -25,6 +27,14 @@ export function tryParseJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** As `tryParseJson`, for what an agent wrote: a value so deep that it would overflow the stack counts as no JSON. */
+export function tryParseShallowJson(text: string): Json | undefined {
+  const fits = (value: Json | undefined, depth: number): boolean =>
+    typeof value !== 'object' || !value || (depth > 0 && Object.values(value).every((item) => fits(item, depth - 1)));
+  const value = tryParseJson(text);
+  return fits(value, MAX_AGENT_DEPTH) ? value : undefined;
 }
 
 /** The object as it is read back once it has been stored as JSON. */

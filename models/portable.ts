@@ -1,5 +1,5 @@
 import { hashBytes } from '../domain/hash.ts';
-import { isObject, tryParseJson } from '../domain/json.ts';
+import { isObject, tryParseShallowJson } from '../domain/json.ts';
 import type { Message, ModelReply, ModelRequest, ReplyPart } from '../domain/model.ts';
 import { wireName } from '../domain/tools.ts';
 
@@ -39,7 +39,7 @@ function portableMessage(message: Message): Message {
 
 function portablePart(part: ReplyPart): ReplyPart {
   if (part.type !== 'tool_call') return part;
-  const wellFormed = isObject(tryParseJson(part.arguments));
+  const wellFormed = isObject(tryParseShallowJson(part.arguments));
   const args = wellFormed ? part.arguments : JSON.stringify({ invalid_json: part.arguments });
   return { ...part, name: portableName(part.name), arguments: args };
 }

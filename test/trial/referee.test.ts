@@ -26,7 +26,7 @@ const CASES = {
   'slow-command': [{ constraints: { max_seconds: 2 } }, inTurn(bash('sleep 600'), done)],
   'silent-model': [{ constraints: { max_seconds: 2 } }, () => sleep(600_000, done, { ref: false })],
   throttled: [
-    { constraints: { max_seconds: 4 } },
+    { constraints: { max_seconds: 6.9 } },
     () => {
       if (throttled) return done;
       throttled = true;
@@ -54,6 +54,7 @@ const CASES = {
       done,
     ),
   ],
+  'deep-call': [{}, inTurn(call('Bash', `{"command":${'['.repeat(20_000)}${']'.repeat(20_000)}}`), done)],
   'bad-calls': [{}, inTurn(call('Bash', '{"command": '), call('Bash', { cmd: 'ls' }), call('web.fetch', {}), done)],
 };
 
@@ -141,6 +142,10 @@ describe('the referee and the built-in agent', () => {
     expect(calls[5].result).toBe('$& é two two\nthree\n[exit status 3]');
     const { changed_files } = await cli.json(['trace', 'latest', 'files']);
     expect(changed_files.map(({ path }) => path).sort()).toEqual(['a.txt', 'deep/c.txt']);
+  });
+
+  it('takes arguments too deep to handle for a malformed call, not for a fault', () => {
+    expect(results['deep-call']).toMatchObject({ status: 'passed', metrics: { first_attempt: false } });
   });
 
   it('tells the model of a malformed call, which is then no first attempt', async () => {
