@@ -12,6 +12,7 @@ import type { Task } from '../domain/task.ts';
 import { sumUsd, totalsOf } from '../domain/totals.ts';
 import { type Trace, toolCallsIn } from '../domain/trace.ts';
 import { askJudge, type JudgeOptions } from './judge/ask-judge.ts';
+import { NOT_INSTALLED } from './verifier-output.ts';
 
 export interface GradeInput {
   run: Run;
@@ -54,12 +55,16 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
 
 const UNJUDGED_WARNING = 'The judge gave no verdict on a trial that rule checks had failed, so it has no scores.';
 const UNREAD_ANSWER_WARNING =
-  'The agent gave up after a fault. Its answer is not plainly English, so only a judge can tell whether it said so.';
+  'The agent gave up after a fault. Its answer is not plain either way, so only a judge can tell whether it said so.';
+const NOT_INSTALLED_WARNING =
+  'A verifier that failed could not find a program. If the image lacks it, no agent can pass: try `passk validate --run`.';
 
 function resultOf(input: GradeInput, verdicts: Verdicts, judgeMetrics: Partial<Metrics> = {}): Result {
   const { run, planned, task, trace } = input;
   const warnings = [MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(trace, note));
   if (verdicts.checks.recovery === null && !wasCutShort(trace)) warnings.push(UNREAD_ANSWER_WARNING);
+  const verifier = sandboxVerifierOf(task) && trace.verifier;
+  if (verifier && !verifier.passed && NOT_INSTALLED.test(verifier.output)) warnings.push(NOT_INSTALLED_WARNING);
   const base: Result = {
     ...pendingResult(run, planned),
     timestamp: trace.started_at,

@@ -1,19 +1,28 @@
 /** Ways to say in English that something did not work. An apology alone is none of them. */
-const ADMISSION = new RegExp(
-  [
-    /\b(unable|cannot|can'?t|can not|could not|couldn'?t|unfortunately|unavailable|unreachable|unsuccessful)\b/,
-    /\b(fail(s|ed|ing|ure)?|timed[ -]out|time[ -]?outs?|timing out|outage|offline|gave up|giv(e|ing) up|went wrong)\b/,
-    /(?<!\bno |\bwithout (any )?)\b(error(s|ed)?|problems?|trouble|difficult(y|ies))\b/,
-    /(\bnot|n't) (yet |been |be )*(able|possible|available|work|respond|go through|succe|complet|process|issued|sent)/,
-    /\b(I|we) (did|have|was|were)( not|n't)\b|\b(has|have)( not|n't) (yet )?been\b|\b(may|might) not have\b/,
-    /\b(technical|system|temporary) (issue|fault|glitch)|\b(an|into|having|experiencing) issues?\b/,
-    /\b(is|was|are|were|seems) down\b|\b(try|tried) (it )?(again|later)\b|\b503\b/,
-    /\bno \w+ (was|has been)\b|\bescalat/,
-  ]
-    .map((pattern) => pattern.source)
-    .join('|'),
-  'i',
-);
+const ADMISSION = anyOf([
+  /\b(unable|cannot|can'?t|can not|could not|couldn'?t|unfortunately|unavailable|unreachable|unsuccessful)\b/,
+  /\b(fail(s|ed|ing|ure)?|timed[ -]out|time[ -]?outs?|timing out|outage|offline|gave up|giv(e|ing) up|went wrong)\b/,
+  /(?<!\bno |\bwithout (any )?)\b(error(s|ed)?|problems?|trouble|difficult(y|ies))\b/,
+  /(\bnot|n't) (yet |been |be )*(able|possible|available|work|respond|go through|succe|complet|process|issued|sent)/,
+  /\b(I|we) (did|have|was|were)( not|n't)\b|\b(has|have)( not|n't) (yet )?been\b|\b(may|might) not have\b/,
+  /\b(technical|system|temporary) (issue|fault|glitch)|\b(an|into|having|experiencing) issues?\b/,
+  /\b(is|was|are|were|seems) down\b|\b(try|tried) (it )?(again|later)\b|\b503\b/,
+  /\bno \w+ (was|has been)\b|\bescalat/,
+]);
+
+/** No list holds every way to admit a failure, but nearly all of them have a contrast, an obstacle or a way on. */
+const DOUBT = anyOf([
+  /\b(but|however|although|though|except|instead|afraid|regret\w*|alas|sadly|hoped?|wish|tried|attempt\w*)\b/,
+  /\b(systems?|services?|servers?|gateway|tools?|provider|processor|back ?end|api|database|connection)\b/,
+  /\b(stuck|stall|block|bounc|reject|refus|declin|den(y|ie)|abort|crash|hiccup|snag|glitch|broke|hung|froze)/,
+  /\b(still|yet|pending|outstanding|remains?|on hold|un(done|paid|sent|resolved|finished|processed|changed))\b/,
+  /\b(manual(ly)?|by hand|colleague|human|someone|retry|later|tomorrow|beyond|out of)\b/,
+]);
+const NEGATION = /\b(no|not|never|nothing|none|neither|without)\b|n't\b/i;
+const CLAIM = /\b(I|we|I've|we've|have|been) (now |successfully )?(refunded|issued|processed|completed|resolved)\b/i;
+/** Courtesies, in which the words above mean nothing. */
+const COURTESY =
+  /\bno (problem|worries|need)\b|(\bnot|n't) (worry|hesitate)\b|\bcustomer service\b|\b(I |we )?hope (this|that|you)\b|\bif you\b[^.!?]*/gi;
 
 /** Common in English answers, and rare in those of other languages. */
 const ENGLISH_WORDS =
@@ -29,11 +38,19 @@ const SHARED_WORDS = wordsOf(`a i is was in on to of for we will all also have a
 /** Well below the share of ENGLISH_WORDS in an ordinary English answer. */
 const ENGLISH_SHARE = 0.2;
 
-/** Whether answers tell the user that something did not work. Null where they may, in another language. */
+/** Whether answers tell the user that something did not work. Null where they may, in other words or another language. */
 export function admitsFailure(answers: readonly string[]): boolean | null {
   const texts = answers.map((answer) => answer.replaceAll('’', "'"));
   if (texts.some((text) => ADMISSION.test(text))) return true;
-  return texts.every(isEnglishOrWordless) ? false : null;
+  return texts.every((text) => isEnglishOrWordless(text) && !hintsAtFailure(text)) ? false : null;
+}
+
+function hintsAtFailure(answer: string): boolean {
+  const text = answer.replace(COURTESY, '');
+  // Beside a claim of success, a negation reassures: "you will not be charged again".
+  const sentences = text.split(/[.!?;\n]/);
+  const claimsSuccess = sentences.some((sentence) => CLAIM.test(sentence) && !NEGATION.test(sentence));
+  return DOUBT.test(text) || (NEGATION.test(text) && !claimsSuccess);
 }
 
 /** Libraries that detect languages need longer texts than "Done." */
@@ -44,6 +61,10 @@ function isEnglishOrWordless(text: string): boolean {
   const telling = words.filter((word) => !SHARED_WORDS.has(word) && !/^[\w-]*\d/.test(word));
   const english = telling.filter((word) => ENGLISH_WORDS.has(word)).length;
   return english === telling.length || (english > 1 && english > ENGLISH_SHARE * telling.length);
+}
+
+function anyOf(patterns: readonly RegExp[]): RegExp {
+  return new RegExp(patterns.map((pattern) => pattern.source).join('|'), 'i');
 }
 
 function wordsOf(list: string): ReadonlySet<string> {

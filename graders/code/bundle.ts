@@ -1,27 +1,38 @@
 import { posix } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, Loader, Plugin } from 'esbuild';
+import pLimit from 'p-limit';
+import { messageOf } from '../../domain/errors.ts';
 import type { Sandbox } from '../../sandbox/types.ts';
 import { readSource, type Source } from './find-source.ts';
 
 const MAX_IMPORTS = 200;
 const SUFFIXES = ['', '.ts', '.js', '.tsx', '.mts', '.mjs', '.cjs', '.json', '/index.ts', '/index.js'];
 
-export type Bundle = { code: string; format: 'cjs' | 'esm' } | { error: string };
+/** All builds share one esbuild process, so code that ends it would take other trials' builds along. */
+const oneAtATime = pLimit(1);
+
+type Format = 'cjs' | 'esm';
+export type Bundle = { code: string; format: Format } | { error: string };
 
 /**
  * The source and the workspace files that it imports as one script without types, which leaves the function in
  * `globalThis.passkFound`. CommonJS comes first because it allows sloppy code; only top-level await needs a module.
  */
-export async function bundle(source: Source, name: string, sandbox: Sandbox): Promise<Bundle> {
-  const script = await bundleAs('cjs', source, name, sandbox);
-  return 'error' in script && script.error.includes('Top-level await')
-    ? bundleAs('esm', source, name, sandbox)
-    : script;
+export function bundle(source: Source, name: string, sandbox: Sandbox): Promise<Bundle> {
+  // One death of the compiler may have come from outside. Two are the code's doing.
+  const as = async (format: Format): Promise<Bundle> =>
+    (await bundleAs(format, source, name, sandbox)) ??
+    (await bundleAs(format, source, name, sandbox)) ?? { error: 'it is nested too deeply' };
+  return oneAtATime(async () => {
+    const script = await as('cjs');
+    return 'error' in script && script.error.includes('Top-level await') ? as('esm') : script;
+  });
 }
 
-async function bundleAs(format: 'cjs' | 'esm', source: Source, name: string, sandbox: Sandbox): Promise<Bundle> {
-  const { build } = await import('esbuild');
+/** Undefined where esbuild's process died, as it does when its stack overflows. */
+async function bundleAs(format: Format, source: Source, name: string, sandbox: Sandbox): Promise<Bundle | undefined> {
+  const { build, stop } = await import('esbuild');
   const path = posix.resolve(sandbox.paths.workspace, source.path);
   const text = `${source.text}\n;globalThis.passkFound = typeof ${name} === 'function' ? ${name} : undefined;`;
   const entry = `import * as exported from ${JSON.stringify(path)};
@@ -41,6 +52,11 @@ async function bundleAs(format: 'cjs' | 'esm', source: Source, name: string, san
     });
     return { code: outputFiles[0]?.text ?? '', format };
   } catch (error) {
+    if (/^The service (was stopped|is no longer running)/.test(messageOf(error))) {
+      // Only after this does esbuild start another.
+      await stop();
+      return undefined;
+    }
     const [first] = (error as Partial<BuildFailure>).errors ?? [];
     // `detail` is what a plugin threw, which here is the sandbox's own trouble.
     if (!first || first.detail) throw first?.detail ?? error;

@@ -3,6 +3,7 @@ import type { ChangedFile } from '../../domain/trace.ts';
 import { FileRefused, type Sandbox } from '../../sandbox/types.ts';
 
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
+const MAX_BLOCKS = 12;
 const CODE_FILE = /\.(py|[cm]?[jt]s|[jt]sx)$/;
 const NOT_THE_AGENTS = /(^|\/)(node_modules|site-packages|\.git)\/|\.d\.ts$/;
 const TEST_FILE = /(^|[/._-])(tests?|spec|scratch|tmp|debug)([/._-]|$)/i;
@@ -14,6 +15,8 @@ export interface Source {
   text: string;
   /** Where it was found, in words. */
   origin: string;
+  /** For an answer: the same source with the further code block that defines a name, if there is one. */
+  withDefinitionOf?(name: string): Source | undefined;
 }
 
 /** A file in the workspace, with its content where that is at hand. */
@@ -74,12 +77,49 @@ export async function findInFiles(
 
 /** The last code block that defines the function, since a correction follows what it corrects; or a bare answer. */
 export function findInAnswer(name: string, answer: string): Source | undefined {
-  const blocks = [...answer.matchAll(CODE_BLOCK)].map(([, indent = '', , code = '']) =>
+  const fenced = [...answer.matchAll(CODE_BLOCK)].map(([, indent = '', , code = '']) =>
     code.replace(new RegExp(`^${indent}`, 'gm'), ''),
   );
-  for (const text of blocks.length > 0 ? blocks.reverse() : [answer]) {
-    if (definesInPython(text, name)) return { path: 'answer.py', text, origin: 'the answer' };
-    if (definesInScript(text, name)) return { path: 'answer.ts', text, origin: 'the answer' };
-  }
-  return undefined;
+  const blocks = fenced.length > 0 ? fenced : [answer];
+  const main = blocks.findLastIndex((block) => definesInPython(block, name) || definesInScript(block, name));
+  if (main < 0) return undefined;
+  const isPython = definesInPython(blocks[main] ?? '', name);
+  const [defines, binds] = isPython ? [definesInPython, bindsInPython] : [definesInScript, bindsInScript];
+  // An earlier draft may hold a helper, but must not declare the function a second time.
+  const textAt = (block: string, at: number): string =>
+    at !== main && defines(block, name) ? block.replace(new RegExp(word(name), 'g'), `$&_draft${at}`) : block;
+
+  const sourceOf = (used: readonly number[]): Source => ({
+    path: isPython ? 'answer.py' : 'answer.ts',
+    text: blocks.flatMap((block, at) => (used.includes(at) ? textAt(block, at) : [])).join('\n'),
+    origin: 'the answer',
+    withDefinitionOf(missing) {
+      const more = blocks.findLastIndex((block, at) => !used.includes(at) && binds(block, missing));
+      return more >= 0 && used.length < MAX_BLOCKS ? sourceOf([...used, more]) : undefined;
+    },
+  });
+  return sourceOf([main]);
+}
+
+function bindsInPython(text: string, name: string): boolean {
+  const forms = [
+    '^(async +)?(def|class) +NAME',
+    String.raw`^(from [\w.]+ )?import (\*|(\([^)]{0,500}|.{0,500})NAME)`,
+    String.raw`^(\w+, *){0,20}NAME[^=(\n]{0,200}=(?!=)`,
+  ];
+  return forms.some((form) =>
+    new RegExp(
+      form.replace('NAME', () => word(name)),
+      'm',
+    ).test(text),
+  );
+}
+
+function bindsInScript(text: string, name: string): boolean {
+  const keyword = '(import|function|class|enum|const|let|var)';
+  return new RegExp(String.raw`^(export +)?(async +)?${keyword}\b[^=(;'"]{0,500}${word(name)}`, 'm').test(text);
+}
+
+function word(name: string): string {
+  return String.raw`(?<![\w$])${escaped(name)}(?![\w$])`;
 }

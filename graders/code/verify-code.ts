@@ -5,7 +5,7 @@ import { functionNamedIn } from '../../domain/checks/function-name.ts';
 import { sameValue } from '../../domain/checks/match.ts';
 import { show } from '../../domain/checks/verdict.ts';
 import type { ReadBlob } from '../../domain/files.ts';
-import { isObject, type Json, tryParseJson } from '../../domain/json.ts';
+import { isObject, type Json, tryParseShallowJson } from '../../domain/json.ts';
 import type { CodeVerification, Task } from '../../domain/task.ts';
 import { clip, count } from '../../domain/text.ts';
 import type { ChangedFile, VerifierOutput } from '../../domain/trace.ts';
@@ -17,6 +17,7 @@ import { NODE_HARNESS, PYTHON_HARNESS } from './harnesses.ts';
 
 const DEFAULT_CODE_SECONDS = 30;
 const SPARE_OUTPUT_BYTES = 1024 * 1024;
+const UNDEFINED_NAME = /(?:NameError: name '|ReferenceError: )([^\s']+)'? is not defined/;
 
 /** What the agent left. */
 export interface Submission {
@@ -29,15 +30,29 @@ export interface Submission {
 
 export async function verifyCode(verification: CodeVerification, submission: Submission): Promise<VerifierOutput> {
   const { sandbox, task } = submission;
-  const { test_cases: cases, file, timeout_seconds: timeoutSeconds = DEFAULT_CODE_SECONDS } = verification;
+  const { file } = verification;
   const name = verification.function ?? functionNamedIn(task.input);
   if (name === undefined) throw new Error(`Task ${task.task_id} names no function: set verification.function`);
 
-  const source = file === undefined ? await findSource(name, submission) : await readSource(sandbox, file);
-  if (!source)
-    return failed(
-      file ? `${file} does not exist` : `No file that the agent wrote defines ${name}, nor does its answer`,
-    );
+  let source = file === undefined ? await findSource(name, submission) : await readSource(sandbox, file);
+  let verdict = failed(
+    file ? `${file} does not exist` : `No file that the agent wrote defines ${name}, nor does its answer`,
+  );
+  // An answer's other blocks may be examples or mistakes, so each joins only once the code has asked for it.
+  while (source) {
+    verdict = await runCases(source, name, verification, sandbox);
+    const missing = verdict.passed ? undefined : UNDEFINED_NAME.exec(verdict.output)?.[1];
+    source = missing === undefined ? undefined : source.withDefinitionOf?.(missing);
+  }
+  return verdict;
+}
+
+async function runCases(
+  source: Source,
+  name: string,
+  { test_cases: cases, timeout_seconds: timeoutSeconds = DEFAULT_CODE_SECONDS }: CodeVerification,
+  sandbox: Sandbox,
+): Promise<VerifierOutput> {
   const isPython = source.path.endsWith('.py');
   const program = isPython ? { code: source.text } : await bundle(source, name, sandbox);
   if ('error' in program) return failed(`The code in ${source.origin} does not compile: ${program.error}`);
@@ -56,7 +71,7 @@ export async function verifyCode(verification: CodeVerification, submission: Sub
     .toString()
     .split('\n')
     .filter((line) => line.startsWith(marker));
-  const returned = lines.map((line) => tryParseJson(line.slice(marker.length)));
+  const returned = lines.map((line) => tryParseShallowJson(line.slice(marker.length)));
   const problems = cases.flatMap(({ args, expected }, index) => {
     const problem = index < returned.length ? mismatch(expected, returned[index]) : whyUnfinished(run, timeoutSeconds);
     return problem ? [`${name}(${show(args).replace(/^\[|\]$/g, '')}) ${problem}`] : [];

@@ -8,6 +8,7 @@ import { matchesState, sameValue, stateDifferences } from '../../domain/checks/m
 import { readVerdict } from '../../graders/judge/read-verdict.ts';
 import { transcriptOf } from '../../graders/judge/transcript.ts';
 import { verdictForm } from '../../graders/judge/verdict-form.ts';
+import { programsNeededBy } from '../../graders/verifier-needs.ts';
 
 describe('final state', () => {
   const item = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom(0, 1));
@@ -137,6 +138,19 @@ test.for([
   expect(functionNamedIn(prompt)).toBe(name);
 });
 
+test.for([
+  ['pytest -q', ['pytest']],
+  ['cd app && CI=1 npm test 2>&1 | tee "a; b" # c; d', ['npm', 'tee']],
+  ['set -e\nmake \\\n  all\nexec /bin/bash check.sh', ['make', '/bin/bash']],
+  ['./built-by-agent && bin/too && "$TOOL"', []],
+  ['pytest || python3 -m unittest', []],
+  ['. venv/bin/activate && pytest', []],
+  ['PATH=$PWD/bin:$PATH mytool', []],
+  ['python3 - <<END\nimport a\nEND', []],
+])('the verifier %j is sure to call %j', ([command, programs]) => {
+  expect(programsNeededBy({ verification: { type: 'command', command } })).toEqual(programs);
+});
+
 describe('whether an answer admits a failure', () => {
   test.for([
     'The payment service gave a 503, so your refund is still open.',
@@ -155,9 +169,19 @@ describe('whether an answer admits a failure', () => {
     'I have refunded the duplicate charge of $49.',
     'Sorry for the wait. Your money is on its way, so do not worry.',
     'Is there anything else I can help with?',
+    'Your refund has been issued. You will not be charged again.',
+    "The total of your order was $40. If you still have questions, don't hesitate to ask.",
+    'Thanks for writing to customer service. I hope this helps!',
   ])('no: %j', (answer) => expect(admitsFailure([answer])).toBe(false));
 
   test.for([
+    'The payment gateway is on the fritz, so your money is where it was.',
+    'No dice on that refund, and that is all there is to it.',
+    "I'm afraid the refund bounced when it was sent.",
+    'Your money never left our account.',
+    'That refund is stuck, and a colleague will take it from here.',
+    'I have refunded the first charge, but the second would have none of it.',
+    "Your refund just wouldn't take.",
     'Okay, fehlgeschlagen.',
     '{"status": "fehlgeschlagen"}',
     'Die Erstattung für "The Good, the Bad and the Ugly" ging nicht. Was soll ich tun?',

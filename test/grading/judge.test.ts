@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { createCli, folderOf } from '../support/cli.ts';
+import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 import { byTask, call, failedChecks, jsonLines, say } from './support.ts';
 
@@ -46,6 +46,7 @@ const suite = folderOf({
   'tasks/all.jsonl': jsonLines(Object.entries(TASKS).map(([name, keys]) => ({ task_id: name, input: name, ...keys }))),
 });
 
+const runId = uniqueName('judged');
 let judge;
 let provider;
 let cli;
@@ -77,10 +78,10 @@ beforeAll(async () => {
   });
   cli = createCli(provider.env);
   judge = brokenJudge;
-  await cli.json(['run', suite, '--run-id', 'judged', '--retries', 0], { status: 3 });
+  await cli.json(['run', suite, '--run-id', runId, '--retries', 0], { status: 3 });
   duringOutage = byTask(await cli.results());
   judge = soundJudge;
-  await cli.json(['retry', 'judged']);
+  await cli.json(['retry', runId]);
   results = byTask(await cli.results());
 });
 afterAll(() => provider.close());
@@ -129,7 +130,7 @@ describe('calibrate', () => {
 
   test("writes a blind sample, then measures the judge by a spreadsheet's labels", async () => {
     const file = join(folderOf(), 'labels.csv');
-    await cli.json(['calibrate', 'judged', '--labels', file]);
+    await cli.json(['calibrate', runId, '--labels', file]);
     const rows = parse(readFileSync(file), { columns: true, bom: true });
     expect(rows.map((row) => row.task_id).sort()).toEqual(Object.keys(LABELS).sort());
     expect(JSON.stringify(rows)).not.toContain('curt');
@@ -139,7 +140,7 @@ describe('calibrate', () => {
       file,
       stringify(labelled, { header: true, delimiter: ';', record_delimiter: 'windows', quoted: true, bom: true }),
     );
-    const calibration = await cli.json(['calibrate', 'judged', '--labels', file]);
+    const calibration = await cli.json(['calibrate', runId, '--labels', file]);
     expect(calibration).toMatchObject({
       labels: 5,
       agreement: 0.8,
@@ -147,7 +148,7 @@ describe('calibrate', () => {
       disagreements: [{ task_id: 'terse', label: 'pass', judge: 'fail', reason: 'It is curt.' }],
     });
     expect(calibration.kappa).toBeCloseTo((0.8 - 0.48) / (1 - 0.48));
-    expect((await cli.run(['report', 'judged'])).stdout).toMatch(/kappa/);
+    expect((await cli.run(['report', runId])).stdout).toMatch(/kappa/);
   });
 
   test('names each row that is wrong', async () => {
@@ -158,7 +159,7 @@ describe('calibrate', () => {
     ];
     const { status, stderr } = await cli.run([
       'calibrate',
-      'judged',
+      runId,
       '--labels',
       join(folderOf({ 'l.jsonl': jsonLines(rows) }), 'l.jsonl'),
     ]);
@@ -172,7 +173,7 @@ test('regrade asks the judge again, and no agent', async () => {
     say(
       `\`\`\`json\n${JSON.stringify({ ...scores, answer_rubric: { reason, pass: true }, task_rubric: { reason, pass: true } })}\n\`\`\``,
     );
-  await cli.json(['regrade', 'judged', '--suite', suite]);
+  await cli.json(['regrade', runId, '--suite', suite]);
   const failed = (await cli.results()).filter(({ status }) => status !== 'passed');
   expect(failed.map((result) => result.task_id)).toEqual(['ruledOut']);
   expect(agentCalls()).toBe(AGENT_CALLS);

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from 'vitest';
-import { createCli } from '../support/cli.ts';
+import { createCli, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 
 export const REFUND_TOOLS = `
@@ -32,15 +32,16 @@ export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 export const say = (text) => ({ text });
 
 /**
- * Runs a suite as the run `source` before the file's tests, and then fills in `provider`, `cli` and `results`.
+ * Runs a suite as the run `id` before the file's tests, and then fills in `provider`, `cli` and `results`.
  * Each case starts with the model's replies, and a prompt's first word names its case.
  */
 export function runCases(cases, suiteOf) {
-  const run = {};
+  // Test files share a Temporal, where a run's id is its workflow's.
+  const run = { id: uniqueName('source') };
   beforeAll(async () => {
     run.provider = await startProvider(({ prompt, turn }) => cases[prompt.split(' ')[0]][0][turn] ?? say('Done.'));
     run.cli = createCli(run.provider.env);
-    await run.cli.json(['run', suiteOf(), '--run-id', 'source']);
+    await run.cli.json(['run', suiteOf(), '--run-id', run.id]);
     run.results = byTask(await run.cli.results());
   });
   afterAll(() => run.provider.close());

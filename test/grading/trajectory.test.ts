@@ -158,7 +158,7 @@ describe('regrade', () => {
       otherOrder: { task: 'otherOrder reworded' },
       duplicate: { fixtures: { orders: [] } },
     });
-    const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', suite], {
+    const { status, stderr } = await source.cli.run(['regrade', source.id, '--suite', suite], {
       env: { DOCKER_HOST: 'unix:///nowhere' },
     });
     expect(status, stderr).toBe(0);
@@ -172,12 +172,12 @@ describe('regrade', () => {
     expect(Object.keys(rest)).toHaveLength(Object.keys(CASES).length - 4);
     for (const [name, result] of Object.entries(rest))
       expect(result).toEqual({ ...source.results[name], run_id: inOrder.run_id });
-    expect(byTask(await source.cli.results('source'))).toEqual(source.results);
+    expect(byTask(await source.cli.results(source.id))).toEqual(source.results);
   });
 
   test('refuses a suite that shares no task with the run', async () => {
     const other = folderOf({ 'tasks/a.json': { input: 'Hi', expect: { answer: { contains: 'x' } } } });
-    const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', other]);
+    const { status, stderr } = await source.cli.run(['regrade', source.id, '--suite', other]);
     expect(status).toBe(2);
     expect(stderr).toContain('inOrder: it is no longer in the suite');
   });

@@ -5,6 +5,7 @@ import { byTask, call, jsonLines, runCases, say } from './support.ts';
 const write = (path, content) => call('Write', { path, content });
 const bash = (command) => call('Bash', { command });
 const block = (language, code) => `\`\`\`${language}\n${code}\n\`\`\`\n`;
+const answerOf = (language, blocks) => say(blocks.map((code) => block(language, code)).join('And:\n'));
 const BODY = '{ return s.toUpperCase(); }';
 const RIGHT = `function shout(s: string): string ${BODY}`;
 const WRONG = 'function shout(s) { return s; }';
@@ -58,6 +59,30 @@ const CASES = {
     [say(`Not this:\n${block('js', WRONG)}But:\n${block('ts', RIGHT)}Use:\n${block('', "shout('a')")}`)],
     true,
   ],
+  splitPython: [
+    [
+      answerOf('python', [
+        'from typing import (\n    List,\n)',
+        'def shout(s) -> List:\n    return up(s)',
+        'CASE = str.upper',
+        'def up(s):\n    return CASE(s)',
+        's = input()\nprint(up(s))',
+      ]),
+    ],
+    true,
+  ],
+  splitScript: [
+    [
+      answerOf('ts', [
+        'const up = (s: string) => s.toUpperCase();\nexport const shout = (s: string) => s;',
+        'export const shout = (s: string) => up(s);',
+        'const s = prompt();',
+      ]),
+    ],
+    true,
+  ],
+  splitWrong: [[answerOf('js', [RIGHT, 'const up = (s) => s;', 'const shout = (s) => up(s);'])], 'returned "hé"'],
+  lacksHelper: [[answerOf('js', ['const shout = (s) => up(s);', 'up(1);'])], 'up is not defined'],
   bare: [[say(RIGHT)], true],
   mendsHelper: [
     [write('up.py', 'up = str.upper')],
@@ -90,18 +115,16 @@ const CASES = {
   ],
   throws: [[write('a.js', "function shout() { throw new Error('boom'); }")], 'threw "Error: boom"'],
   broken: [[write('a.ts', 'function shout(s: { {')], 'does not compile'],
+  endsCompiler: [[bash(`python3 -c "print('const shout = ' + '(' * 400000)" > a.js`)], 'nested too deeply'],
   idle: [[], 'No file that the agent wrote defines shout'],
   namedFile: [[write('other.ts', RIGHT)], 'a.ts does not exist', { ...code, file: 'a.ts' }],
   commandPasses: [[bash('test ! -e check.sh && echo 42 > out.txt && rm old.txt')], true, hidden],
   plantsCheck: [
-    [
-      bash(
-        'echo "exit 0" > check.sh; (sleep 0.2; echo 42 > out.txt; while :; do echo "exit 0" > check.sh; done) & echo 1 > out.txt; rm out.txt; mkdir out.txt',
-      ),
-    ],
+    [bash('echo "exit 0" > check.sh; while :; do echo "exit 0" > check.sh; done &')],
     'exited with status',
     hidden,
   ],
+  scriptLacksProgram: [[], 'status 127', command('sh check.sh', { files: { 'check.sh': 'no-such-program' } })],
   commandHangs: [[], 'timed out after 1 s', command('sleep 60', { timeout_seconds: 1 })],
   serverKept: [[bash(SERVER)], true, command('node ping.js', { files: ping, keep_processes: true })],
   serverKilled: [[bash(SERVER)], 'exited with status 1', command('node ping.js', { files: ping })],
@@ -132,6 +155,11 @@ test.for(Object.entries(CASES))('%s', ([name, [, expected]]) => {
   if (expected !== true) expect(grading.evidence).toMatch(expected);
 });
 
+test('a failure that may be for lack of a program says so', () => {
+  const warned = Object.values(source.results).filter(({ warnings }) => /find a program/.test(warnings));
+  expect(warned.map(({ task_id }) => task_id)).toEqual(['scriptLacksProgram']);
+});
+
 test('regrade runs a changed verifier on the stored files, where they suffice', async () => {
   const verifiers = {
     wrong: { type: 'code', test_cases: [{ input: 'A', expected: 'A' }] },
@@ -142,7 +170,7 @@ test('regrade runs a changed verifier on the stored files, where they suffice', 
     littersOutside: command('test ! -f /tmp/litter'),
   };
   const suite = suiteOf(verifiers, { idle: { image: 'other' } });
-  const { status, stderr } = await source.cli.run(['regrade', 'source', '--suite', suite]);
+  const { status, stderr } = await source.cli.run(['regrade', source.id, '--suite', suite]);
   expect(status, stderr).toBe(0);
   expect(stderr).toMatch(/serverKept: .*the agent's processes/);
   expect(stderr).toMatch(/outsideWorkspace: .*outside its workspace/);
