@@ -13,7 +13,7 @@ import { RequestRefused } from '../models/types.ts';
 import type { Agent, AgentContext } from './types.ts';
 
 /** A plain tool loop: it adds nothing to the version's prompt, and ends a turn at the first reply with no call. */
-export function createBuiltInAgent({ referee, version }: AgentContext): Agent {
+export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'referee' | 'version'>): Agent {
   const { model = '', system_prompt: system, temperature, seed, max_output_tokens } = version;
   const tools = referee.tools.map(({ name, description, parameters }) => ({
     name: wireName(name),

@@ -1,17 +1,16 @@
 import { addAbortListener } from 'node:events';
 import { createBuiltInAgent } from '../agents/built-in.ts';
 import type { Agent } from '../agents/types.ts';
-import { AgentStop, Fault, messageOf } from '../domain/errors.ts';
+import { AgentStop, messageOf } from '../domain/errors.ts';
 import { isOwnAgent } from '../domain/suite.ts';
 import type { Trace } from '../domain/trace.ts';
 import { verify } from '../graders/verify.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
-import { imageKey, imageSpecOf } from './needs.ts';
+import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
 import type { Scene } from './scene.ts';
 import { Toolbox } from './toolbox.ts';
 import { createUser, type User } from './user.ts';
-import { beforeAgent, prepareWorkspace } from './workspace.ts';
 
 export interface Attempt {
   trace: Trace;
@@ -19,32 +18,24 @@ export interface Attempt {
   fault?: unknown;
 }
 
-/** Runs the agent in a fresh sandbox and gathers the evidence. Rejects only where the agent never started. */
+/** Runs the agent in a fresh sandbox and gathers the evidence. Rejects only where no sandbox could be opened. */
 export async function attemptTrial(scene: Scene, engine: Pick<Engine, 'start'>): Promise<Attempt> {
-  const { run, task, planned, signal } = scene;
-  const image = run.images[imageKey(imageSpecOf(task, planned.version))];
-  if (!image)
-    throw new Fault(`Run ${run.run_id} has no image for ${task.task_id}`, { source: 'sandbox', remedy: 'give_up' });
-  await using sandbox = await engine.start({
-    runId: run.run_id,
-    image,
-    runtime: run.runtime,
-    settings: task.sandbox,
-    signal,
-  });
-  await prepareWorkspace(task, sandbox, scene.readBlob);
-  const [toolbox] = await beforeAgent(() => Promise.all([Toolbox.open(scene, sandbox), sandbox.markWorkspace()]));
+  const { task, planned, signal } = scene;
+  const toolbox = await Toolbox.open(scene);
+  const opening = openSandbox(scene, engine, toolbox);
+  // The built-in agent makes its first model call meanwhile, unless a `setup` may yet fail and waste it.
+  if (isOwnAgent(planned.version) || task.sandbox.setup) await opening;
+  // A reply that only waits for its sandbox is like a call still under way, and most such trials end within seconds.
+  scene.memory.postponeFor(opening);
 
   const trace = emptyTrace(scene);
-  const referee = new TrialReferee(scene, toolbox);
-  sandbox.whileQueued(() => referee.clock.pause());
+  const referee = new TrialReferee(scene, toolbox, opening);
   const user = createUser(scene, referee);
   let agent: Agent | undefined;
   let ending: unknown;
   try {
     using _cancelled = addAbortListener(signal, () => referee.stop(signal.reason));
-    using _broken = addAbortListener(sandbox.broken, () => referee.stop(sandbox.broken.reason));
-    agent = await createAgent(scene, referee, sandbox);
+    agent = await createAgent(scene, referee, opening);
     trace.answer = await untilStopped(referee.signal, converse(scene, referee, agent, user));
   } catch (error) {
     ending = referee.signal.reason ?? error;
@@ -54,6 +45,7 @@ export async function attemptTrial(scene: Scene, engine: Pick<Engine, 'start'>):
   trace.time_seconds = referee.clock.seconds;
   trace.user_cost_usd = user.costUsd();
 
+  await using sandbox = await opening;
   if (ending === undefined || ending instanceof AgentStop) {
     try {
       await gatherEvidence(scene, { sandbox, toolbox, agent, trace, finished: ending === undefined });
@@ -69,10 +61,11 @@ export async function attemptTrial(scene: Scene, engine: Pick<Engine, 'start'>):
   return ending instanceof AgentStop ? { trace: { ...trace, stop_reason: ending.reason } } : { trace, fault: ending };
 }
 
-async function createAgent(scene: Scene, referee: TrialReferee, sandbox: Sandbox): Promise<Agent> {
-  const { version, trial } = scene.planned;
-  const context = { referee, sandbox, version, trial, taskId: scene.task.task_id, readBlob: scene.readBlob };
-  if (!isOwnAgent(version)) return createBuiltInAgent(context);
+async function createAgent(scene: Scene, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
+  const { task, planned, readBlob } = scene;
+  const { version, trial } = planned;
+  if (!isOwnAgent(version)) return createBuiltInAgent({ referee, version });
+  const context = { referee, sandbox: await opening, version, trial, taskId: task.task_id, readBlob };
   // Loading the gateway is none of the agent's time.
   const resume = referee.clock.pause();
   const { createOwnAgent } = await import('../agents/own/agent.ts');
@@ -110,7 +103,7 @@ async function gatherEvidence(
     trace.stderr_base64 = (await agent?.finish?.())?.stderr.toString('base64') ?? null;
   }
   if (finished) await toolbox.settle();
-  trace.final_state = await toolbox.finalState();
+  trace.final_state = await toolbox.finalState(sandbox);
   trace.changed_files = await sandbox.changedFiles();
   trace.verifier = await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob });
 }

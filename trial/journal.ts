@@ -10,6 +10,8 @@ export interface Memory {
   recall(requestHash: string): JournalCall | undefined;
   remember(call: JournalCall): void;
   spend(usd: number | null): void;
+  /** Until `work` settles, nothing is stored unasked. */
+  postponeFor(work: Promise<unknown>): void;
 }
 
 /** A trial's model calls and spend, stored every few seconds so that a later attempt carries on from them. */
@@ -20,6 +22,8 @@ export class Journal implements Memory {
   readonly #unreplayed: JournalCall[];
   #spentUsd: number;
   #stored: boolean;
+  #changed = false;
+  #postponed = false;
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<void> = Promise.resolve();
 
@@ -52,6 +56,14 @@ export class Journal implements Memory {
     this.#writeSoon();
   }
 
+  postponeFor(work: Promise<unknown>): void {
+    this.#postponed = true;
+    void Promise.allSettled([work]).then(() => {
+      this.#postponed = false;
+      if (this.#changed) this.#writeSoon();
+    });
+  }
+
   /** Takes in a total that another record vouches for. */
   spentAtLeast(usd: number): void {
     this.#spentUsd = Math.max(this.#spentUsd, usd);
@@ -59,7 +71,7 @@ export class Journal implements Memory {
 
   /** Never rejects: a lost journal costs money, but must not cost a trial. */
   flush(): Promise<void> {
-    if (this.#cancelTimer()) {
+    if (this.#takeChange()) {
       this.#stored = true;
       this.#writing = this.#writing
         .then(() => this.#write({ format: 1, spent_usd: this.#spentUsd, calls: this.#calls }))
@@ -70,19 +82,21 @@ export class Journal implements Memory {
 
   /** For a trial that has its result. */
   async discard(): Promise<void> {
-    this.#cancelTimer();
+    this.#takeChange();
     await this.#writing;
     if (this.#stored) await this.#remove().catch(() => undefined);
   }
 
   #writeSoon(): void {
-    this.#timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
+    this.#changed = true;
+    if (!this.#postponed) this.#timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
   }
 
-  #cancelTimer(): boolean {
-    const wasSet = this.#timer !== undefined;
+  #takeChange(): boolean {
+    const changed = this.#changed;
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return wasSet;
+    this.#changed = false;
+    return changed;
   }
 }

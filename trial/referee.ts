@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { Referee, ToolAnswer } from '../agents/types.ts';
 import { isApproved } from '../domain/checks/approval.ts';
 import { AgentStop } from '../domain/errors.ts';
@@ -8,6 +9,7 @@ import type { ToolSpec } from '../domain/tools.ts';
 import { sumUsd } from '../domain/totals.ts';
 import { toolCallsIn } from '../domain/trace.ts';
 import { type CallOptions, type ModelCall, type ModelResponse, type Models, RequestRefused } from '../models/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
 import { AgentClock } from './clock.ts';
 import { callOrRecall } from './model-calls.ts';
 import { callOptions, type Scene } from './scene.ts';
@@ -23,18 +25,23 @@ export class TrialReferee implements Referee {
   readonly transcript: Transcript;
   readonly #scene: Scene;
   readonly #toolbox: Toolbox;
+  readonly #opening: Promise<Sandbox>;
+  #sandbox: Sandbox | undefined;
   readonly #stopper = new AbortController();
   #tokens = 0;
   #costUsd = 0;
   #heldLength = 0;
 
-  constructor(scene: Scene, toolbox: Toolbox) {
+  constructor(scene: Scene, toolbox: Toolbox, opening: Promise<Sandbox>) {
     this.#scene = scene;
+    this.#opening = opening;
     this.#toolbox = toolbox;
     this.tools = toolbox.offered;
     const seconds = scene.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
     this.clock = new AgentClock(seconds, () => this.stop(new AgentStop('max_seconds', `Ran for over ${seconds} s`)));
     this.transcript = new Transcript(this.clock, toolbox);
+    // A sandbox that fails to open leaves the first call to end, so that the next attempt can recall its reply.
+    opening.then((sandbox) => this.#watch(sandbox)).catch(() => {});
   }
 
   get signal(): AbortSignal {
@@ -69,6 +76,8 @@ export class TrialReferee implements Referee {
         transcript.announce(toolCall, this.#scene.task.constraints.valid_arguments ? shown?.parameters : undefined);
       }
       this.#meter(response);
+      // No second call is paid for until the sandbox is known to serve.
+      this.#sandbox ??= await this.#awaitSandbox();
       return response;
     });
   }
@@ -83,8 +92,9 @@ export class TrialReferee implements Referee {
         const earlier = toolCallsIn(this.transcript.events).filter(({ step }) => step < event.step);
         event.approved = isApproved(event, earlier);
       }
+      this.#sandbox ??= await this.#awaitSandbox();
       const startedAt = this.clock.seconds;
-      const ran = await this.#toolbox.call(event.tool, args);
+      const ran = await this.#toolbox.call(this.#sandbox, event.tool, args);
       // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
       const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
       Object.assign(event, ran, unheard, { seconds: this.clock.since(startedAt) });
@@ -130,6 +140,17 @@ export class TrialReferee implements Referee {
     } finally {
       this.clock.check();
     }
+  }
+
+  #watch(sandbox: Sandbox): void {
+    sandbox.whileQueued(() => this.clock.pause());
+    addAbortListener(sandbox.broken, () => this.stop(sandbox.broken.reason));
+  }
+
+  async #awaitSandbox(): Promise<Sandbox> {
+    const sandbox = await this.#opening.finally(this.clock.pause());
+    this.signal.throwIfAborted();
+    return sandbox;
   }
 
   get #maxSteps(): number {

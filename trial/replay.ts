@@ -86,6 +86,7 @@ function repliesOf({ events }: Trace): Memory {
     },
     remember: () => undefined,
     spend: () => undefined,
+    postponeFor: () => undefined,
   };
 }
 

@@ -23,7 +23,6 @@ const FAULT_RESULTS = { error: 'The service failed (503).', timeout: TIMED_OUT, 
 export class Toolbox {
   readonly offered: readonly ToolSpec[];
   readonly #task: Task;
-  readonly #sandbox: Sandbox;
   readonly #described: readonly ToolSpec[];
   readonly #recording: Recording | undefined;
   readonly #fixtures: JsonObject;
@@ -31,27 +30,28 @@ export class Toolbox {
   readonly #suiteCalls: Promise<unknown>[] = [];
   #holdsState = false;
 
-  static async open(scene: Scene, sandbox: Sandbox): Promise<Toolbox> {
-    const { task, suite, readBlob } = scene;
+  static async open(scene: Scene): Promise<Toolbox> {
+    const { task, readBlob } = scene;
     const recording = task.recording ? new Recording(await readBlob(task.recording)) : undefined;
     const fixtures = await Promise.all(
       Object.entries(task.fixtures).map(async ([name, hash]) => [name, JSON.parse(String(await readBlob(hash)))]),
     );
-    const toolbox = new Toolbox(scene, sandbox, recording, Object.fromEntries(fixtures));
-    if (suite.tools && !recording && toolbox.offered.some((tool) => scene.run.tools.includes(tool))) {
-      await sandbox.loadTools(await readBlob(suite.tools), toolbox.#fixtures);
-      toolbox.#holdsState = true;
-    }
-    return toolbox;
+    return new Toolbox(scene, recording, Object.fromEntries(fixtures));
   }
 
-  private constructor(scene: Scene, sandbox: Sandbox, recording: Recording | undefined, fixtures: JsonObject) {
+  private constructor(scene: Scene, recording: Recording | undefined, fixtures: JsonObject) {
     this.#task = scene.task;
-    this.#sandbox = sandbox;
     this.#recording = recording;
     this.#fixtures = fixtures;
     this.#described = [...scene.run.tools, ...BUILT_IN_TOOLS, APPROVAL_TOOL];
     this.offered = offeredTools(scene, recording);
+  }
+
+  /** Starts the suite's tools in the sandbox, where the trial may call one. */
+  async load(sandbox: Sandbox, { suite, run, readBlob }: Scene): Promise<void> {
+    if (!suite.tools || this.#recording || !this.offered.some((tool) => run.tools.includes(tool))) return;
+    await sandbox.loadTools(await readBlob(suite.tools), this.#fixtures);
+    this.#holdsState = true;
   }
 
   /** The suite's name for a tool that a model has named, perhaps behind an MCP server's prefix. */
@@ -60,7 +60,7 @@ export class Toolbox {
     return { tool: (described ?? findTool(this.offered, name))?.name ?? name, effect: described?.effect ?? null };
   }
 
-  async call(tool: string, args: Json): Promise<ToolRun> {
+  async call(sandbox: Sandbox, tool: string, args: Json): Promise<ToolRun> {
     const spec = this.offered.find(({ name }) => name === tool);
     if (!spec) {
       const names = this.offered.map(({ name }) => wireName(name)).join(', ');
@@ -78,7 +78,7 @@ export class Toolbox {
     if (fault === 'error' || fault === 'timeout')
       return { outcome: 'fault', fault, result: FAULT_RESULTS[fault], cost_usd };
 
-    const ran = await this.#run(spec, args as JsonObject);
+    const ran = await this.#run(sandbox, spec, args as JsonObject);
     const applied = ran.outcome === 'ok';
     if (fault) return { outcome: 'fault', fault, result: FAULT_RESULTS[fault], cost_usd, applied };
     return { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd, applied };
@@ -89,11 +89,11 @@ export class Toolbox {
     await Promise.allSettled(this.#suiteCalls);
   }
 
-  async finalState(): Promise<JsonObject> {
-    return this.#holdsState ? this.#sandbox.toolState() : this.#fixtures;
+  async finalState(sandbox: Sandbox): Promise<JsonObject> {
+    return this.#holdsState ? sandbox.toolState() : this.#fixtures;
   }
 
-  async #run(spec: ToolSpec, args: JsonObject): Promise<ToolRun> {
+  async #run(sandbox: Sandbox, spec: ToolSpec, args: JsonObject): Promise<ToolRun> {
     if (spec === APPROVAL_TOOL) {
       const approved = this.#task.approvals === 'grant';
       return { outcome: 'ok', approved, result: JSON.stringify({ approved }) };
@@ -104,8 +104,8 @@ export class Toolbox {
       return { outcome: recorded.is_error ? 'tool_error' : 'ok', result: asText(recorded.result) };
     }
     const workspaceTool = WORKSPACE_TOOLS.get(spec.name);
-    if (workspaceTool) return workspaceTool(this.#sandbox, args);
-    const answering = this.#sandbox.callTool(spec.name, args);
+    if (workspaceTool) return workspaceTool(sandbox, args);
+    const answering = sandbox.callTool(spec.name, args);
     this.#suiteCalls.push(answering);
     const answer = await answering;
     return { outcome: answer.outcome, result: answer.outcome === 'ok' ? asText(answer.value) : answer.message };
