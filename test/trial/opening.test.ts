@@ -1,0 +1,42 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { DONE, sceneOf } from '../runs/support.ts';
+
+const SLOW_TO_LOAD = `const until = Date.now() + 4000;
+while (Date.now() < until) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+export default {
+  loaded_at: { description: 'When', effect: 'read', parameters: { type: 'object' }, run: () => until },
+};`;
+
+test("the first model call does not wait for the sandbox, and waiting for it is none of the agent's time", async () => {
+  let askedAt;
+  function script({ turn }) {
+    askedAt ??= Date.now();
+    return turn === 0 ? { calls: [{ name: 'loaded_at', arguments: {} }] } : DONE;
+  }
+  await using scene = await sceneOf(1, script, { task: () => ({ constraints: { max_seconds: 3 } }) });
+  writeFileSync(join(scene.suite, 'tools.ts'), SLOW_TO_LOAD);
+
+  expect((await scene.cli.json(scene.run())).trials.passed).toBe(1);
+  expect(askedAt).toBeLessThan(Number(scene.provider.requests[1].results[0]));
+});
+
+test('a sandbox that cannot be opened errors its trial, at the cost of one model call at most', async () => {
+  const tasks = [
+    { sandbox: { setup: 'exit 4' } },
+    // Its one reply is over the limit too, which must not turn the fault into a score.
+    { sandbox: { memory_mb: 64 }, files: 'large', constraints: { max_tokens: 1 } },
+    { sandbox: { memory_mb: 64 }, files: 'large' },
+  ];
+  const script = () => ({ calls: [{ name: 'Bash', arguments: { command: 'true' } }] });
+  await using scene = await sceneOf(tasks.length, script, { task: (n) => tasks[n] });
+  mkdirSync(join(scene.suite, 'large'));
+  writeFileSync(join(scene.suite, 'large/zeros'), Buffer.alloc(33 * 2 ** 20));
+
+  for (const command of [scene.run(), ['retry', scene.id]]) {
+    const { stdout } = await scene.cli.run([...command, '--json']);
+    expect(JSON.parse(stdout).trials).toMatchObject({ errored: 3, failed: 0 });
+    expect(scene.prompts().sort()).toEqual(['t1', 't2']);
+  }
+});
