@@ -4,7 +4,7 @@ const LONG_MS = 30_000;
 
 /**
  * Keeps commands from crowding the engine's cores, where each would run into time limits that it meets with ease alone.
- * A sandbox is busy from the start of a command until that ends or is seen to be waiting.
+ * A sandbox is busy from when a command starts or gets a reply, until that command ends or is seen to be waiting.
  */
 export class Cores<Holder> {
   readonly #limit: number;

@@ -63,7 +63,7 @@ export class DockerSandbox implements Sandbox {
   #agentHasActed = false;
   #diskCheck: Promise<void> | undefined;
   #commands = 0;
-  /** The latest wait for the engine's cores. */
+  /** The wait for one of the engine's cores, while it lasts. */
   #queued: Promise<void> | undefined;
   #pause: (() => () => void) | undefined;
 
@@ -106,7 +106,7 @@ export class DockerSandbox implements Sandbox {
     const patience = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
     this.closed.throwIfAborted();
     // A command that a running one waits for does not queue: an own agent's time-outs would run meanwhile.
-    if (this.#commands++ === 0) this.#queued = this.#awaitCore();
+    if (this.#commands++ === 0) this.#queueForCore();
     try {
       await this.#queued;
       this.#agentHasActed = true;
@@ -116,6 +116,13 @@ export class DockerSandbox implements Sandbox {
     } finally {
       if (--this.#commands === 0) this.#cores.markIdle(this);
     }
+  }
+
+  async awaitCore(onQueued?: () => void): Promise<void> {
+    if (this.#commands === 0) return;
+    this.#queueForCore();
+    if (this.#queued) onQueued?.();
+    await this.#queued;
   }
 
   whileQueued(pause: () => () => void): void {
@@ -207,12 +214,14 @@ export class DockerSandbox implements Sandbox {
     }
   }
 
-  async #awaitCore(): Promise<void> {
-    const admitted = this.#cores.enter(this);
+  #queueForCore(): void {
+    const admitted = !this.#queued && this.#cores.enter(this);
     if (!admitted) return;
     const resume = this.#pause?.();
-    await admitted;
-    resume?.();
+    this.#queued = admitted.then(() => {
+      this.#queued = undefined;
+      resume?.();
+    });
   }
 
   #heed(notice: Notice): void {

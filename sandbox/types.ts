@@ -87,6 +87,8 @@ export interface Sandbox extends AsyncDisposable {
   readonly broken: AbortSignal;
   /** Returns when the command's own process exits, whatever it left running. It may first queue for a core. */
   exec(options: ExecOptions): Promise<ExecResult>;
+  /** To be awaited before a running command is handed more work, such as a model's reply. */
+  awaitCore(onQueued?: () => void): Promise<void>;
   /** From now on, `pause` is called when a command has to queue, and what it gives when the command starts. */
   whileQueued(pause: () => () => void): void;
   /** Replaces whatever lies at the entries' paths, links and linked parents included. */

@@ -78,6 +78,7 @@ export class TrialReferee implements Referee {
       this.#meter(response);
       // No second call is paid for until the sandbox is known to serve.
       this.#sandbox ??= await this.#awaitSandbox();
+      await this.#sandbox.awaitCore(call.onDelay);
       return response;
     });
   }

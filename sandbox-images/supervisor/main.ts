@@ -56,7 +56,7 @@ async function serve(call: Call, body: Buffer): Promise<void> {
 
 function receive(message: Message, body: Buffer): void {
   if (message.type === 'call') void serve(message, body);
-  else if (message.type === 'channel') session?.relay.receive(message, body);
+  else if (message.type === 'channel') session?.relay(message, body);
   else lease.refresh();
 }
 

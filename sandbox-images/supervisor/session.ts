@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { changesSince, type Mark, markFiles } from './changes.ts';
+import type { ChannelMessage } from './channel.ts';
 import { Commands } from './commands.ts';
 import { putEntries, readStart, writeWhole } from './files.ts';
 import type { Send } from './frames.ts';
@@ -16,8 +17,8 @@ export type SessionCall = Call<Exclude<keyof Methods, 'open' | 'adopt'>>;
 
 /** All that the worker can ask of an open sandbox. */
 export class Session {
-  readonly relay: Relay;
   readonly health: Health;
+  readonly #relay: Relay;
   readonly #workspace: Workspace;
   #commands: Commands | undefined;
   readonly #watch: Watch;
@@ -26,9 +27,14 @@ export class Session {
 
   constructor(params: OpenParams, send: Send) {
     this.#workspace = new Workspace(params);
-    this.relay = new Relay(send);
+    this.#relay = new Relay(send);
     this.health = new Health(params, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
     this.#watch = new Watch({ ...params, users: [this.#workspace.agent, VERIFIER] }, this.health, send);
+  }
+
+  relay(message: ChannelMessage, body: Buffer): void {
+    this.#relay.receive(message, body);
+    if (message.event === 'data') this.#watch.lookSoon();
   }
 
   async answer(call: SessionCall, body: Buffer): Promise<Reply> {
@@ -60,7 +66,7 @@ export class Session {
         this.#workspace.forgetAgentHome();
         return {};
       case 'listen':
-        return { value: await this.relay.listen(call.params.listener) };
+        return { value: await this.#relay.listen(call.params.listener) };
       default:
         this.#tools ??= new ToolClient();
         return this.#tools.ask(call, body);

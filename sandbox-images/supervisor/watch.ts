@@ -15,6 +15,8 @@ export class Watch {
   readonly #health: Health;
   readonly #send: Send;
   #timer: NodeJS.Timeout | undefined;
+  #commands = 0;
+  #firstLook: NodeJS.Timeout | undefined;
   #saidBusy = false;
 
   constructor({ users, ownImage }: { users: User[]; ownImage: boolean }, health: Health, send: Send) {
@@ -26,8 +28,24 @@ export class Watch {
 
   follow<T>(command: Promise<T>): Promise<T> {
     this.#timer ??= setInterval(() => this.#look(), this.#intervalMs);
-    const firstLook = setTimeout(() => this.#say(processesOf(...this.#users).some(wantsCpu)), FIRST_LOOK_MS);
-    return command.finally(() => clearTimeout(firstLook));
+    this.#commands++;
+    this.lookSoon();
+    return command.finally(() => {
+      if (--this.#commands === 0) this.#cancelLook();
+    });
+  }
+
+  /** For when a command has been given work. */
+  lookSoon(): void {
+    this.#firstLook ??= setTimeout(() => {
+      this.#cancelLook();
+      this.#say(processesOf(...this.#users).some(wantsCpu));
+    }, FIRST_LOOK_MS);
+  }
+
+  #cancelLook(): void {
+    clearTimeout(this.#firstLook);
+    this.#firstLook = undefined;
   }
 
   #look(): void {

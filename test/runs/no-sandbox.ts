@@ -9,6 +9,7 @@ function absentEngine(onStart) {
   const nothing = async () => {};
   const sandbox = {
     whileQueued: nothing,
+    awaitCore: nothing,
     markWorkspace: nothing,
     killAgent: nothing,
     changedFiles: async () => [],

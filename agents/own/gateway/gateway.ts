@@ -62,7 +62,7 @@ export class Gateway {
       if (this.#refusedTranslation) return this.#refusedTranslation;
     }
     return this.#deliveries.gaveUpOnProvider
-      ? 'The agent gave up on a call that the provider was holding up.'
+      ? 'The agent gave up on a call that the provider, or a wait for a core, was holding up.'
       : undefined;
   }
 
