@@ -3,20 +3,24 @@ import { AgentStop, Fault } from '../domain/errors.ts';
 import type { ReadBlob } from '../domain/files.ts';
 import type { Task } from '../domain/task.ts';
 import { clip } from '../domain/text.ts';
+import { checkVerifierNeeds } from '../graders/verifier-needs.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 
 const SETUP_SECONDS = 600;
 
-/** Gives a fresh sandbox the task's files, and runs its `setup`. */
+/** Gives a fresh sandbox the task's files, runs its `setup`, and makes sure that its verifier can start. */
 export function prepareWorkspace(task: Task, sandbox: Sandbox, readBlob: ReadBlob): Promise<void> {
   return beforeAgent(async () => {
     if (task.files) await sandbox.putFiles('workspace', await unpackFiles(task.files, readBlob));
-    const { setup } = task.sandbox;
-    if (!setup) return;
-    const ran = await sandbox.exec({ command: setup, timeoutSeconds: SETUP_SECONDS, maxOutputBytes: 4_000 });
-    const how = ran.timedOut ? `ran for over ${SETUP_SECONDS} s` : `exited with status ${ran.exitCode}`;
-    if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${ran.stdout}${ran.stderr}`.trim(), 2_000));
+    if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
+    await checkVerifierNeeds(task, sandbox);
   });
+}
+
+async function runSetup(command: string, sandbox: Sandbox): Promise<void> {
+  const ran = await sandbox.exec({ command, timeoutSeconds: SETUP_SECONDS, maxOutputBytes: 4_000 });
+  const how = ran.timedOut ? `ran for over ${SETUP_SECONDS} s` : `exited with status ${ran.exitCode}`;
+  if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${ran.stdout}${ran.stderr}`.trim(), 2_000));
 }
 
 /** Nothing that goes wrong before the agent starts is its doing, even where the sandbox would say so. */
