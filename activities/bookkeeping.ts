@@ -4,7 +4,7 @@ import { Fault, type FaultSource, messageOf, UsageError } from '../domain/errors
 import { shardCount, shardOf, trialAt } from '../domain/plan.ts';
 import { EMPTY_TALLY, sumTallies, type Tally, tallyOf } from '../domain/progress.ts';
 import { isScored } from '../domain/result.ts';
-import { type Control, isHalted, type Run, type Settings } from '../domain/run.ts';
+import { type Control, isLive, type Run, type Settings, setGoing } from '../domain/run.ts';
 import { count } from '../domain/text.ts';
 import type { TrialEntry } from '../domain/trial-records.ts';
 import type { Store } from '../store/store.ts';
@@ -81,7 +81,11 @@ export function createBookkeeping(store: Store, findRun: FindRun): Bookkeeping {
   return {
     createRun: readably((input, ref) => createPushedRun(store, input, ref)),
     openRun: readably((order, queue) => openRun(store, order, queue)),
-    recordState: readably(async (ref, change) => settingsOf(await store.runs.updateControl(ref.run_id, change))),
+    recordState: readably(async (ref, change) => {
+      // A workflow that has yet to hear of a cancel must not undo it.
+      const unlessEnded = (stored: Control): Partial<Control> => (isLive(change) && !isLive(stored) ? {} : change);
+      return settingsOf(await store.runs.updateControl(ref.run_id, unlessEnded));
+    }),
     openShard: readably(async (ref, shard, take) => {
       const run = await findRun(ref);
       const todo = (await store.entries.readShard(run, shard)).filter((entry) => isTaken(entry, { take }, run));
@@ -114,9 +118,10 @@ async function openRun(store: Store, input: WorkOrder, queue: string): Promise<O
     planned += entries.length;
   }
 
-  const control = await store.runs.updateControl(run.run_id, (stored) =>
-    order.marked && isHalted(stored) ? { queue } : { state: 'running', reason: null, queue },
-  );
+  const control = await store.runs.updateControl(run.run_id, (stored) => ({
+    queue,
+    ...setGoing(stored, order.marked ? 'running' : stored.state),
+  }));
   return {
     run: { run_id: run.run_id, created_at: run.created_at },
     take: order.take,

@@ -77,9 +77,10 @@ export function isLive({ state }: Pick<Control, 'state'>): boolean {
   return state === 'running' || state === 'paused';
 }
 
-/** Whether a user has paused or cancelled the run. */
-export function isHalted({ state }: Pick<Control, 'state'>): boolean {
-  return state === 'paused' || state === 'cancelled';
+/** Sets a run going, but for a pause or cancel that has come since its launch found it in the state `found`. */
+export function setGoing({ state }: Pick<Control, 'state'>, found: Control['state']): ControlChange {
+  const isHalted = state === 'paused' || state === 'cancelled';
+  return isHalted && state !== found ? {} : { state: 'running', reason: null };
 }
 
 export type Settings = Pick<Control, 'concurrency' | 'retries' | 'budget_usd'>;

@@ -23,9 +23,12 @@ export interface ObjectInfo {
 /** Bytes by key. Every method waits out a short outage, and then rejects with a Fault. */
 export interface Objects {
   get(key: string): Promise<Buffer | undefined>;
+  getWithEtag(key: string): Promise<{ data: Buffer; etag: string } | undefined>;
   put(key: string, data: Buffer): Promise<void>;
   /** False where the key exists, which may be by an earlier try of this very call. */
   putIfAbsent(key: string, data: Buffer): Promise<boolean>;
+  /** False where the key has been written since it had this ETag, which may be by an earlier try of this very call. */
+  putIfUnchanged(key: string, data: Buffer, etag: string): Promise<boolean>;
   /** In the order of their keys. */
   list(prefix: string): Promise<ObjectInfo[]>;
   /** The names of the folders right under a prefix that ends in a slash. */
@@ -68,24 +71,34 @@ export function connectObjects(config: StoreConfig): Objects {
     }
   }
 
-  return {
-    get: (key) =>
-      patiently(() =>
-        client
-          .getObject(bucket, key)
-          .then(async (stream) => Buffer.concat(await stream.toArray()))
-          .catch((error: unknown) => (MISSING.has(codeOf(error)) ? undefined : Promise.reject(error))),
+  const getWithEtag: Objects['getWithEtag'] = (key) =>
+    patiently(() =>
+      client
+        .getObject(bucket, key)
+        .then(async (reply) => ({
+          data: Buffer.concat(await reply.toArray()),
+          etag: (reply as http.IncomingMessage).headers.etag ?? '',
+        }))
+        .catch((error: unknown) => (MISSING.has(codeOf(error)) ? undefined : Promise.reject(error))),
+    );
+
+  function putIf(key: string, data: Buffer, condition: Record<string, string>): Promise<boolean> {
+    return patiently(() =>
+      client.putObject(bucket, key, data, data.length, condition).then(
+        () => true,
+        (error: unknown) => (codeOf(error) === 'PreconditionFailed' ? false : Promise.reject(error)),
       ),
+    );
+  }
+
+  return {
+    get: async (key) => (await getWithEtag(key))?.data,
+    getWithEtag,
     async put(key, data) {
       await patiently(() => client.putObject(bucket, key, data, data.length));
     },
-    putIfAbsent: (key, data) =>
-      patiently(() =>
-        client.putObject(bucket, key, data, data.length, { 'If-None-Match': '*' }).then(
-          () => true,
-          (error: unknown) => (codeOf(error) === 'PreconditionFailed' ? false : Promise.reject(error)),
-        ),
-      ),
+    putIfAbsent: (key, data) => putIf(key, data, { 'If-None-Match': '*' }),
+    putIfUnchanged: (key, data, etag) => putIf(key, data, { 'If-Match': etag }),
     list: (prefix) =>
       patiently(async () => {
         const found: ObjectInfo[] = [];

@@ -16,12 +16,11 @@ export interface RunStore {
   /** Newest first. */
   listIds(): Promise<string[]>;
   getControl(runId: string): Promise<Control>;
-  /** Writes only where something changes, since a write could undo another process's of the same moment. */
+  /** One step, whoever else writes at that moment. Gives the control as it then stands. */
   updateControl(runId: string, change: ControlChange | ((control: Control) => ControlChange)): Promise<Control>;
 }
 
 export function createRunStore(objects: Objects, documents: Documents): RunStore {
-  const getControl = (runId: string): Promise<Control> => documents.need(keys.control(runId), controlSchema);
   const addListing = (run: Run): Promise<void> => documents.put(keys.listing(run), { format: 1 });
 
   async function find(runId: string): Promise<Run | undefined> {
@@ -56,14 +55,11 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     find,
     resolve: async (reference) => (await find(reference)) ?? documents.need(keys.run(await idOf(reference)), runSchema),
     listIds,
-    getControl,
-    async updateControl(runId, change) {
-      const before = await getControl(runId);
-      const control = { ...before, ...(typeof change === 'function' ? change(before) : change) };
-      if (isDeepStrictEqual(control, before)) return before;
-      control.updated_at = new Date().toISOString();
-      await documents.put(keys.control(runId), control);
-      return control;
-    },
+    getControl: (runId) => documents.need(keys.control(runId), controlSchema),
+    updateControl: (runId, change) =>
+      documents.update(keys.control(runId), controlSchema, (stored) => {
+        const control = { ...stored, ...(typeof change === 'function' ? change(stored) : change) };
+        return isDeepStrictEqual(control, stored) ? stored : { ...control, updated_at: new Date().toISOString() };
+      }),
   };
 }

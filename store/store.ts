@@ -37,17 +37,20 @@ export async function openStore(config: StoreConfig): Promise<Store> {
   };
 }
 
-/** Some S3 stores ignore the condition in silence, and two attempts at a trial could then both count. */
+/** Some S3 stores ignore a condition in silence. Two attempts at a trial could then both count, or a cancel be lost. */
 async function requireConditionalWrites(objects: Objects, config: StoreConfig): Promise<void> {
   const key = `probes/${randomUUID()}`;
-  const data = Buffer.from('probe');
-  await objects.putIfAbsent(key, data);
-  const written = (await objects.get(key)) !== undefined;
-  const overwritten = await objects.putIfAbsent(key, data);
+  const [first, second, late] = [Buffer.from('first'), Buffer.from('second'), Buffer.from('late')];
+  await objects.putIfAbsent(key, first);
+  const { etag = '' } = (await objects.getWithEtag(key)) ?? {};
+  await objects.putIfUnchanged(key, second, etag);
+  await objects.putIfUnchanged(key, late, etag);
+  await objects.putIfAbsent(key, late);
+  const standing = await objects.get(key);
   await objects.remove([key]);
-  if (written && !overwritten) return;
+  if (standing?.equals(second)) return;
   throw new UsageError(
-    `The store at ${config.endpoint} does not honour conditional writes (If-None-Match), which passk needs so that ` +
-      'each trial counts once. Use Amazon S3, or MinIO from May 2024 on.',
+    `The store at ${config.endpoint} does not honour conditional writes (If-None-Match and If-Match), which passk ` +
+      'needs so that each trial counts once. Use Amazon S3, or MinIO from May 2024 on.',
   );
 }

@@ -26,6 +26,7 @@ const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** After an interrupt the process ends by then, whatever service has stopped answering. */
 const WIND_DOWN_MS = 20_000;
 const RESTART_MS = 10_000;
+const TERMINATED = { state: 'stopped', reason: 'Its workflow was terminated.' } as const;
 
 /** Stays with a run until it has ended or is deserted, as its worker where the queue is this command's own. */
 export async function attend(host: Host, run: Run, launches: Launches, attendance: Attendance): Promise<Parting> {
@@ -72,12 +73,10 @@ async function follow({ store }: Host, run: Run, launches: Launches, attendance:
     // Another command may have taken the run over.
     execution = (await launches.find())?.execution;
     if (execution) continue;
-    const { state } = await store.runs.getControl(run.run_id);
+    const { state } = await store.runs.updateControl(run.run_id, (stored) =>
+      ending.how === 'terminated' && stored.state === 'running' ? TERMINATED : {},
+    );
     if (state !== 'running') return 'ended';
-    if (ending.how === 'terminated') {
-      await store.runs.updateControl(run.run_id, { state: 'stopped', reason: 'Its workflow was terminated.' });
-      return 'ended';
-    }
     if (!canRestart) return 'deserted';
     const pid = isOwnQueue(queue) ? process.pid : undefined;
     execution = await launches.start(order, { queue, pid, replace: false });

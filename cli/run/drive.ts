@@ -1,7 +1,7 @@
 import type { WorkOrder } from '../../activities/bookkeeping.ts';
 import { shareImagesOf } from '../../activities/push-suite.ts';
 import { UsageError } from '../../domain/errors.ts';
-import { type Control, isHalted, isLive, type Run, type Settings } from '../../domain/run.ts';
+import { type Control, isLive, type Run, type Settings, setGoing } from '../../domain/run.ts';
 import { ensureTemporal } from '../services/index.ts';
 import { type Attendance, attend, type Parting } from './attend.ts';
 import { spawnAttendant } from './background.ts';
@@ -48,7 +48,7 @@ async function joinOrStart(
   const { state } = await host.store.runs.updateControl(run.run_id, (control) => ({
     ...options.settings,
     queue,
-    ...((control.state === from || !isHalted(control)) && { state: 'running', reason: null }),
+    ...setGoing(control, from),
   }));
   if (state === 'cancelled') return undefined;
   using attendant = options.detach ? spawnAttendant(run) : undefined;
