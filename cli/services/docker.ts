@@ -10,12 +10,14 @@ import { homeId, homePath, passkHome, writeHomeFile } from './home.ts';
 import { type Instance, startProcess } from './instance.ts';
 import { ensureRunning, type LocalService, runningSettings, stopService } from './lifecycle.ts';
 import { answers } from './network.ts';
+import { endStranded } from './stranded.ts';
 
 /** A socket's path may have 108 bytes, so sockets cannot live in a home of any length. */
 const settingsSchema = z.object({ socketFolder: z.string().regex(/^\/run\/passk\/\w+$/) });
 type Settings = z.infer<typeof settingsSchema>;
 
 const socketOf = ({ socketFolder }: Settings): string => join(socketFolder, 'docker.sock');
+const execRootOf = ({ socketFolder }: Settings): string => join(socketFolder, 'exec');
 
 const privateEngine: LocalService<Settings> = {
   name: 'docker',
@@ -63,7 +65,8 @@ export function howToGetDocker(): string {
 }
 
 async function startEngine(settings: Settings): Promise<Instance> {
-  const execRoot = join(settings.socketFolder, 'exec');
+  const execRoot = execRootOf(settings);
+  await endStranded(execRoot);
   const pidfile = join(settings.socketFolder, 'dockerd.pid');
   mkdirSync(settings.socketFolder, { recursive: true, mode: 0o700 });
   // dockerd trusts these after a crash: it would refuse to start, or signal whatever has the pid now.
@@ -93,7 +96,9 @@ export function stopDocker(): Promise<boolean> {
 }
 
 /** A stopped engine leaves mounts behind, which would keep its folders from being deleted. */
-async function removeLeftovers({ socketFolder }: Settings): Promise<void> {
+async function removeLeftovers(settings: Settings): Promise<void> {
+  await endStranded(execRootOf(settings));
+  const { socketFolder } = settings;
   const folders = [socketFolder, join(realpathSync(passkHome()), 'docker')];
   const mountPoints = readFileSync('/proc/self/mounts', 'utf8')
     .split('\n')

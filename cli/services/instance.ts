@@ -64,7 +64,7 @@ export async function logOf(name: string, instance: Instance): Promise<string> {
 
 export async function stopInstance(name: string, instance: Instance): Promise<void> {
   if ('pid' in instance) {
-    await stopProcess(instance);
+    await stopProcess(instance, ['SIGTERM', 'SIGKILL']);
     rmSync(homePath(`${name}.pid`), { force: true });
   } else if (await isRunning(instance)) {
     const engine = await containersOf(instance.dockerHost);
@@ -72,9 +72,14 @@ export async function stopInstance(name: string, instance: Instance): Promise<vo
   }
 }
 
-async function stopProcess(identity: ProcessIdentity): Promise<void> {
-  for (const signal of ['SIGTERM', 'SIGKILL']) {
-    if (isAlive(identity)) process.kill(identity.pid, signal);
+export async function stopProcess(identity: ProcessIdentity, signals: NodeJS.Signals[]): Promise<void> {
+  for (const signal of signals) {
+    try {
+      if (isAlive(identity)) process.kill(identity.pid, signal);
+    } catch (error) {
+      // It may end between the look and the signal.
+      if (isAlive(identity)) throw error;
+    }
     const deadline = Date.now() + STOP_TIMEOUT_MS;
     while (isAlive(identity) && Date.now() < deadline) await sleep(20);
   }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { hashBytes } from '../../domain/hash.ts';
 import { shuffled } from '../../domain/random.ts';
+import { processesNaming, stateOf } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 import { openTestStore } from '../support/store.ts';
@@ -60,7 +61,7 @@ function createCrew(cli, launch, { concurrency }) {
   const crew = { standing: true, command: undefined, worker: undefined };
   const kill = async (started) => started?.child.kill('SIGKILL') && started.ended;
   return Object.assign(crew, {
-    start() {
+    async start() {
       // With half of the slots, a dead worker's trials leave room for others while their heartbeats run out.
       if (crew.standing) crew.worker ??= cli.start(['worker', '--slots', concurrency / 2]);
       crew.command ??= cli.start([
@@ -70,6 +71,8 @@ function createCrew(cli, launch, { concurrency }) {
         '--json',
         ...(crew.standing ? ['--queue', 'passk'] : []),
       ]);
+      // A worker that finds a service down as it starts rightly exits, so the next strike waits for it.
+      await until(() => !crew.worker || crew.worker.output.stderr.includes('Polling'));
     },
     async killWorker() {
       const role = crew.standing ? 'worker' : 'command';
@@ -100,7 +103,7 @@ export async function runChaos(size, log = () => {}) {
     const strikes = planStrikes(size, services);
     for (const [n, { victim, after, delayMs, outageMs }] of strikes.entries()) {
       model.mayFinish = strikes[n + 1]?.after ?? trials - 1;
-      crew.start();
+      await crew.start();
       await until(() => model.finished.size >= after || crew.command.child.exitCode !== null, 600);
       if (crew.command.child.exitCode !== null) throw new Error(`The run ended early:\n${crew.command.output.stderr}`);
       await sleep(delayMs);
@@ -114,10 +117,11 @@ export async function runChaos(size, log = () => {}) {
       if (services.includes(victim)) await cli.json(['up']);
     }
     model.mayFinish = Number.POSITIVE_INFINITY;
-    crew.start();
+    await crew.start();
     const ended = await crew.command.ended;
     expect(ended.status, ended.stderr).toBe(0);
     await checkOutcome({ report: JSON.parse(ended.stdout), cli, suite, model, addresses, trials });
+    if (services.includes('docker')) await checkEngineIsIdle(home);
     return { strikes: strikes.length, providerFaults: model.faults };
   } finally {
     await crew.killAll();
@@ -125,6 +129,12 @@ export async function runChaos(size, log = () => {}) {
     await provider.close();
     await cli.run(['down']);
   }
+}
+
+/** With no sandbox left, a shim or a runc of this home's engine can only be one that a kill stranded. */
+function checkEngineIsIdle(home) {
+  const { socketFolder } = stateOf(home, 'docker').settings;
+  return until(() => !processesNaming(socketFolder).some((line) => line.includes('runc')), 30);
 }
 
 async function checkOutcome({ report, cli, suite, model, addresses, trials }) {

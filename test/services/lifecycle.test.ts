@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { connectDocker } from '../../sandbox/connect.ts';
 import { identify } from '../../sandbox/machine/processes.ts';
 import { connectObjects } from '../../store/objects.ts';
 import { createCli, folderOf } from '../support/cli.ts';
@@ -115,5 +116,26 @@ describe.runIf(existsSync(join(process.env.PASSK_TEST_HOME, 'minio.pid')))('loca
       bystander.kill();
       squatter.close();
     }
+  });
+
+  test.runIf(hasPrivateEngine)("down ends what a killed engine left running, and no other engine's", async () => {
+    async function startSleeper({ docker_host, default_image }) {
+      const docker = await connectDocker(docker_host);
+      const container = await docker.createContainer({
+        Image: default_image,
+        Entrypoint: ['sleep', '600'],
+        NetworkDisabled: true,
+      });
+      await container.start();
+      return { container, pid: (await container.inspect()).State.Pid };
+    }
+    const [ours, theirs] = await Promise.all([addresses, shared].map(startSleeper));
+    await using _removing = { [Symbol.asyncDispose]: () => theirs.container.remove({ force: true }) };
+    process.kill(pidOf(home, 'docker'), 'SIGKILL');
+
+    await cli.json(['down']);
+    expect(processesNaming(stateOf(home, 'docker').settings.socketFolder)).toEqual([]);
+    expect(identify(ours.pid)).toBeUndefined();
+    expect(identify(theirs.pid)).toBeDefined();
   });
 });
