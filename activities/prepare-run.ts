@@ -3,11 +3,13 @@ import { UsageError } from '../domain/errors.ts';
 import type { ReadBlob } from '../domain/files.ts';
 import { hashBytes } from '../domain/hash.ts';
 import { buildManifest, checkSameRun } from '../domain/manifest.ts';
+import type { PlannedTrial } from '../domain/plan.ts';
 import type { PushedSuite } from '../domain/pushed.ts';
 import { type Control, newControl, type Run } from '../domain/run.ts';
 import { type Selection, selectTasks, selectVersions } from '../domain/selection.ts';
 import type { Suite, SuiteWithBlobs, Version } from '../domain/suite.ts';
 import type { Task } from '../domain/task.ts';
+import { taskOf } from '../domain/task-of.ts';
 import type { ToolSpec } from '../domain/tools.ts';
 import { judgeOf } from '../graders/judge/instructions.ts';
 import { freezePrices } from '../models/prices.ts';
@@ -55,6 +57,12 @@ export function providerModelsOf(suite: Suite, run: Run): string[] {
   const tasks = suite.tasks.filter((task) => selected.has(task.task_id));
   const models = run.kind === 'run' ? modelsOf(suite, tasks, run.versions) : modelsOf(suite, [], []);
   return models.filter((model) => scriptNameOf(model) === undefined);
+}
+
+/** The ids of the images that a trial's sandbox is made of. */
+export function imagesOfTrial(suite: Suite, run: Run, { task, version }: PlannedTrial): string[] {
+  const own = run.images[imageKey(imageSpecOf(taskOf(suite, task.task_id), version))];
+  return [run.runtime?.image, own].filter((image) => image !== undefined);
 }
 
 /** A budget cannot hold spend that has no price. */

@@ -1,19 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { imagesOfTrial } from '../activities/prepare-run.ts';
 import { type Attempt, Declined } from '../activities/trials.ts';
 import { Fault, messageOf } from '../domain/errors.ts';
 import { trialAt } from '../domain/plan.ts';
 import { taskOf } from '../domain/task-of.ts';
 import { DEFAULT_MEMORY_MB } from '../sandbox/container-options.ts';
 import type { Engine } from '../sandbox/types.ts';
-import { join, type Membership } from '../store/presence.ts';
+import { join } from '../store/presence.ts';
 import type { TrialScore, TrialServices } from '../trial/run-trial.ts';
 import { Capacity } from './capacity.ts';
 import type { TemporalConfig } from './config.ts';
 import { EngineWatch } from './engine-watch.ts';
-import { KeyWatch, ROLL_CALL } from './key-watch.ts';
+import { LackWatch, ROLL_CALL } from './lack-watch.ts';
 import type { Log } from './log.ts';
 import { Monitor, type Outcome } from './monitor.ts';
+import { StoreWatch } from './store-watch.ts';
 import { type RunningWorker, startWorker } from './worker.ts';
 
 export interface StandingOptions {
@@ -29,7 +31,6 @@ export interface StandingOptions {
 
 /** The rest is for the engine, the worker and the system. */
 const SANDBOX_SHARE_OF_MEMORY = 0.85;
-const STORE_CHECK_MS = 1_000;
 
 /** Runs a worker that takes only the trials that it can run, until it has stopped. `onStart` gets the means to stop it. */
 export async function stand(options: StandingOptions, onStart: (worker: RunningWorker) => void): Promise<void> {
@@ -38,30 +39,33 @@ export async function stand(options: StandingOptions, onStart: (worker: RunningW
   const memoryMb = options.memoryMb ?? Math.floor(services.engine.memoryMb * SANDBOX_SHARE_OF_MEMORY);
   const capacity = new Capacity({ slots, memoryMb, usualNeedMb: DEFAULT_MEMORY_MB });
   await using roll = await join(services.store.objects, { path: ['workers', queue], ...ROLL_CALL }, name);
-  await using keys = new KeyWatch(services, { name, queue, roll, log });
+  await using lacks = new LackWatch(services, { name, queue, roll, log });
   using engine = new EngineWatch(services.engine, (trouble) => {
     capacity.setOpen('engine', !trouble);
     if (trouble) log('error', `Taking no trials until Docker works again. ${trouble}`);
     else log('info', 'Docker answers. Taking trials again.');
   });
 
-  using _storeWatch = watchStore(roll, (trouble) => {
+  using storeWatch = new StoreWatch(roll, (trouble) => {
     capacity.setOpen('store', !trouble);
-    if (trouble) log('error', 'Taking no trials until the store answers again.');
-    else log('info', 'The store answers. Taking trials again.');
+    if (trouble) log('error', 'Taking no work until the store answers again.');
+    else log('info', 'The store answers. Taking work again.');
   });
 
   let worker: RunningWorker | undefined;
   const monitor = new Monitor(capacity, async () => ({
     engine: engine.trouble,
-    store: storeTrouble(roll),
+    store: storeWatch.trouble,
     worker: worker ? await worker.trouble() : 'It is starting',
   }));
   using server = options.listen && (await monitor.listen(options.listen));
 
-  const guards = { services, capacity, keys, engine, roll };
-  const around = (attempt: Attempt): Promise<TrialScore> => observe(attempt, guarded(attempt, guards), monitor, log);
-  worker = await startWorker({ temporal, services, queue, slots: capacity.supplier, around, identity: name, log });
+  function around(attempt: Attempt): Promise<TrialScore> {
+    const ending = storeWatch.orDecline(() => guarded(attempt, { services, capacity, lacks, engine }));
+    return observe(attempt, ending, monitor, log);
+  }
+  const polling = { temporal, services, queue, slots: capacity.supplier, identity: name, log };
+  worker = await startWorker({ ...polling, around, storeWatch });
   onStart(worker);
   const room = `${slots} slots and ${memoryMb} MB for sandboxes`;
   log('info', `Polling the queue ${queue}, with ${room}.`, { worker: name, ...(server && { port: server.port }) });
@@ -72,46 +76,33 @@ export async function stand(options: StandingOptions, onStart: (worker: RunningW
 interface Guards {
   services: TrialServices;
   capacity: Capacity;
-  keys: KeyWatch;
+  lacks: LackWatch;
   engine: EngineWatch;
-  roll: Membership;
 }
 
 /** Declines a trial that this worker is to blame for not running. */
 async function guarded(attempt: Attempt, guards: Guards): Promise<TrialScore> {
-  const { keys, engine, roll } = guards;
+  const { lacks, engine } = guards;
   try {
-    await keys.check(attempt);
-    using _memory = attempt.run.kind === 'run' ? await makeRoom(attempt, guards) : undefined;
+    await lacks.checkKeys(attempt);
+    using _memory = attempt.run.kind === 'run' ? await prepareSandbox(attempt, guards) : undefined;
     return await attempt.proceed();
   } catch (error) {
-    const source = error instanceof Fault ? error.source : undefined;
-    if (source === 'sandbox') await engine.investigate(attempt.run.runtime);
-    const trouble = (source === 'sandbox' && engine.trouble) || (source === 'store' && storeTrouble(roll));
-    throw trouble ? new Declined(trouble) : error;
+    if (!(error instanceof Fault && error.source === 'sandbox')) throw error;
+    await engine.investigate(attempt.run.runtime);
+    throw engine.trouble ? new Declined(engine.trouble) : error;
   }
 }
 
-async function makeRoom({ run, index, signal }: Attempt, { services, capacity, engine }: Guards): Promise<Disposable> {
+/** Gets the trial's images, and holds its memory. */
+async function prepareSandbox(attempt: Attempt, { services, capacity, lacks, engine }: Guards): Promise<Disposable> {
+  const { run, index, signal } = attempt;
   // A poll that was under way when the engine broke still brings a trial.
   if (engine.trouble) throw new Declined(engine.trouble);
-  const task = taskOf(await services.store.suites.get(run.suite.hash), trialAt(run, index).task.task_id);
-  return capacity.hold(task.sandbox.memory_mb ?? DEFAULT_MEMORY_MB, signal);
-}
-
-function storeTrouble(roll: Membership): string | undefined {
-  return Date.now() - roll.renewedAt > 4 * ROLL_CALL.beatMs ? 'The store does not answer' : undefined;
-}
-
-/** Each trial that a worker without its store took would sit there for 90 s, while other workers could run it. */
-function watchStore(roll: Membership, onChange: (trouble: string | undefined) => void): Disposable {
-  let known: string | undefined;
-  const timer = setInterval(() => {
-    if (storeTrouble(roll) === known) return;
-    known = storeTrouble(roll);
-    onChange(known);
-  }, STORE_CHECK_MS);
-  return { [Symbol.dispose]: () => clearInterval(timer) };
+  const suite = await services.store.suites.get(run.suite.hash);
+  const planned = trialAt(run, index);
+  for (const image of imagesOfTrial(suite, run, planned)) await lacks.checkImage(attempt, image);
+  return capacity.hold(taskOf(suite, planned.task.task_id).sandbox.memory_mb ?? DEFAULT_MEMORY_MB, signal);
 }
 
 async function observe(attempt: Attempt, ending: Promise<TrialScore>, monitor: Monitor, log: Log): Promise<TrialScore> {

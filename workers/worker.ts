@@ -10,13 +10,14 @@ import {
   Worker,
 } from '@temporalio/worker';
 import { createBookkeeping } from '../activities/bookkeeping.ts';
-import { createFindRun } from '../activities/find-run.ts';
+import { createFindRun, type FindRun } from '../activities/find-run.ts';
 import { type Around, createTrialActivities } from '../activities/trials.ts';
 import { packagePath } from '../domain/package-path.ts';
 import { trialQueueOf } from '../domain/queues.ts';
 import type { TrialServices } from '../trial/run-trial.ts';
 import type { TemporalConfig } from './config.ts';
 import type { Log } from './log.ts';
+import type { StoreWatch } from './store-watch.ts';
 
 export interface WorkerOptions {
   temporal: TemporalConfig;
@@ -25,6 +26,8 @@ export interface WorkerOptions {
   /** The most trials in flight on this worker, or what decides when it takes one. */
   slots: number | CustomSlotSupplier<ActivitySlotInfo>;
   around?: Around;
+  /** With it, a worker leaves the work to others while it cannot reach the store. */
+  storeWatch?: StoreWatch;
   /** Its name in the Temporal UI. */
   identity?: string;
   /** Gets Temporal's errors. */
@@ -61,14 +64,15 @@ function installRuntime(log: Log | undefined): void {
 
 /** Polls `queue` for workflows and its companion for trials. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { temporal, services, queue, identity = `${process.pid}@${hostname()}` } = options;
+  const { temporal, services, queue, storeWatch, identity = `${process.pid}@${hostname()}` } = options;
   installRuntime(options.log);
   const { address, apiKey, tls, namespace } = temporal;
   const connection = await NativeConnection.connect({ address, apiKey, tls });
   const findRun = createFindRun(services.store);
+  const findRunOfTrial: FindRun = storeWatch ? (ref) => storeWatch.orDecline(() => findRun(ref)) : findRun;
   const leaving = new AbortController();
 
-  const [workflows, trials] = await Promise.all([
+  const createWorkflows = (): Promise<Worker> =>
     Worker.create({
       connection,
       namespace,
@@ -79,13 +83,15 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       enableNonLocalActivities: false,
       maxCachedWorkflows: 500,
       stickyQueueScheduleToStartTimeout: '2 seconds',
-    }),
+    });
+  const [workflows, trials] = await Promise.all([
+    createWorkflows(),
     Worker.create({
       connection,
       namespace,
       identity,
       taskQueue: trialQueueOf(queue),
-      activities: createTrialActivities(services, findRun, leaving.signal, options.around),
+      activities: createTrialActivities(services, findRunOfTrial, leaving.signal, options.around),
       ...slotOptions(options.slots),
       maxHeartbeatThrottleInterval: '1 second',
       // `leaveTrials` alone ends a drain early.
@@ -97,9 +103,19 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const drainCalled = new Promise((resolve) => draining.signal.addEventListener('abort', resolve));
   const stopTakingTrials = (): void => void (trials.getState() === 'RUNNING' && trials.shutdown());
   // Workflows stop last, since the trials that are draining have results to hand them.
-  const stopped = workflows.runUntil(Promise.all([trials.run(), drainCalled])).then(() => connection.close());
+  const drained = Promise.all([trials.run(), drainCalled]).then(() => 'drained');
+
+  /** A workflow keeps its books on the worker that holds it, and only a shutdown makes a worker let go of them all. */
+  async function runWorkflows(): Promise<void> {
+    if (!storeWatch) return void (await workflows.runUntil(drained));
+    for (let current = workflows; ; current = await createWorkflows()) {
+      await current.runUntil(Promise.race([drained, storeWatch.until('silent')]));
+      if ((await Promise.race([drained, storeWatch.until('answering')])) === 'drained') return;
+    }
+  }
+
   return {
-    stopped,
+    stopped: runWorkflows().then(() => connection.close()),
     drain() {
       stopTakingTrials();
       draining.abort();

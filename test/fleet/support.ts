@@ -53,8 +53,9 @@ export function eventsIn(log) {
   return lines.filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
 }
 
-/** Passes connections on to `target`, but for those that come or are open while it is cut. */
-export async function startRelay(target, { address = { host: '127.0.0.1', port: 0 }, server = createServer() } = {}) {
+/** Passes connections on to `target`, but for those that come or are open while it is cut, or that say `dropsAt`. */
+export async function startRelay(target, options = {}) {
+  const { address = { host: '127.0.0.1', port: 0 }, server = createServer(), dropsAt } = options;
   const sockets = new Set();
   let isCut = false;
   // A TLS server announces a connection twice: as it comes, and once it is secure.
@@ -70,6 +71,7 @@ export async function startRelay(target, { address = { host: '127.0.0.1', port: 
       from.on('error', () => to.destroy()).on('close', () => sockets.delete(from));
       from.pipe(to);
     }
+    if (dropsAt) incoming.on('data', (bytes) => bytes.includes(dropsAt) && incoming.destroy(new Error('Dropped')));
   });
   await once(server.listen(address), 'listening');
   function cut() {

@@ -4,16 +4,71 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer } from 'node:tls';
 import { expect, test } from 'vitest';
-import { DONE, gateAfter, suiteOf, until } from '../runs/support.ts';
+import { connectDocker } from '../../sandbox/connect.ts';
+import { openDepot } from '../../store/depot.ts';
+import { DONE, gateAfter, suiteOf, temporalAt, until } from '../runs/support.ts';
+import { sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
+import { openTestStore } from '../support/store.ts';
 import { fleetOf, hostAndPort, NO_KEY, startRelay } from './support.ts';
 
 const addresses = await createCli().json(['up']);
+const docker = await connectDocker(addresses.docker_host);
+const ownBucket = createCli();
+const startFleet = (script) => fleetOf(script, { PASSK_S3_BUCKET: ownBucket.env.PASSK_S3_BUCKET });
+
+// These workers' engine has every image, so none need be sent.
+const depot = openDepot(await openTestStore(ownBucket));
+const markAsSent = (id) => depot.putReference(id, 'unused');
+await markAsSent((await docker.getImage(addresses.default_image).inspect()).Id);
+
 const run = (fleet, suite, ...flags) =>
   fleet.cli.json(['run', suite, '--queue', fleet.queue, '--retries', 0, ...flags]);
 
+const engineSocket = addresses.docker_host.startsWith('unix://') && { path: addresses.docker_host.slice(7) };
+
+test.concurrent('a worker that has lost the store takes no part in a run, until it has the store again', async () => {
+  await using fleet = await startFleet(() => DONE);
+  using relay = await startRelay(hostAndPort(addresses.s3_endpoint));
+  const env = { ...sharedServices().store, PASSK_S3_ENDPOINT: `http://127.0.0.1:${relay.port}` };
+  const cutOff = await fleet.startWorker([], env);
+  relay.cut();
+  await until(async () => (await (await cutOff.get('/readyz')).json()).troubles.store);
+
+  // The run is open before the sound worker starts, so the other has every chance to take it.
+  const id = uniqueName('run');
+  const running = fleet.start(['run', suiteOf(4), '--queue', fleet.queue, '--retries', 0, '--run-id', id]);
+  const workflow = temporalAt(addresses).workflow.getHandle(id);
+  await until(() => workflow.describe().catch(() => undefined));
+  const sound = await fleet.startWorker();
+  expect((await running.ended).status).toBe(0);
+
+  sound.child.kill('SIGKILL');
+  relay.mend();
+  expect((await run(fleet, suiteOf(1))).trials.passed).toBe(1);
+  cutOff.child.kill('SIGTERM');
+  expect((await cutOff.ended).status).toBe(0);
+});
+
+test.runIf(engineSocket).concurrent('trials whose image a worker cannot get are errored only if none can', async () => {
+  await using fleet = await startFleet(() => DONE);
+  const repo = uniqueName('own');
+  const container = await docker.createContainer({ Image: addresses.default_image, Cmd: ['true'] });
+  const { Id } = await container.commit({ repo }).finally(() => container.remove());
+  await markAsSent(Id);
+  using relay = await startRelay(engineSocket, { dropsAt: `/images/${Id}` });
+  await fleet.startWorker([], { DOCKER_HOST: `tcp://127.0.0.1:${relay.port}` });
+  const suite = suiteOf(5, { task: (n) => (n > 0 ? { sandbox: { image: repo } } : {}) });
+  const flags = ['--queue', fleet.queue, '--retries', 0];
+  const { run_id, trials } = await fleet.cli.json(['run', suite, ...flags], { status: 3 });
+  expect(trials).toMatchObject({ passed: 1, errored: 4 });
+
+  await fleet.startWorker(['--slots', 1]);
+  expect((await fleet.cli.json(['retry', run_id, ...flags])).trials).toMatchObject({ passed: 5, errored: 0 });
+});
+
 test.concurrent('a worker without the key leaves trials to one with it, and says so where there is none', async () => {
-  await using fleet = await fleetOf(() => DONE);
+  await using fleet = await startFleet(() => DONE);
   const keyless = await fleet.startWorker([], NO_KEY);
   const id = uniqueName('run');
   const stopped = await fleet.cli.run(['run', suiteOf(6), '--queue', fleet.queue, '--run-id', id]);
@@ -28,13 +83,13 @@ test.concurrent('a worker without the key leaves trials to one with it, and says
 });
 
 test
-  .runIf(addresses.docker_host.startsWith('unix://'))
+  .runIf(engineSocket)
   .concurrent(
     'a worker whose engine breaks hands its trials back, is not ready, and takes trials again once it is mended',
     async () => {
       const gate = gateAfter(0);
-      await using fleet = await fleetOf(gate.script);
-      using relay = await startRelay({ path: addresses.docker_host.slice('unix://'.length) });
+      await using fleet = await startFleet(gate.script);
+      using relay = await startRelay(engineSocket);
       const worker = await fleet.startWorker(['--slots', 2], { DOCKER_HOST: `tcp://127.0.0.1:${relay.port}` });
       expect((await worker.get('/readyz')).status).toBe(200);
       const running = run(fleet, suiteOf(4));
@@ -60,7 +115,7 @@ test
 test('a worker holds no more than its memory, and a small run overtakes a large one', async () => {
   let [waiting, most] = [0, 0];
   const gate = gateAfter(0, () => sleep(100, DONE));
-  await using fleet = await fleetOf(async (request) => {
+  await using fleet = await startFleet(async (request) => {
     most = Math.max(most, ++waiting);
     return gate.script(request).finally(() => waiting--);
   });
@@ -83,15 +138,15 @@ test('a worker holds no more than its memory, and a small run overtakes a large 
 
 test('two workers keep to one stated rate between them', async () => {
   const times = [];
-  await using fleet = await fleetOf(() => times.push(performance.now()) && DONE);
+  await using fleet = await startFleet(() => times.push(performance.now()) && DONE);
   const workers = await Promise.all([fleet.startWorker(['--slots', 4]), fleet.startWorker(['--slots', 4])]);
   const model = `local/${uniqueName('model')}`;
   const config = { versions: { only: { model } }, rate_limits: { [model]: { requests_per_minute: 120 } } };
-  expect((await run(fleet, suiteOf(14, { config }))).trials.passed).toBe(14);
+  expect((await run(fleet, suiteOf(20, { config }))).trials.passed).toBe(20);
   for (const worker of workers)
     expect(await worker.metric('passk_attempts_total{outcome="passed"}')).toBeGreaterThan(0);
-  // Each worker's first call goes at once. At the whole rate each, they would be done in about 3 s.
-  expect(times.at(-1) - times[0]).toBeGreaterThan(5_000);
+  // Each worker's first call goes at once. They need about 9 s, and at the whole rate each about 5.
+  expect(times.at(-1) - times[0]).toBeGreaterThan(6_800);
 });
 
 test('a run and its worker reach Temporal over TLS with a client certificate, and not without', async () => {
