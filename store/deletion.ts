@@ -6,7 +6,7 @@ import type { ObjectInfo } from './objects.ts';
 import { listPushed, needPushed } from './pushed.ts';
 import type { Store } from './store.ts';
 
-// Callers hold the claim for deleting from `takeStock` until they have done.
+// Callers hold the claim for deleting from their first look until they have done.
 
 const READS_AT_ONCE = 8;
 const HASH = /[\da-f]{64}/g;
@@ -19,9 +19,19 @@ export interface Stock {
 }
 
 export async function takeStock(store: Store): Promise<Stock> {
-  const [ids, listed] = await Promise.all([store.objects.folders(keys.allRuns), store.runs.listIds()]);
+  return stockOf(store, await store.objects.folders(keys.allRuns));
+}
+
+/** The only runs that depend on others. */
+export async function findRegrades(store: Store): Promise<Stock['runs']> {
+  const marks = await store.objects.list(keys.allRegrades);
+  const ids = marks.map(({ key }) => key.slice(keys.allRegrades.length));
+  return (await stockOf(store, ids)).runs;
+}
+
+async function stockOf(store: Store, ids: string[]): Promise<Stock> {
   const found = await pLimit(READS_AT_ONCE).map(ids, store.runs.find);
-  const isListed = new Set(listed);
+  const isListed = new Set(await store.runs.listIds());
   const runs = found.filter((run) => run !== undefined).map((run) => ({ ...run, listed: isListed.has(run.run_id) }));
   return {
     runs: runs.sort((a, b) => b.created_at.localeCompare(a.created_at)),
@@ -70,7 +80,7 @@ export async function orphanTraces(store: Store, run: Run, spared: Set<string>):
 
 /** The manifest goes last: while any result is left, no new run can take the id and count that result as its own. */
 export async function deleteRun({ objects }: Store, run: Run, contents: readonly ObjectInfo[]): Promise<void> {
-  const last = [keys.run(run.run_id), keys.control(run.run_id)];
+  const last = [keys.run(run.run_id), keys.control(run.run_id), keys.regrade(run.run_id)];
   await objects.remove([keys.listing(run)]);
   await objects.remove(contents.map(({ key }) => key).filter((key) => !last.includes(key)));
   for (const key of last) await objects.remove([key]);

@@ -23,6 +23,8 @@ export const keys = {
   listings: 'listings/',
   listing: (run: Pick<Run, 'run_id' | 'created_at'>): string =>
     `listings/${run.created_at.replace(/\D/g, '')}_${run.run_id}`,
+  allRegrades: 'regrades/',
+  regrade: (runId: string): string => `regrades/${runId}`,
   allRuns: 'runs/',
   runFolder: (runId: string): string => `runs/${runId}/`,
   run: (runId: string): string => `runs/${runId}/run.json`,

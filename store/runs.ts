@@ -45,7 +45,8 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
 
   return {
     async create(run, control, options = { listed: true }) {
-      // A run that can be read always has its control.
+      // A run that can be read always has its control, and `rm` finds it if it is a regrade.
+      if (run.kind === 'regrade') await documents.put(keys.regrade(run.run_id), { format: 1 });
       await documents.commit(keys.control(run.run_id), control, controlSchema);
       const stored = await documents.commit(keys.run(run.run_id), run, runSchema);
       if (options.listed) await addListing(stored);

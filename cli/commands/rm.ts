@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../domain/errors.ts';
 import { claimForDeleting } from '../../store/claims.ts';
-import { takeStock, tracesBorrowedBy } from '../../store/deletion.ts';
+import { findRegrades, tracesBorrowedBy } from '../../store/deletion.ts';
 import { keys } from '../../store/keys.ts';
 import { needPushed } from '../../store/pushed.ts';
 import type { Store } from '../../store/store.ts';
@@ -26,10 +26,10 @@ export default function rm(command: Command): void {
 }
 
 async function removeRuns(store: Store, references: string[], flags: DeletionFlags): Promise<void> {
-  const ids = new Set((await Promise.all(references.map(store.runs.resolve))).map((run) => run.run_id));
-  const { runs } = await takeStock(store);
-  const going = runs.filter((run) => ids.has(run.run_id));
-  const staying = runs.filter((run) => !ids.has(run.run_id));
+  const named = await Promise.all(references.map(store.runs.resolve));
+  const byId = new Map(named.map((run) => [run.run_id, run]));
+  const going = [...byId.values()];
+  const staying = (await findRegrades(store)).filter((run) => !byId.has(run.run_id));
   const live = await liveAmong(store, going);
   for (const run of going) {
     const obstacle = obstacleTo(run, live, staying);

@@ -37,7 +37,10 @@ test('rm and prune refuse a live run, spare what a record or a regrade names, an
   expect((await cli.json(['prune', '--keep', 1, '--dry-run'])).runs).toEqual([id]);
   expect(await keysIn(store)).toEqual(before);
 
+  // Of other runs, `rm` reads only regrades.
+  await store.objects.put('runs/other/run.json', Buffer.from('Not read'));
   await cli.json(['rm', id]);
+  await store.objects.remove(['runs/other/run.json']);
   await cli.json(['prune']);
   expect((await cli.json(['runs'])).map(({ run_id }) => run_id)).toEqual([regrade]);
   expect(JSON.stringify(await cli.json(['trace', regrade, 't0']))).toContain(DONE.text);
