@@ -44,14 +44,13 @@ export class Host implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    const [worker, engine] = await Promise.all([
-      this.#worker?.catch(() => undefined),
-      this.#opened?.catch(() => undefined),
-    ]);
-    clearInterval(this.#sweeps);
+    const worker = await this.#worker?.catch(() => undefined);
     worker?.leaveTrials();
     worker?.drain();
     await worker?.stopped.catch(() => {});
+    // Only now, since a trial may be the first to open the engine, whose sweeps would keep the process alive.
+    const engine = await this.#opened?.catch(() => undefined);
+    clearInterval(this.#sweeps);
     await Promise.all([engine?.close(), this.models.close()]);
   }
 

@@ -83,6 +83,8 @@ test('in the Temporal UI a run is started from the form, ends with a failed shar
   const runId = await submit(pushed.start_url, pushed.input);
   await page.getByText('Key revoked').first().waitFor();
   const query = new URLSearchParams({ query: `WorkflowId STARTS_WITH "${runId}/" AND ExecutionStatus="Failed"` });
+  // Temporal's lists lag behind its workflows, and the page asks only once.
+  await until(async () => (await temporal.workflow.count(query.get('query'))).count > 0);
   await page.goto(`${addresses.temporal_ui}/namespaces/default/workflows?${query}`);
   await page.getByRole('row').filter({ hasText: 'runShard' }).getByText('Failed').waitFor();
 
