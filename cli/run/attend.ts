@@ -7,7 +7,7 @@ import { EXIT } from '../exit-status.ts';
 import type { Host } from './host.ts';
 import type { Launches } from './launches.ts';
 import { showProgress } from './progress.ts';
-import { appendResults, keepAppending } from './results-file.ts';
+import { keepAppending } from './results-file.ts';
 import { resumeCommand } from './words.ts';
 
 export interface Attendance {
@@ -32,8 +32,8 @@ const TERMINATED = { state: 'stopped', reason: 'Its workflow was terminated.' } 
 export async function attend(host: Host, run: Run, launches: Launches, attendance: Attendance): Promise<Parting> {
   const { queue, role } = attendance;
   const starting = role === 'launched' && isOwnQueue(queue) ? host.ownWorker(run) : undefined;
-  const progress = showProgress(launches, { queue, onIdle: () => appendResults(host.store, run) });
-  await using _appending = keepAppending(host.store, run);
+  const progress = showProgress(launches, queue);
+  await using _appending = keepAppending(host.store, run, progress.ended);
 
   using _interrupts = onInterrupt(async () => {
     progress.stop();

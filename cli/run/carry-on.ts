@@ -34,7 +34,7 @@ export async function carryOn(store: Store, run: Run, options: DriveOptions): Pr
   await driveRun(host, run, state, { ...options, checkHost });
 }
 
-/** `sandboxed` leaves out the trials that only wait for their judge. */
+/** `sandboxed` has one trial of each task and version that needs a sandbox, and not only its judge. */
 async function readTodo(
   store: Store,
   run: Run,
@@ -42,10 +42,16 @@ async function readTodo(
 ): Promise<{ todo: number; sandboxed: PlannedTrial[] }> {
   let todo = 0;
   const sandboxed: PlannedTrial[] = [];
+  // By version, since a task's trials are neighbours.
+  const lastTask = new Map<string, string>();
   for await (const entries of store.entries.readRun(run)) {
-    const taken = entries.filter((entry) => isTaken(entry, order, run));
-    todo += taken.length;
-    sandboxed.push(...taken.filter(({ trace }) => trace === null).map(({ index }) => trialAt(run, index)));
+    for (const { index, trace, result } of entries.filter((entry) => isTaken(entry, order, run))) {
+      todo++;
+      const { version } = result.agent_config;
+      if (trace !== null || lastTask.get(version) === result.task_id) continue;
+      lastTask.set(version, result.task_id);
+      sandboxed.push(trialAt(run, index));
+    }
   }
   return { todo, sandboxed };
 }

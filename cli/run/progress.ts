@@ -15,22 +15,23 @@ const BAR_WIDTH = 20;
 const PACE_WINDOW_MS = 120_000;
 const CLEAR_LINE = '\r\x1b[K';
 
-interface ProgressOptions {
-  queue: string;
-  /** Called once each time that a paused run has no trial left in flight. */
-  onIdle: () => Promise<void>;
+export interface ShownProgress {
+  /** How many trials had ended when the run last answered. */
+  ended(): number | undefined;
+  stop(): void;
 }
 
 /** A live bar on a terminal, and plain lines elsewhere, all on standard error. */
-export function showProgress(launches: Pick<Launches, 'progress'>, options: ProgressOptions): { stop(): void } {
+export function showProgress(launches: Pick<Launches, 'progress'>, queue: string): ShownProgress {
   const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !process.env.CI;
   const stopping = new AbortController();
   const secondsLeft = createEstimate();
   let shown = { at: Date.now(), state: 'running' };
+  let ended: number | undefined;
 
   function show(progress: Live | undefined): void {
     const state = progress ? stateOf(progress) : 'silent';
-    const line = progress ? describe(progress, secondsLeft(progress)) : silence(options.queue);
+    const line = progress ? describe(progress, secondsLeft(progress)) : silence(queue);
     if (isLive) {
       const fitted = `${progress ? `${bar(progress)} ` : ''}${line}`.slice(0, (process.stderr.columns || 80) - 1);
       process.stderr.write(CLEAR_LINE + fitted);
@@ -38,7 +39,6 @@ export function showProgress(launches: Pick<Launches, 'progress'>, options: Prog
     const isDue = state === 'running' && Date.now() - shown.at >= PLAIN_LINE_MS;
     if (state === shown.state && !isDue) return;
     if (!isLive) console.error(line);
-    if (state === 'idle') options.onIdle().catch(() => {});
     shown = { at: Date.now(), state };
   }
 
@@ -46,6 +46,7 @@ export function showProgress(launches: Pick<Launches, 'progress'>, options: Prog
     for (;;) {
       await sleep(isLive ? POLL_MS.terminal : POLL_MS.plain, undefined, { signal: stopping.signal });
       const progress = await launches.progress();
+      if (progress) ended = endedIn(progress);
       if (!stopping.signal.aborted && progress?.state !== 'finished') show(progress);
     }
   }
@@ -53,6 +54,7 @@ export function showProgress(launches: Pick<Launches, 'progress'>, options: Prog
   poll().catch(() => {});
 
   return {
+    ended: () => ended,
     stop() {
       if (isLive && !stopping.signal.aborted) process.stderr.write(CLEAR_LINE);
       stopping.abort();

@@ -33,16 +33,24 @@ export async function appendResults(store: Store, run: Run): Promise<void> {
   }
 }
 
-/** Appends while a run goes on, so that the file is of use after a kill too, and once more when it is disposed of. */
-export function keepAppending(store: Store, run: Run): AsyncDisposable {
+/**
+ * Appends while a run goes on, so that the file is of use after a kill too, and once more when it is disposed of. It
+ * reads nothing while `countEnded` gives what it gave before the last pass.
+ */
+export function keepAppending(store: Store, run: Run, countEnded: () => number | undefined): AsyncDisposable {
   const stopping = new AbortController();
   async function repeat(): Promise<void> {
+    let covered: number | undefined;
     for (let passMs = 0; ; ) {
       const restMs = Math.max(REST.shortestMs, REST.msPerTrial * trialsOf(run).length, REST.timesLastPass * passMs);
       await sleep(Math.min(restMs, REST.longestMs), undefined, { signal: stopping.signal });
-      const startedAt = performance.now();
+      const [ended, startedAt] = [countEnded(), performance.now()];
+      if (ended !== undefined && ended === covered) continue;
       // The last pass says what is wrong, if that still is.
-      await appendUnderLock(store, run).catch(() => {});
+      covered = await appendUnderLock(store, run).then(
+        () => ended,
+        () => undefined,
+      );
       passMs = performance.now() - startedAt;
     }
   }

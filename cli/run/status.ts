@@ -5,7 +5,6 @@ import { type Control, isLive, type Run } from '../../domain/run.ts';
 import { sumUsd } from '../../domain/totals.ts';
 import type { Store } from '../../store/store.ts';
 import { findTemporal } from '../services/index.ts';
-import { Launches } from './launches.ts';
 
 export interface RunStatus extends Omit<Control, 'updated_at'> {
   run_id: string;
@@ -21,8 +20,10 @@ export interface RunStatus extends Omit<Control, 'updated_at'> {
 }
 
 export async function readStatus(store: Store, run: Run): Promise<RunStatus> {
-  // Asked first, so that the counts of a run that is said to have ended are its last.
-  const polled = await isPolled(run);
+  // Asked first, so that the counts of a run that is said to have ended are its last. One that was cancelled or has
+  // stopped may still have trials in flight.
+  const isFinished = (await store.runs.getControl(run.run_id)).state === 'finished';
+  const polled = !isFinished && (await isPolled(run));
   const { updated_at: _updated, ...control } = await store.runs.getControl(run.run_id);
   const { state } = control;
 
@@ -67,6 +68,7 @@ function countsOf(tally: Tally, planned: number): TrialCounts {
 async function isPolled(run: Run): Promise<boolean> {
   const temporal = await findTemporal();
   if (!temporal) return false;
+  const { Launches } = await import('./launches.ts');
   await using launches = new Launches(temporal, run);
   const launch = await launches.findOurs().catch(() => undefined);
   return launch !== undefined && (await launches.isPolled(launch));

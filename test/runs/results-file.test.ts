@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { appendResults } from '../../cli/run/results-file.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
+import { appendResults, keepAppending } from '../../cli/run/results-file.ts';
 import { pendingResult } from '../../domain/plan.ts';
 import { folderOf } from '../support/cli.ts';
+import { until } from './support.ts';
+
+vi.mock('node:timers/promises', { spy: true });
 
 function resultOf(run_id, task_id, status = 'passed', timestamp = '2026-01-01T00:00:00.000Z') {
   return { ...pendingResult({ run_id }, { task: { task_id }, version: { name: 'v' }, trial: 0 }), status, timestamp };
@@ -48,6 +52,20 @@ test.each([
   await file.append('r', results);
   await file.append('r', results);
   expect(file.read()).toBe(after);
+});
+
+test('while a run goes on, it is read again only once a trial has ended', async () => {
+  const realSleep = (await vi.importActual('node:timers/promises')).setTimeout;
+  vi.mocked(sleep).mockImplementation((_ms, ...rest) => realSleep(1, ...rest));
+  using _restoring = { [Symbol.dispose]: () => vi.mocked(sleep).mockReset() };
+  const run = { run_id: 'r', tasks: [], suite: { results_file: join(folderOf(), 'results/results.jsonl') } };
+  const readRun = vi.fn(() => []);
+  const countEnded = vi.fn(() => 1);
+  await using _appending = keepAppending({ entries: { readRun } }, run, countEnded);
+  await until(() => countEnded.mock.calls.length > 5);
+  expect(readRun).toHaveBeenCalledTimes(1);
+  countEnded.mockReturnValue(2);
+  await until(() => readRun.mock.calls.length === 2);
 });
 
 test('commands that add at once, to a file larger than one read, add each line once', async () => {
