@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { configuredBucket, configuredStore, configuredTemporal } from '../../workers/config.ts';
 import { createCli, folderOf } from '../support/cli.ts';
@@ -72,6 +75,23 @@ describe('existing services', () => {
       expect.stringMatching(/missing.*TEMPORAL_NAMESPACE/s),
       expect.stringMatching(/refused.*AWS_SECRET_ACCESS_KEY/s),
     ]);
+  });
+
+  test.each(['if-none-match', 'if-match'])('a store that ignores %s is refused', async (ignored) => {
+    const objects = new Map();
+    const server = createServer(async (request, response) => {
+      const [body, stored] = [await text(request), objects.get(request.url)];
+      const { 'if-none-match': absent, 'if-match': etag } = { ...request.headers, [ignored]: undefined };
+      const refuse = (status, code) => response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`);
+      if (request.method === 'GET' && !stored) return refuse(404, 'NoSuchKey');
+      if ((absent && stored) || (etag && etag !== stored)) return refuse(412, 'PreconditionFailed');
+      if (request.method === 'PUT') objects.set(request.url, body);
+      response.writeHead(200, { etag: stored ?? 'none' }).end(request.method === 'GET' ? stored : '');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const env = { PASSK_S3_ENDPOINT: `http://127.0.0.1:${server.address().port}` };
+    const ended = await cli.run(['runs'], { env }).finally(() => server.close());
+    expect(ended).toMatchObject({ status: 2, stderr: expect.stringContaining('does not honour conditional writes') });
   });
 
   test('up refuses a Temporal that does not answer', async () => {
