@@ -8,6 +8,7 @@ import {
   rootCause,
   setCurrentDetails,
   setHandler,
+  workflowInfo,
 } from '@temporalio/workflow';
 import type { RunRef, TodoTrial, WorkOrder } from '../activities/bookkeeping.ts';
 import { EMPTY_TALLY, endedIn, type ShardProgress } from '../domain/progress.ts';
@@ -83,7 +84,8 @@ class Shard {
   }
 
   async keepReporting(): Promise<void> {
-    const run = getExternalWorkflowHandle(this.#input.run.run_id);
+    // By its id alone, a shard that outlives a terminated launch for a moment would report to the next one.
+    const run = getExternalWorkflowHandle(this.#input.run.run_id, workflowInfo().parent?.runId);
     for (;;) {
       await condition(() => this.#done || this.#isUrgent() || this.#hasNews());
       if (!this.#done && !this.#isUrgent()) await condition(() => this.#done || this.#isUrgent(), HAND_BACK.afterMs);

@@ -4,9 +4,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { createCli } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
-import { DONE, idsIn, idsUpTo, resultLines, sandboxesOf, sceneOf, suiteOf, until } from './support.ts';
+import {
+  DONE,
+  historiesOf,
+  idsIn,
+  idsUpTo,
+  resultLines,
+  sandboxesOf,
+  sceneOf,
+  suiteOf,
+  temporalAt,
+  until,
+} from './support.ts';
 
 const services = await createCli().json(['up']);
+const temporal = temporalAt(services);
 
 test('a run holds its concurrency over shards, works around a slow trial, and can be launched again by its id', async () => {
   const load = { now: 0, most: 0, answered: 0, slow: undefined };
@@ -34,6 +46,15 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
   expect(ended.stderr).not.toMatch(/INFO|WARN|Warning/);
   expect(load.most).toBeLessThanOrEqual(3);
   expect(await sandboxesOf(id, services)).toEqual([]);
+
+  // Shards report to their own launch, and never to a later one under the same id.
+  const addressees = new Set();
+  for await (const { history } of historiesOf(temporal, id)) {
+    for (const { signalExternalWorkflowExecutionInitiatedEventAttributes: signal } of history.events) {
+      if (signal?.signalName === 'shardReport') addressees.add(signal.workflowExecution.runId);
+    }
+  }
+  expect([...addressees]).toEqual([(await temporal.workflow.getHandle(id).describe()).runId]);
 
   const [status, again, changed, plan] = await Promise.all([
     cli.json(['status', id.slice(0, 7)]),
