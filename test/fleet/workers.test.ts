@@ -88,12 +88,14 @@ test
     'a worker whose engine breaks hands its trials back, is not ready, and takes trials again once it is mended',
     async () => {
       const gate = gateAfter(0);
-      await using fleet = await startFleet(gate.script);
+      // Only a second call shows that a sandbox is up.
+      const step = { calls: [{ name: 'Bash', arguments: { command: 'true' } }] };
+      await using fleet = await startFleet((request) => (request.turn === 0 ? step : gate.script(request)));
       using relay = await startRelay(engineSocket);
       const worker = await fleet.startWorker(['--slots', 2], { DOCKER_HOST: `tcp://127.0.0.1:${relay.port}` });
       expect((await worker.get('/readyz')).status).toBe(200);
       const running = run(fleet, suiteOf(4));
-      await until(() => fleet.provider.requests.length === 2);
+      await until(() => fleet.provider.requests.length === 4);
 
       relay.cut();
       await until(async () => (await worker.metric('passk_attempts_total{outcome="declined"}')) >= 2);

@@ -77,6 +77,8 @@ test('a run is resumed after Ctrl-C, after kill -9, and after Temporal has forgo
     const { child, ended } = scene.start(['resume', id]);
     // Well short of the heartbeat's time-out.
     await until(() => scene.prompts().length === callsBefore + 3, 45);
+    // A first call comes while its sandbox starts, and one that the engine made late would be left to a later sweep.
+    await until(async () => (await sandboxesOf(id, services)).map(({ State }) => State).join() === 'running,running');
     child.kill('SIGKILL');
     await ended;
   }
