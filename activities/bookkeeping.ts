@@ -136,8 +136,8 @@ async function openRun(store: Store, input: WorkOrder, queue: string): Promise<O
   };
 }
 
-function settingsOf({ concurrency, retries, budget_usd }: Control): Settings {
-  return { concurrency, retries, budget_usd };
+function settingsOf({ concurrency, concurrency_ceiling, retries, budget_usd }: Control): Settings {
+  return { concurrency, concurrency_ceiling, retries, budget_usd };
 }
 
 /** The Temporal UI reads summaries as Markdown. */

@@ -65,6 +65,8 @@ export const controlSchema = z.object({
   updated_at: z.string(),
   queue: z.string(),
   concurrency: z.int().positive(),
+  /** Where nobody has chosen a concurrency: the most that it grows to as trials are scored. */
+  concurrency_ceiling: z.int().positive().nullable().default(null),
   retries: z.int().min(0),
   budget_usd: z.number().nullable(),
 });
@@ -83,8 +85,8 @@ export function setGoing({ state }: Pick<Control, 'state'>, found: Control['stat
   return isHalted && state !== found ? {} : { state: 'running', reason: null };
 }
 
-export type Settings = Pick<Control, 'concurrency' | 'retries' | 'budget_usd'>;
-export const DEFAULT_SETTINGS: Settings = { concurrency: 32, retries: 3, budget_usd: null };
+export type Settings = Pick<Control, 'concurrency' | 'concurrency_ceiling' | 'retries' | 'budget_usd'>;
+export const DEFAULT_SETTINGS: Settings = { concurrency: 32, concurrency_ceiling: null, retries: 3, budget_usd: null };
 export const MAX_CONCURRENCY = 2_000;
 
 export function newControl(change: ControlChange = {}): Control {

@@ -51,10 +51,11 @@ export class Ledger {
     if (!next || this.books.state !== 'running' || this.open.size >= MAX_OPEN_SHARDS) return undefined;
     const demands = [...this.open.values()].map((shard) => shard.remaining);
     const beforeLast = demands.slice(0, -1).reduce((sum, demand) => sum + demand, 0);
-    if (beforeLast >= this.books.settings.concurrency) return undefined;
+    const total = this.tally;
+    if (beforeLast >= this.#concurrencyAt(total)) return undefined;
     const [shard, remaining] = next;
     const opened = { tally: EMPTY_TALLY, remaining };
-    const lease = this.#leaseOf(opened, beforeLast + (demands.at(-1) ?? 0), this.tally);
+    const lease = this.#leaseOf(opened, beforeLast + (demands.at(-1) ?? 0), total);
     this.books.todo.shift();
     this.open.set(shard, { ...opened, lease });
     return { shard, lease };
@@ -83,11 +84,11 @@ export class Ledger {
     shard.remaining = report.remaining;
     if (report.fault?.stops_run) this.stop(report.fault.message);
     const { streaks, versions } = this.books;
+    const outageStreak = this.#outageStreak();
     for (const { index, errored } of report.ended) {
       const streak = errored ? (streaks[index % versions] ?? 0) + 1 : 0;
       streaks[index % versions] = streak;
-      if (streak >= this.#outageStreak)
-        this.stop(`${streak} trials in a row errored. The last: ${report.fault?.message}`);
+      if (streak >= outageStreak) this.stop(`${streak} trials in a row errored. The last: ${report.fault?.message}`);
     }
   }
 
@@ -105,8 +106,18 @@ export class Ledger {
    * Trials that error are slow to, so they gather in the slots and end together; and a task's trials are neighbours.
    * A streak means an outage only once it is longer than those two explain.
    */
-  get #outageStreak(): number {
-    return this.books.settings.concurrency + Math.min(200, Math.max(50, 3 * this.books.repeats));
+  #outageStreak(): number {
+    return this.#concurrencyAt(this.tally) + Math.min(200, Math.max(50, 3 * this.books.repeats));
+  }
+
+  /**
+   * Each score earns a slot, so a slow model soon gets more, and a broken run never does. Under a budget it stays as it
+   * is, since every trial in flight can overshoot.
+   */
+  #concurrencyAt({ passed, failed }: Tally): number {
+    const { concurrency, concurrency_ceiling, budget_usd } = this.books.settings;
+    if (!concurrency_ceiling || budget_usd !== null) return concurrency;
+    return Math.max(concurrency, Math.min(concurrency_ceiling, concurrency + passed + failed));
   }
 
   #enforceBudget(): void {
@@ -117,8 +128,9 @@ export class Ledger {
 
   #leaseOf(shard: Omit<OpenShard, 'lease'>, demandBefore: number, total: Tally): Lease {
     const { settings, state } = this.books;
-    const slots = Math.max(0, Math.min(shard.remaining, settings.concurrency - demandBefore));
-    return { ...settings, state, slots, spent_elsewhere_usd: total.spent_usd - shard.tally.spent_usd };
+    const concurrency = this.#concurrencyAt(total);
+    const slots = Math.max(0, Math.min(shard.remaining, concurrency - demandBefore));
+    return { ...settings, concurrency, state, slots, spent_elsewhere_usd: total.spent_usd - shard.tally.spent_usd };
   }
 }
 

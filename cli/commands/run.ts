@@ -61,7 +61,10 @@ async function act(pathOrName: string, flags: Flags): Promise<void> {
   // Where the local services are down, they start side by side.
   const [store] = await Promise.all([connectStore(), flags.dryRun || ensureTemporal(), needsDocker && ensureDocker()]);
   const settings = settingsOf(flags);
-  if (flags.dryRun) return printPlan(store, plan.run, { ...DEFAULT_SETTINGS, ...settings, json: flags.json });
+  if (flags.dryRun) {
+    const mayGrow = !flags.concurrency && !flags.budget && !flags.queue;
+    return printPlan(store, plan.run, { ...DEFAULT_SETTINGS, ...settings, mayGrow, json: flags.json });
+  }
   // A dry run has no use for Temporal's client, which is slow to load.
   const { launchRun } = await import('../run/launch.ts');
   const launched = await launchRun(store, source, plan, { settings, queue: flags.queue, detach: flags.detach });

@@ -28,7 +28,7 @@ interface Estimate extends Sample {
 export async function printPlan(
   store: Store,
   run: Run,
-  options: { concurrency: number; json?: boolean },
+  options: { concurrency: number; mayGrow: boolean; json?: boolean },
 ): Promise<void> {
   const { concurrency } = options;
   const estimates = await estimateVersions(store, run);
@@ -62,7 +62,8 @@ export async function printPlan(
         `Going by: ${estimate.from_runs.join(', ')}`,
       ]
     : [`No earlier run of this suite has results for ${unknown.join(', ')}, so cost and time are unknown.`];
-  const shape = `${count(plan.shards, 'shard')}, up to ${count(concurrency, 'trial')} in flight`;
+  const growth = options.mayGrow ? ' at first, and more where memory allows' : '';
+  const shape = `${count(plan.shards, 'shard')}, up to ${count(concurrency, 'trial')} in flight${growth}`;
   console.log(printable([`${plan.suite}: ${sizeOf(run)}`, shape, ...outlook, 'Nothing was started.'].join('\n')));
 }
 

@@ -14,6 +14,7 @@ import { ensureTemporal } from '../services/index.ts';
 import { reachTemporal } from '../services/reach.ts';
 import { checkToolNames } from '../suite/tool-names.ts';
 import { carryOn } from './carry-on.ts';
+import { concurrencyCeiling } from './concurrency.ts';
 import { type DriveOptions, driveRun } from './drive.ts';
 import { Host } from './host.ts';
 import type { Source } from './source.ts';
@@ -49,7 +50,9 @@ export async function launchRun(
   if (!queue && !detach) void host.ownWorker(plan.run);
   const [prepared] = await Promise.all([prepare(host, source, plan), checkTemporal()]);
   const blobs = 'pushed' in source ? undefined : source.blobs;
-  const control = { ...settings, queue: queue ?? host.ownQueue };
+  // Standing workers have memory of their own, of which this command knows nothing.
+  const concurrency_ceiling = queue ? null : concurrencyCeiling(plan.run.versions, (await host.engine()).memoryMb);
+  const control = { concurrency_ceiling, ...settings, queue: queue ?? host.ownQueue };
   const run = await freezeRun(store, plan, prepared, { blobs, control, listed });
   if (listed !== false) console.error(printable(`Run ${run.run_id}: ${sizeOf(run)}`));
   await driveRun(host, run, 'running', { take: 'unfinished', settings, queue, detach });

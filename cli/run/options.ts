@@ -23,7 +23,7 @@ export function addDriveOptions(command: Command): Command {
   return command
     .option(
       '-j, --concurrency <n>',
-      `Trials in flight, over all workers (at first ${concurrency})`,
+      `Trials in flight, over all workers (at first ${concurrency}, and more where memory allows)`,
       wholeNumber(1, MAX_CONCURRENCY),
     )
     .option('--budget <usd>', 'Spending cap of the whole run', dollars)
@@ -55,7 +55,8 @@ export function addChoiceOptions(command: Command): Command {
 
 /** Only those that were given. */
 export function settingsOf({ concurrency, retries, budget }: DriveFlags): Partial<Settings> {
-  const given = Object.entries({ concurrency, retries, budget_usd: budget });
+  const concurrency_ceiling = concurrency === undefined ? undefined : null;
+  const given = Object.entries({ concurrency, concurrency_ceiling, retries, budget_usd: budget });
   return Object.fromEntries(given.filter(([, value]) => value !== undefined));
 }
 

@@ -13,6 +13,18 @@ async function idealRate() {
   return row('W at 4 s a reply, 500 trials, 100 at once', `${percent(share)} of the ideal rate`, '85%', share >= 0.85);
 }
 
+async function defaultConcurrency() {
+  const trials = 300;
+  const workload = plainWorkload(trials);
+  const script = async (request) => sleep(4000, workload.script(request));
+  const { seconds } = await timeRun({ ...workload, script });
+  const fixed = Math.ceil(trials / 32) * (CALLS + 1) * 4;
+  return row(
+    'The same with no flags, 300 trials',
+    `${seconds.toFixed(0)} s, against ${fixed} s at best with 32 at once`,
+  );
+}
+
 /** Trials of one reply each, whose prompt is the task's number. */
 function oneReplyWorkload(trials) {
   const tasks = jsonLines(trials, (index) => ({
@@ -82,6 +94,7 @@ const percent = (share) => `${Math.round(share * 100)}%`;
 
 export default async function* slowModel() {
   yield await idealRate();
+  yield await defaultConcurrency();
   yield await unevenTrials();
   yield await waitingSandboxes();
 }

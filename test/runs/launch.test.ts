@@ -63,6 +63,7 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
     cli.json(['run', scene.suite, '-k', 10, '--dry-run']),
   ]);
   expect(status).toMatchObject({ status: 'complete', polled: null, trials, spent_usd: 0.14, errors: [] });
+  expect(status).toMatchObject({ concurrency: 3, concurrency_ceiling: null });
   expect(status.shards.map((shard) => shard.planned)).toEqual([4, 4, 4, 2]);
   expect(again.trials).toEqual(trials);
   expect(changed).toMatchObject({ status: 2, stderr: expect.stringContaining('other tasks or numbers of trials') });
@@ -107,4 +108,16 @@ describe('bad usage starts nothing', () => {
   test('and leaves no run behind', async () => {
     expect((await cli.run(['status', 'latest'])).stderr).toContain('holds no run');
   });
+});
+
+test('a run that is given no concurrency may grow, until `resume` gives one', async () => {
+  await using scene = await sceneOf(2, () => DONE);
+  const ceiling = async () => (await scene.cli.json(['status', scene.id])).concurrency_ceiling;
+  scene.script = () => ({ status: 401 });
+  await scene.cli.json(scene.run(), { status: 3 });
+  expect(await ceiling()).toBeGreaterThan(1);
+
+  scene.script = () => DONE;
+  await scene.cli.json(['resume', scene.id, '-j', 2]);
+  expect(await ceiling()).toBeNull();
 });

@@ -8,7 +8,9 @@ function ledgerOf(sizes, settings, more = {}) {
   const todo = sizes.map((size, shard) => [shard, size]);
   const planned = sizes.reduce((sum, size) => sum + size, 0);
   const opened = { planned, tally: EMPTY_TALLY, todo, versions: 1, repeats: 1, ...more };
-  return new Ledger(openBooks({ ...opened, settings: { retries: 3, budget_usd: null, ...settings } }));
+  return new Ledger(
+    openBooks({ ...opened, settings: { concurrency_ceiling: null, retries: 3, budget_usd: null, ...settings } }),
+  );
 }
 
 /** Shards whose trials cost a dollar each, and whose starts, ends, reports and leases come in any order. */
@@ -63,14 +65,16 @@ test('in any order of events, concurrency holds, a budget is passed only by tria
     fc.property(
       sizes,
       fc.integer({ min: 1, max: 15 }),
+      fc.option(fc.integer({ min: 1, max: 30 }), { freq: 2 }),
       budgets,
       fc.infiniteStream(fc.nat()),
-      (sizes, concurrency, budget_usd, choices) => {
-        const ledger = ledgerOf(sizes, { concurrency, budget_usd });
+      (sizes, concurrency, concurrency_ceiling, budget_usd, choices) => {
+        const ledger = ledgerOf(sizes, { concurrency, concurrency_ceiling, budget_usd });
+        const most = budget_usd === null ? Math.max(concurrency, concurrency_ceiling) : concurrency;
         const { planned } = ledger.books;
         const { mostInFlight, spent, stuck } = simulate(ledger, choices);
         expect(stuck).toBe(0);
-        expect(mostInFlight).toBeLessThanOrEqual(concurrency);
+        expect(mostInFlight).toBeLessThanOrEqual(most);
         expect(spent).toBeGreaterThanOrEqual(Math.min(planned, budget_usd ?? planned));
         expect(spent).toBeLessThan((budget_usd ?? planned) + concurrency);
         expect(ledger.pending).toBe(planned - spent);
@@ -78,6 +82,18 @@ test('in any order of events, concurrency holds, a budget is passed only by tria
     ),
     { seed: 1, numRuns: 1_000 },
   );
+});
+
+test('a concurrency that nobody chose grows with each score, and not with errors', () => {
+  const ledger = ledgerOf([500], { concurrency: 32, concurrency_ceiling: 100 });
+  expect(ledger.openNext().lease.slots).toBe(32);
+  function slotsAfter(tally) {
+    ledger.note({ shard: 0, tally: { ...EMPTY_TALLY, ...tally }, remaining: 300, ended: [], fault: null });
+    ledger.renewLeases();
+    return ledger.open.get(0).lease.slots;
+  }
+  const tallies = [{ errored: 25 }, { passed: 20, failed: 5, errored: 25 }, { passed: 170, failed: 5, errored: 25 }];
+  expect(tallies.map(slotsAfter)).toEqual([32, 57, 100]);
 });
 
 test('an outage of one version stops the run, and errors among its results do not', () => {
