@@ -14,7 +14,7 @@ import { type Trace, toolCallsIn } from '../domain/trace.ts';
 import { askJudge, type JudgeOptions } from './judge/ask-judge.ts';
 import { NOT_INSTALLED } from './verifier-output.ts';
 
-export interface GradeInput {
+interface GradeInput {
   run: Run;
   planned: PlannedTrial;
   suite: Suite;
@@ -61,10 +61,7 @@ const NOT_INSTALLED_WARNING =
 
 function resultOf(input: GradeInput, verdicts: Verdicts, judgeMetrics: Partial<Metrics> = {}): Result {
   const { run, planned, task, trace } = input;
-  const warnings = [MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(trace, note));
-  if (verdicts.checks.recovery === null && !wasCutShort(trace)) warnings.push(UNREAD_ANSWER_WARNING);
-  const verifier = sandboxVerifierOf(task) && trace.verifier;
-  if (verifier && !verifier.passed && NOT_INSTALLED.test(verifier.output)) warnings.push(NOT_INSTALLED_WARNING);
+  const warnings = warningsOf(input, verdicts);
   const base: Result = {
     ...pendingResult(run, planned),
     timestamp: trace.started_at,
@@ -87,6 +84,19 @@ function resultOf(input: GradeInput, verdicts: Verdicts, judgeMetrics: Partial<M
   };
 }
 
+function warningsOf(input: GradeInput, { checks }: Verdicts): string[] {
+  const warnings = [MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(input.trace, note));
+  if (checks.recovery === null && !wasCutShort(input.trace)) warnings.push(UNREAD_ANSWER_WARNING);
+  const verifier = verifierOf(input);
+  if (verifier && !verifier.passed && NOT_INSTALLED.test(verifier.output)) warnings.push(NOT_INSTALLED_WARNING);
+  return warnings;
+}
+
+/** A regraded trace may hold the output of a verifier that the task no longer has. */
+function verifierOf({ task, trace }: GradeInput): Trace['verifier'] {
+  return sandboxVerifierOf(task) ? trace.verifier : null;
+}
+
 /** No failure is not yet a pass: something must have been checked, and a sandbox's outcome must have been seen. */
 function whyUndecided(trace: Trace, { checks, failures }: Verdicts): string | undefined {
   if (failures.length > 0) return undefined;
@@ -95,14 +105,13 @@ function whyUndecided(trace: Trace, { checks, failures }: Verdicts): string | un
   return unseen ? 'The trace lacks the evidence to tell whether the task was done' : undefined;
 }
 
-function evidenceOf({ task, trace }: GradeInput, { checks, failures }: Verdicts): string {
+function evidenceOf(input: GradeInput, { checks, failures }: Verdicts): string {
   if (failures.length > 0) return failures.map(({ check, evidence }) => `${check}: ${evidence}`).join('\n');
   const named = (value: boolean | null): string =>
     Object.entries(checks)
       .flatMap(([check, held]) => (held === value ? [check] : []))
       .join(', ');
-  // A regraded trace may hold the output of a verifier that the task no longer has.
-  const verifier = sandboxVerifierOf(task) && trace.verifier;
+  const verifier = verifierOf(input);
   const held = verifier?.passed ? verifier.evidence : `Passed: ${named(true)}`;
   return named(null) ? `${held}. Not checked, for lack of data: ${named(null)}` : held;
 }

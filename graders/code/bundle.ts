@@ -13,7 +13,7 @@ const SUFFIXES = ['', '.ts', '.js', '.tsx', '.mts', '.mjs', '.cjs', '.json', '/i
 const oneAtATime = pLimit(1);
 
 type Format = 'cjs' | 'esm';
-export type Bundle = { code: string; format: Format } | { error: string };
+type Bundle = { code: string; format: Format } | { error: string };
 
 /**
  * The source and the workspace files that it imports as one script without types, which leaves the function in

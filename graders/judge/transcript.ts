@@ -1,4 +1,4 @@
-import { textOf } from '../../domain/model.ts';
+import { reasoningOf, textOf } from '../../domain/model.ts';
 import { clip } from '../../domain/text.ts';
 import type { ChangedFile, Trace, TraceEvent } from '../../domain/trace.ts';
 
@@ -52,7 +52,7 @@ function eventEntries(event: TraceEvent): Entry[] {
     return [{ step, tool, arguments: JSON.stringify(event.arguments), status, result }];
   }
   if (event.type !== 'model_call') return [];
-  const reasoning = event.reply.parts.flatMap((part) => (part.type === 'reasoning' ? [part.text] : [])).join('\n');
+  const reasoning = reasoningOf(event.reply.parts);
   const text = textOf(event.reply.parts);
   return text || reasoning ? [{ from: 'agent', ...(reasoning && { reasoning }), text }] : [];
 }
