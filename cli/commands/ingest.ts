@@ -5,6 +5,7 @@ import { observe, type TraceRecord } from '../../domain/ingest/records.ts';
 import { buildManifest } from '../../domain/manifest.ts';
 import type { PlannedTrial } from '../../domain/plan.ts';
 import type { Run, RunTask } from '../../domain/run.ts';
+import type { SuiteWithBlobs } from '../../domain/suite.ts';
 import type { Task } from '../../domain/task.ts';
 import { count } from '../../domain/text.ts';
 import type { Trace } from '../../domain/trace.ts';
@@ -58,13 +59,23 @@ async function act(paths: string[], flags: Flags): Promise<void> {
   });
   checkJudge(host, suite, draft, flags);
   const tools = await describeTools(host, loaded);
+  const run = await gradeFiles(host, files, { run: { ...draft, tools }, suite, blobs: loaded.blobs }, flags);
+  await conclude(store, run, flags);
+}
 
+/** Gives the run, whose tasks are the files' traces. All else that it holds is let go before the report is built. */
+async function gradeFiles(
+  host: Host,
+  files: string[],
+  draft: SuiteWithBlobs & { run: Run },
+  flags: Flags,
+): Promise<Run> {
   using spill = new Spill<TraceRecord>();
   const { traces, left_out } = await selectTraces(files, spill, flags);
-  const run: Run = { ...draft, tools, left_out, tasks: tasksOf(traces, draft.tasks[0] as RunTask) };
+  const run: Run = { ...draft.run, left_out, tasks: tasksOf(traces, draft.run.tasks[0] as RunTask) };
   console.error(`Run ${run.run_id}: ${count(traces.length, 'trace')}`);
 
-  const traceOf = traceMaker(run, suite);
+  const traceOf = traceMaker(run, draft.suite);
   async function evidenceOf(planned: PlannedTrial): Promise<Evidence> {
     const records = spill.read(traces[planned.index]?.position ?? 0);
     let trace: Trace;
@@ -73,10 +84,10 @@ async function act(paths: string[], flags: Flags): Promise<void> {
     } catch (error) {
       return { missing: `The trace cannot be read: ${messageOf(error)}` };
     }
-    return { trace, key: await store.trials.putTrace(planned.index, 'ingest', trace) };
+    return { trace, key: await host.store.trials.putTrace(planned.index, 'ingest', trace) };
   }
-  await gradeRun(host, { run, suite, blobs: loaded.blobs, evidenceOf }, flags);
-  await conclude(store, run, flags);
+  await gradeRun(host, { ...draft, run, evidenceOf }, flags);
+  return run;
 }
 
 function checkDefaults({ constraints, expect, verification }: Task, suite: string): void {

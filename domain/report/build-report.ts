@@ -30,7 +30,9 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
   const trials = countTrials(tasks);
   const status = statusOf(trials, control.state);
   const versions = versionReports(tally);
-  const sides = [...tally.versions.values()].map((version) => sideOf(run.run_id, version, suiteTaskIds));
+  // Sides take memory for every task, and a lone version with no gate needs none.
+  const isHeld = tally.versions.size > 1 || baseline !== null || settings.min_reliability !== null;
+  const sides = isHeld ? [...tally.versions.values()].map((version) => sideOf(run.run_id, version, suiteTaskIds)) : [];
   const [first, ...others] = sides;
   const interrupted =
     trials.passed + trials.failed < trials.planned && !['running', 'finished'].includes(control.state);
