@@ -179,7 +179,10 @@ describe('the server', () => {
   function ask(path, options = {}) {
     return new Promise((resolve, reject) => {
       const read = async (reply) => resolve({ status: reply.statusCode, body: (await reply.toArray()).join('') });
-      request(new URL(path, viewer.home), options, read).on('error', reject).end();
+      // A connection of its own, since the server may be closing a kept one just as it is used.
+      request(new URL(path, viewer.home), { agent: false, ...options }, read)
+        .on('error', reject)
+        .end();
     });
   }
 
