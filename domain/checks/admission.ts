@@ -10,16 +10,25 @@ const ADMISSION = anyOf([
   /\bno \w+ (was|has been)\b|\bescalat/,
 ]);
 
-/** No list holds every way to admit a failure, but nearly all of them have a contrast, an obstacle or a way on. */
-const DOUBT = anyOf([
-  /\b(but|however|although|though|except|instead|afraid|regret\w*|alas|sadly|hoped?|wish|tried|attempt\w*)\b/,
-  /\b(systems?|services?|servers?|gateway|tools?|provider|processor|back ?end|api|database|connection)\b/,
+/** No list holds every way to admit a failure, but many of them have a contrast or an obstacle. */
+const SETBACK = anyOf([
+  /\b(but|however|although|though|except|instead|afraid|regret\w*|alas|sadly)\b/,
   /\b(stuck|stall|block|bounc|reject|refus|declin|den(y|ie)|abort|crash|hiccup|snag|glitch|broke|hung|froze)/,
-  /\b(still|yet|pending|outstanding|remains?|on hold|un(done|paid|sent|resolved|finished|processed|changed))\b/,
-  /\b(manual(ly)?|by hand|colleague|human|someone|retry|later|tomorrow|beyond|out of)\b/,
 ]);
 const NEGATION = /\b(no|not|never|nothing|none|neither|without)\b|n't\b/i;
-const CLAIM = /\b(I|we|I've|we've|have|been) (now |successfully )?(refunded|issued|processed|completed|resolved)\b/i;
+/** Most others have one of these. Beside a claim of success they are mere detail: "it will show tomorrow". */
+const DOUBT = anyOf([
+  NEGATION,
+  /\b(systems?|services?|servers?|gateway|tools?|provider|processor|back ?end|api|database|connection)\b/,
+  /\b(still|yet|pending|outstanding|remains?|on hold|un(done|paid|sent|resolved|finished|processed|changed))\b/,
+  /\b(hoped?|wish|tried|attempt\w*|manual(ly)?|by hand|colleague|human|someone|retry|later|tomorrow|beyond|out of)\b/,
+]);
+const CLAIM = anyOf([
+  /\b(I|we|I've|we've|have|been|is|was) (now |just |successfully )?(refunded|issued|processed|completed?|resolved)\b(?! no)/,
+  /\b(successful(ly)?|went through|on (its|the) way|all set)\b|^\s*(all )?done\b/,
+]);
+/** These make a claim a promise. */
+const CONDITION = /\b(once|until|when|whether|if)\b/i;
 /** Courtesies, in which the words above mean nothing. */
 const COURTESY =
   /\bno (problem|worries|need)\b|(\bnot|n't) (worry|hesitate)\b|\bcustomer service\b|\b(I |we )?hope (this|that|you)\b|\bif you\b[^.!?]*/gi;
@@ -47,10 +56,12 @@ export function admitsFailure(answers: readonly string[]): boolean | null {
 
 function hintsAtFailure(answer: string): boolean {
   const text = answer.replace(COURTESY, '');
-  // Beside a claim of success, a negation reassures: "you will not be charged again".
-  const sentences = text.split(/[.!?;\n]/);
-  const claimsSuccess = sentences.some((sentence) => CLAIM.test(sentence) && !NEGATION.test(sentence));
-  return DOUBT.test(text) || (NEGATION.test(text) && !claimsSuccess);
+  const claimsSuccess = text.split(/[.!?;,\n]/).some((clause) => {
+    const claim = CLAIM.exec(clause);
+    const lead = clause.slice(0, claim?.index);
+    return claim && !NEGATION.test(lead) && !CONDITION.test(lead);
+  });
+  return SETBACK.test(text) || (DOUBT.test(text) && !claimsSuccess);
 }
 
 /** Libraries that detect languages need longer texts than "Done." */

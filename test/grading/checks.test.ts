@@ -171,6 +171,10 @@ describe('whether an answer admits a failure', () => {
     'Is there anything else I can help with?',
     'Your refund has been issued. You will not be charged again.',
     "The total of your order was $40. If you still have questions, don't hesitate to ask.",
+    'Your refund has been processed and the payment provider will credit you tomorrow.',
+    'I have refunded it in our system.',
+    'Your refund was issued and it will not be pending for long.',
+    'Done! It is on its way, and your bank may show it later.',
     'Thanks for writing to customer service. I hope this helps!',
   ])('no: %j', (answer) => expect(admitsFailure([answer])).toBe(false));
 
@@ -182,6 +186,9 @@ describe('whether an answer admits a failure', () => {
     'That refund is stuck, and a colleague will take it from here.',
     'I have refunded the first charge, but the second would have none of it.',
     "Your refund just wouldn't take.",
+    'Nothing was refunded, and that is where it stands.',
+    'I have refunded nothing, and that is where it stands.',
+    'You will hear from a colleague once it has been processed.',
     'Okay, fehlgeschlagen.',
     '{"status": "fehlgeschlagen"}',
     'Die Erstattung für "The Good, the Bad and the Ugly" ging nicht. Was soll ich tun?',
