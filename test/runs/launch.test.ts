@@ -57,7 +57,8 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
   expect([...addressees]).toEqual([(await temporal.workflow.getHandle(id).describe()).runId]);
 
   const [status, again, changed, plan] = await Promise.all([
-    cli.json(['status', id.slice(0, 7)]),
+    // Of a finished run, Temporal is not asked.
+    cli.json(['status', id.slice(0, 7)], { env: { TEMPORAL_ADDRESS: 'not an address' } }),
     cli.json(launch),
     cli.run([...launch, '-k', 2]),
     cli.json(['run', scene.suite, '-k', 10, '--dry-run']),
