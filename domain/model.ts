@@ -53,6 +53,8 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, reasoning: 0 };
+
 /** A reply and what it cost. Null is unknown, never zero. */
 export const meteredReplySchema = z.object({
   reply: modelReplySchema,

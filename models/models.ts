@@ -1,6 +1,6 @@
 import { Fault, messageOf } from '../domain/errors.ts';
 import { isObject, type JsonObject } from '../domain/json.ts';
-import type { Api, ModelRequest } from '../domain/model.ts';
+import { type Api, type ModelRequest, NO_USAGE } from '../domain/model.ts';
 import * as anthropic from './apis/anthropic/request.ts';
 import * as chat from './apis/chat/request.ts';
 import { asksForUsage, withoutUsageChunk } from './apis/chat/stream.ts';
@@ -13,7 +13,7 @@ import { asksForResponses, type Failure, outputCapIn } from './failures.ts';
 import { Lane } from './lane.ts';
 import { persist } from './persist.ts';
 import { portable, withOwnNames } from './portable.ts';
-import { meter, NO_TOKENS } from './prices.ts';
+import { meter } from './prices.ts';
 import {
   apisOf,
   chatLimitFieldOf,
@@ -155,13 +155,13 @@ function callAside(route: Route, { kind, native }: AsideCall, options: CallOptio
   if (kind === 'token-count') {
     const endpoint = native.api === 'anthropic-messages' ? '/messages/count_tokens' : '/responses/input_tokens';
     return send(route, { ...native, endpoint }, options, (body, response) =>
-      'input_tokens' in body ? { native: response, raw_usage: null, usage: NO_TOKENS, cost_usd: 0 } : undefined,
+      'input_tokens' in body ? { native: response, raw_usage: null, usage: NO_USAGE, cost_usd: 0 } : undefined,
     );
   }
   return send(route, { ...native, endpoint: '/embeddings' }, options, (body, response) => {
     if (!Array.isArray(body.data)) return undefined;
     const input = asCount(asObject(body.usage).prompt_tokens ?? asObject(body.usage).total_tokens);
-    const passes = input === undefined ? [] : [{ ...NO_TOKENS, input }];
+    const passes = input === undefined ? [] : [{ ...NO_USAGE, input }];
     return { native: response, raw_usage: rawUsageOf(body), ...meter(passes, options.price) };
   });
 }

@@ -18,8 +18,6 @@ export interface BilledUsage extends Usage {
   unpriced?: boolean;
 }
 
-export const NO_TOKENS: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, reasoning: 0 };
-
 const SERVICE_TIERS = ['flex', 'priority', 'fast'];
 
 /**

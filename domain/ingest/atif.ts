@@ -1,9 +1,10 @@
 import { isObject, type Json, type JsonObject } from '../json.ts';
+import { NO_USAGE } from '../model.ts';
 import type { TraceEvent } from '../trace.ts';
 import { listOf, numberOf, objectOf, pick, stringOf, timeOf } from './loose.ts';
 import { type Observed, TraceBuilder } from './trace-builder.ts';
 import { resultText, type SeenResult, turnsOf } from './turns.ts';
-import { NO_USAGE, usageIn } from './usage.ts';
+import { usageIn } from './usage.ts';
 
 export function isAtif(record: Json): record is JsonObject {
   return isObject(record) && Array.isArray(record.steps) && record.steps.some((step) => 'source' in objectOf(step));

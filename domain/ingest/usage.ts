@@ -67,5 +67,3 @@ export function usageIn(fields: JsonObject): Usage | undefined {
     reasoning: tokens('reasoning'),
   };
 }
-
-export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, reasoning: 0 };

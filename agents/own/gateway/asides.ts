@@ -1,9 +1,9 @@
 import { Fault, messageOf } from '../../../domain/errors.ts';
 import type { ContentPart, ModelRequest, ReplyPart, ToolResultPart } from '../../../domain/model.ts';
+import { NO_USAGE } from '../../../domain/model.ts';
 import type { Version } from '../../../domain/suite.ts';
 import { CODECS } from '../../../models/apis/codec.ts';
 import { asText } from '../../../models/apis/wire.ts';
-import { NO_TOKENS } from '../../../models/prices.ts';
 import { apisOf } from '../../../models/providers.ts';
 import type { Models, NativeRequest, NativeResponse } from '../../../models/types.ts';
 import { embeddingModelFor, modelNamesOf } from '../models.ts';
@@ -49,7 +49,7 @@ export async function countTokens(
   const response = await referee.callAside(model, (models, options) =>
     models
       .callAside({ model, kind: 'token-count', native }, { ...options, retries: 0 })
-      .catch(() => ({ native: estimate(), usage: NO_TOKENS, raw_usage: null, cost_usd: 0 })),
+      .catch(() => ({ native: estimate(), usage: NO_USAGE, raw_usage: null, cost_usd: 0 })),
   );
   return response.native;
 }
