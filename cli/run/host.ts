@@ -51,6 +51,8 @@ export class Host implements AsyncDisposable {
     // Only now, since a trial may be the first to open the engine, whose sweeps would keep the process alive.
     const engine = await this.#opened?.catch(() => undefined);
     clearInterval(this.#sweeps);
+    // A killed command's last container may have been made only after the first sweep.
+    await engine?.sweep().catch(() => {});
     await Promise.all([engine?.close(), this.models.close()]);
   }
 

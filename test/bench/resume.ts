@@ -1,3 +1,4 @@
+import { WORKER_LABEL } from '../../sandbox/containers.ts';
 import { DONE, gateAfter, sandboxesOf, sceneOf, until } from '../runs/support.ts';
 import { createCli } from '../support/cli.ts';
 import { median, row, timed } from './support.ts';
@@ -6,27 +7,32 @@ const IN_FLIGHT = 32;
 const FINISHED_EACH_TIME = 8;
 const REPEATS = 5;
 
-/** Starts a command, and returns once every slot holds a trial that waits for the model. */
-async function fillSlots(scene, args) {
+/** Starts a command, and returns once every slot holds a sandbox that waits for the model. */
+async function fillSlots(scene, services, args) {
   const callsBefore = scene.prompts().length;
   const hasCalled = (times) => until(() => scene.prompts().length >= callsBefore + times);
   scene.script = gateAfter(FINISHED_EACH_TIME).script;
   const command = scene.start(args);
-  const firstCall = await timed(() => hasCalled(1));
+  const isRunning = ({ State, Labels }) =>
+    State === 'running' && Labels[WORKER_LABEL].startsWith(`${command.child.pid}@`);
+  const hasSandboxes = (least) =>
+    until(async () => (await sandboxesOf(scene.id, services)).filter(isRunning).length >= least);
+  const firstTrial = await timed(() => hasCalled(1).then(() => hasSandboxes(1)));
   await hasCalled(FINISHED_EACH_TIME + IN_FLIGHT);
-  return { ...command, firstCall: firstCall.seconds };
+  await hasSandboxes(IN_FLIGHT);
+  return { ...command, firstTrial: firstTrial.seconds };
 }
 
 /** The next command starts at once, while the engine is still clearing up. */
-async function timeStartAndKill(scene, args) {
-  const { child, ended, firstCall } = await fillSlots(scene, args);
+async function timeStartAndKill(scene, services, args) {
+  const { child, ended, firstTrial } = await fillSlots(scene, services, args);
   child.kill('SIGKILL');
   await ended;
-  return firstCall;
+  return firstTrial;
 }
 
 async function timeInterrupt(scene, services) {
-  const { child, ended } = await fillSlots(scene, ['resume', scene.id]);
+  const { child, ended } = await fillSlots(scene, services, ['resume', scene.id]);
   child.kill('SIGINT');
   const [removal, exit] = await Promise.all([
     timed(() => until(async () => (await sandboxesOf(scene.id, services)).length === 0)),
@@ -45,10 +51,10 @@ export default async function* resume() {
   for (const repeats of [1, 100]) {
     await using scene = await sceneOf(1_000, () => DONE);
     const size = `${(1_000 * repeats).toLocaleString('en-US')} trials`;
-    await timeStartAndKill(scene, scene.run('-k', repeats, '-j', IN_FLIGHT));
+    await timeStartAndKill(scene, services, scene.run('-k', repeats, '-j', IN_FLIGHT));
     const resumed = [];
-    for (let n = 0; n < REPEATS; n++) resumed.push(await timeStartAndKill(scene, ['resume', scene.id]));
-    yield medianRow(`\`resume\` after kill -9, until a trial calls the model: ${size}`, resumed, 5);
+    for (let n = 0; n < REPEATS; n++) resumed.push(await timeStartAndKill(scene, services, ['resume', scene.id]));
+    yield medianRow(`\`resume\` after kill -9, until a trial has its sandbox and calls the model: ${size}`, resumed, 5);
 
     const interrupted = [];
     for (let n = 0; n < REPEATS; n++) interrupted.push(await timeInterrupt(scene, services));

@@ -80,8 +80,10 @@ async function waitingSandboxes() {
   const before = freemem();
   const waiting = [];
   let megabytes = Number.NaN;
-  const script = () =>
+  // Only a second call shows that its sandbox is up.
+  const script = ({ turn }) =>
     new Promise((resolve) => {
+      if (turn === 0) return resolve({ calls: [{ name: 'Bash', arguments: { command: 'true' } }] });
       if (waiting.push(resolve) < trials) return;
       megabytes = (before - freemem()) / trials / 2 ** 20;
       for (const release of waiting) release({ text: 'Done' });
