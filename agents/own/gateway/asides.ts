@@ -1,6 +1,11 @@
 import { Fault, messageOf } from '../../../domain/errors.ts';
-import type { ContentPart, ModelRequest, ReplyPart, ToolResultPart } from '../../../domain/model.ts';
-import { NO_USAGE } from '../../../domain/model.ts';
+import {
+  type ContentPart,
+  type ModelRequest,
+  NO_USAGE,
+  type ReplyPart,
+  type ToolResultPart,
+} from '../../../domain/model.ts';
 import type { Version } from '../../../domain/suite.ts';
 import { CODECS } from '../../../models/apis/codec.ts';
 import { asText } from '../../../models/apis/wire.ts';
