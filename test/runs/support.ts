@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client, Connection } from '@temporalio/client';
+import { connectClient } from '../../cli/run/client.ts';
 import { connectDocker } from '../../sandbox/connect.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
@@ -85,7 +85,7 @@ export async function sandboxesOf(runId, { docker_host }) {
 }
 
 export function temporalAt({ temporal_address }) {
-  return new Client({ connection: Connection.lazy({ address: temporal_address }) });
+  return connectClient({ address: temporal_address, namespace: 'default' });
 }
 
 /** The history of a run's latest workflow, of those that it continued from, and of all their children. */
