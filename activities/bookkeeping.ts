@@ -1,17 +1,17 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { z } from 'zod';
-import { Fault, type FaultSource, messageOf, UsageError } from '../domain/errors.ts';
-import { shardCount, shardOf, trialAt } from '../domain/plan.ts';
-import { EMPTY_TALLY, sumTallies, type Tally, tallyOf } from '../domain/progress.ts';
-import { isScored } from '../domain/result.ts';
-import { type Control, isLive, type Run, type Settings, setGoing } from '../domain/run.ts';
-import { count } from '../domain/text.ts';
-import type { TrialEntry } from '../domain/trial-records.ts';
-import type { Store } from '../store/store.ts';
-import type { FindRun } from './find-run.ts';
-import { type Notice, notify } from './notify.ts';
+import type { FindRun } from '../core/runs/find-run.ts';
+import { type Notice, notify } from '../core/runs/notify.ts';
+import { type RunOutcome, storeReport } from '../core/runs/store-report.ts';
+import { Fault, type FaultSource, messageOf, UsageError } from '../core/schemas/errors.ts';
+import { shardCount, shardOf, trialAt } from '../core/schemas/plan.ts';
+import { EMPTY_TALLY, sumTallies, type Tally, tallyOf } from '../core/schemas/progress.ts';
+import { isScored } from '../core/schemas/result.ts';
+import { type Control, isLive, type Run, type Settings, setGoing } from '../core/schemas/run.ts';
+import type { TrialEntry } from '../core/schemas/trial-records.ts';
+import type { Store } from '../core/store/store.ts';
+import { count } from '../core/util/text.ts';
 import { createPushedRun } from './pushed-run.ts';
-import { type RunOutcome, storeReport } from './store-report.ts';
 
 const workOrderSchema = z.strictObject({
   run_id: z.string(),

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { TrialServices } from '../trial/run-trial.ts';
+import type { TrialServices } from '../core/trial/run-trial.ts';
 
 const TICK_MS = 2_000;
 /** With this many sandboxes yet to start, the engine has work in hand however late a slot is refilled. */

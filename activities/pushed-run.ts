@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { UsageError } from '../domain/errors.ts';
-import { type PushedSuite, suiteOrderSchema } from '../domain/pushed.ts';
-import { DEFAULT_SETTINGS, runIdSchema, type Settings } from '../domain/run.ts';
-import { needPushed } from '../store/pushed.ts';
-import type { Store } from '../store/store.ts';
+import { checkBudgetable, freezeRun, planRun, type RunPlan } from '../core/runs/prepare-run.ts';
+import { UsageError } from '../core/schemas/errors.ts';
+import { type PushedSuite, suiteOrderSchema } from '../core/schemas/pushed.ts';
+import { DEFAULT_SETTINGS, runIdSchema, type Settings } from '../core/schemas/run.ts';
+import { needPushed } from '../core/store/pushed.ts';
+import type { Store } from '../core/store/store.ts';
 import type { RunRef } from './bookkeeping.ts';
-import { checkBudgetable, freezeRun, planRun, type RunPlan } from './prepare-run.ts';
 
 /** Checks the argument of `runSuite`, as it came from outside, against the suite that it names. */
 export async function planOrder(

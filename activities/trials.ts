@@ -1,11 +1,11 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
-import { Fault, type FaultSource, messageOf, type Remedy } from '../domain/errors.ts';
-import type { Run } from '../domain/run.ts';
-import { clip } from '../domain/text.ts';
-import { runTrial, TrialFault, type TrialScore, type TrialServices } from '../trial/run-trial.ts';
+import type { FindRun } from '../core/runs/find-run.ts';
+import { Fault, type FaultSource, messageOf, type Remedy } from '../core/schemas/errors.ts';
+import type { Run } from '../core/schemas/run.ts';
+import { runTrial, TrialFault, type TrialScore, type TrialServices } from '../core/trial/run-trial.ts';
+import { clip } from '../core/util/text.ts';
 import type { RunRef } from './bookkeeping.ts';
-import type { FindRun } from './find-run.ts';
 import { gatherResults } from './gather.ts';
 
 export type { TrialScore };

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf, UsageError } from '../domain/errors.ts';
-import { printable } from '../domain/text.ts';
+import { messageOf, UsageError } from '../core/schemas/errors.ts';
+import { printable } from '../core/util/text.ts';
 import { EXIT } from './exit-status.ts';
 
 const COMMANDS: Record<string, Record<string, string>> = {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { EXIT } from '../cli/exit-status.ts';
-import { packagePath } from '../domain/package-path.ts';
+import { packagePath } from '../core/package-path.ts';
 
 const NEXT_STEPS = `
 The models of this demo are scripted, so it needed no key. Next, try:

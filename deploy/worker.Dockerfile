@@ -10,7 +10,7 @@ COPY . .
 # The last two steps leave what the package ships, with the libraries that it runs on.
 RUN npm run build \
  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
- && mkdir /shipped && mv package.json node_modules dist sandbox-images cli examples docs /shipped
+ && mkdir /shipped && mv package.json node_modules dist sandbox-images api core examples docs /shipped
 
 FROM ${BASE_IMAGE}
 # Temporal's library reads the system's authorities, which slim images lack.

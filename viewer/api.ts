@@ -1,9 +1,9 @@
-import type { Usage } from '../domain/model.ts';
-import { MARK_OF } from '../domain/report/format.ts';
-import type { Report, TrialCounts, Verdict, VersionReport } from '../domain/report/types.ts';
-import type { Result, TrialStatus } from '../domain/result.ts';
-import type { RunTask } from '../domain/run.ts';
-import type { ChangedFile, ToolCallEvent, VerifierOutput } from '../domain/trace.ts';
+import type { Report, TrialCounts, Verdict, VersionReport } from '../core/report/types.ts';
+import type { Usage } from '../core/schemas/model.ts';
+import type { Result, TrialStatus } from '../core/schemas/result.ts';
+import type { RunTask } from '../core/schemas/run.ts';
+import type { ChangedFile, ToolCallEvent, VerifierOutput } from '../core/schemas/trace.ts';
+import { MARK_OF } from '../core/util/format.ts';
 
 /* What the page is told, by the server or from inside an HTML file. The browser loads this module too. */
 

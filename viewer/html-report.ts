@@ -1,8 +1,8 @@
-import type { Report } from '../domain/report/types.ts';
-import { versionsOf } from '../domain/report/words.ts';
-import type { Run } from '../domain/run.ts';
-import { count } from '../domain/text.ts';
-import type { Store } from '../store/store.ts';
+import type { Report } from '../core/report/types.ts';
+import { versionsOf } from '../core/report/words.ts';
+import type { Run } from '../core/schemas/run.ts';
+import type { Store } from '../core/store/store.ts';
+import { count } from '../core/util/text.ts';
 import { apiPath, statusesIn, type Trial, type TrialRef } from './api.ts';
 import { readRunViews } from './data/run-views.ts';
 import { createTrialReader, type ReadTrial } from './data/trials.ts';

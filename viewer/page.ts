@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { packagePath } from '../domain/package-path.ts';
+import { packagePath } from '../core/package-path.ts';
 import type { Snapshot } from './api.ts';
 
 const ICON = encodeURIComponent(

@@ -1,6 +1,6 @@
-import { Fault, messageOf } from '../domain/errors.ts';
-import type { FrozenRuntime } from '../domain/images.ts';
-import type { Engine } from '../sandbox/types.ts';
+import type { Engine } from '../core/sandbox/types.ts';
+import { Fault, messageOf } from '../core/schemas/errors.ts';
+import type { FrozenRuntime } from '../core/schemas/images.ts';
 
 const CHECK_MS = 3_000;
 /** The fault may lie in one run's runtime, so after this long an engine that answers is given trials again. */

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import { providerModelsOf } from '../activities/prepare-run.ts';
 import { type Attempt, Declined } from '../activities/trials.ts';
-import { Fault, messageOf } from '../domain/errors.ts';
-import type { Run } from '../domain/run.ts';
-import type { Engine } from '../sandbox/types.ts';
-import { join, type Membership } from '../store/presence.ts';
-import type { TrialServices } from '../trial/run-trial.ts';
+import { providerModelsOf } from '../core/runs/prepare-run.ts';
+import type { Engine } from '../core/sandbox/types.ts';
+import { Fault, messageOf } from '../core/schemas/errors.ts';
+import type { Run } from '../core/schemas/run.ts';
+import { join, type Membership } from '../core/store/presence.ts';
+import type { TrialServices } from '../core/trial/run-trial.ts';
 import type { Log } from './log.ts';
 
 /** A killed worker counts as able for this long, which is time to restart it. */

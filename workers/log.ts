@@ -1,4 +1,4 @@
-import { printable } from '../domain/text.ts';
+import { printable } from '../core/util/text.ts';
 
 export type Log = (level: 'info' | 'warn' | 'error', message: string, fields?: Record<string, unknown>) => void;
 

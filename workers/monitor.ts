@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { messageOf, UsageError } from '../domain/errors.ts';
+import { messageOf, UsageError } from '../core/schemas/errors.ts';
 import type { Capacity } from './capacity.ts';
 
 const OUTCOMES = ['passed', 'failed', 'fault', 'declined', 'interrupted'] as const;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hashBytes } from '../domain/hash.ts';
-import type { CallOptions, Models } from '../models/types.ts';
-import type { Objects } from '../store/objects.ts';
-import { join, type Membership } from '../store/presence.ts';
+import type { CallOptions, Models } from '../core/models/types.ts';
+import type { Objects } from '../core/store/objects.ts';
+import { join, type Membership } from '../core/store/presence.ts';
+import { hashBytes } from '../core/util/hash.ts';
 
 const BEAT_MS = 1_000;
 /** Until its place lapses, a killed worker's share goes unused. */

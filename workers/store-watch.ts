@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { Declined } from '../activities/trials.ts';
-import { Fault } from '../domain/errors.ts';
-import type { Membership } from '../store/presence.ts';
+import { Fault } from '../core/schemas/errors.ts';
+import type { Membership } from '../core/store/presence.ts';
 
 const CHECK_MS = 1_000;
 /** Three beats of the roll call. */

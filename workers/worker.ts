@@ -10,12 +10,12 @@ import {
   Worker,
 } from '@temporalio/worker';
 import { createBookkeeping } from '../activities/bookkeeping.ts';
-import { createFindRun, type FindRun } from '../activities/find-run.ts';
 import { type Around, createTrialActivities } from '../activities/trials.ts';
-import { packagePath } from '../domain/package-path.ts';
-import { trialQueueOf } from '../domain/queues.ts';
-import type { TrialServices } from '../trial/run-trial.ts';
-import type { TemporalConfig } from './config.ts';
+import type { TemporalConfig } from '../core/local/config.ts';
+import { packagePath } from '../core/package-path.ts';
+import { createFindRun, type FindRun } from '../core/runs/find-run.ts';
+import { trialQueueOf } from '../core/schemas/queues.ts';
+import type { TrialServices } from '../core/trial/run-trial.ts';
 import type { Log } from './log.ts';
 import type { StoreWatch } from './store-watch.ts';
 

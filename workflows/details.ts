@@ -1,5 +1,5 @@
-import type { RunOutcome } from '../activities/store-report.ts';
-import { endedIn, type Tally } from '../domain/progress.ts';
+import type { RunOutcome } from '../core/runs/store-report.ts';
+import { endedIn, type Tally } from '../core/schemas/progress.ts';
 
 // The Markdown that the Temporal UI shows as a workflow's current details.
 

@@ -11,7 +11,7 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Progress } from '../domain/progress.ts';
+import type { Progress } from '../core/schemas/progress.ts';
 import { bookkeeping } from './bookkeeping.ts';
 import { describeTally } from './details.ts';
 import { isEnding, type Lease, leaseSignal, reportSignal, type ShardReport } from './lease.ts';

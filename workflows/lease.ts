@@ -1,6 +1,6 @@
 import { defineSignal } from '@temporalio/workflow';
-import type { Tally } from '../domain/progress.ts';
-import type { Control, Settings } from '../domain/run.ts';
+import type { Tally } from '../core/schemas/progress.ts';
+import type { Control, Settings } from '../core/schemas/run.ts';
 
 /** A shard's share of the run's concurrency and budget. Each lease replaces the one before. */
 export interface Lease extends Settings {

@@ -1,6 +1,6 @@
 import type { OpenedRun } from '../activities/bookkeeping.ts';
-import { EMPTY_TALLY, endedIn, sumTallies, type Tally } from '../domain/progress.ts';
-import type { Control } from '../domain/run.ts';
+import { EMPTY_TALLY, endedIn, sumTallies, type Tally } from '../core/schemas/progress.ts';
+import type { Control } from '../core/schemas/run.ts';
 import { isEnding, isSpent, type Lease, type ShardReport } from './lease.ts';
 
 /** All that a run's workflow knows while no shard is open, and so all that it carries when it continues as new. */

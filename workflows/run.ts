@@ -12,9 +12,9 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { WorkOrder } from '../activities/bookkeeping.ts';
-import type { RunOutcome } from '../activities/store-report.ts';
-import type { SuiteOrder } from '../domain/pushed.ts';
-import { count } from '../domain/text.ts';
+import type { RunOutcome } from '../core/runs/store-report.ts';
+import type { SuiteOrder } from '../core/schemas/pushed.ts';
+import { count } from '../core/util/text.ts';
 import { bookkeeping } from './bookkeeping.ts';
 import { describeOutcome } from './details.ts';
 import { childId, runShards } from './dispatch.ts';

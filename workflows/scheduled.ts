@@ -1,7 +1,7 @@
 import { CancellationScope, executeChild, proxyLocalActivities, rootCause, workflowInfo } from '@temporalio/workflow';
 import type { Bookkeeping } from '../activities/bookkeeping.ts';
-import type { RunOutcome } from '../activities/store-report.ts';
-import type { SuiteOrder } from '../domain/pushed.ts';
+import type { RunOutcome } from '../core/runs/store-report.ts';
+import type { SuiteOrder } from '../core/schemas/pushed.ts';
 import { readably, runSuite } from './run.ts';
 
 export interface ScheduledRun {

@@ -11,8 +11,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { RunRef, TodoTrial, WorkOrder } from '../activities/bookkeeping.ts';
-import { EMPTY_TALLY, endedIn, type ShardProgress } from '../domain/progress.ts';
-import { count } from '../domain/text.ts';
+import { EMPTY_TALLY, endedIn, type ShardProgress } from '../core/schemas/progress.ts';
+import { count } from '../core/util/text.ts';
 import { bookkeeping } from './bookkeeping.ts';
 import { describeTally } from './details.ts';
 import { isEnding, isSpent, type Lease, leaseSignal, reportSignal, type ShardReport } from './lease.ts';

@@ -8,7 +8,7 @@ import {
 } from '@temporalio/workflow';
 import type { RunRef, TodoTrial } from '../activities/bookkeeping.ts';
 import type { AttemptFault, TrialActivities, TrialScore } from '../activities/trials.ts';
-import { trialQueueOf } from '../domain/queues.ts';
+import { trialQueueOf } from '../core/schemas/queues.ts';
 import { bookkeeping } from './bookkeeping.ts';
 import { isEnding, type Lease } from './lease.ts';
 

@@ -1,17 +1,17 @@
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { readSide, readTally } from '../../activities/read-report.ts';
-import { messageOf, UsageError } from '../../domain/errors.ts';
-import { baselineOf, baselineText } from '../../domain/report/baseline.ts';
-import { type RunSide, trialsIn } from '../../domain/report/side.ts';
-import { trialsInWords } from '../../domain/report/words.ts';
-import { count } from '../../domain/text.ts';
-import { connectStore } from '../open-store.ts';
-import { BASELINE_FILE } from '../report/baseline-file.ts';
-import { requireVersion, resolveRun } from '../report/reference.ts';
-import { oneLine, printJson } from '../report/screen.ts';
-import { findLayout } from '../suite/layout.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { requireVersion, resolveRun } from '../../api/run-reference.ts';
+import { baselineOf, baselineText } from '../../core/report/baseline.ts';
+import { BASELINE_FILE } from '../../core/report/baseline-file.ts';
+import { oneLine, printJson } from '../../core/report/render/screen.ts';
+import { type RunSide, trialsIn } from '../../core/report/side.ts';
+import { trialsInWords } from '../../core/report/words.ts';
+import { readSide, readTally } from '../../core/runs/read-report.ts';
+import { messageOf, UsageError } from '../../core/schemas/errors.ts';
+import { findLayout } from '../../core/suite/layout.ts';
+import { count } from '../../core/util/text.ts';
 
 interface Options {
   suite: string;

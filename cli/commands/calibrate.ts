@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { agreementOf, type Calibration } from '../../domain/calibration.ts';
-import { UsageError } from '../../domain/errors.ts';
-import type { Run } from '../../domain/run.ts';
-import { count, printable } from '../../domain/text.ts';
-import type { TrialEntry } from '../../domain/trial-records.ts';
-import { putCalibration } from '../../store/calibrations.ts';
-import type { Store } from '../../store/store.ts';
-import { calibrationText, disagreementsIn } from '../calibrate/describe.ts';
-import { labelsIn } from '../calibrate/labels.ts';
-import { formatOf, type Row, readRows, writeRows } from '../calibrate/labels-file.ts';
-import { howToLabel, QUESTIONS } from '../calibrate/questions.ts';
-import { sampleRows } from '../calibrate/sample.ts';
-import { connectStore } from '../open-store.ts';
+import { calibrationText, disagreementsIn } from '../../api/calibrate/describe.ts';
+import { labelsIn } from '../../api/calibrate/labels.ts';
+import { formatOf, type Row, readRows, writeRows } from '../../api/calibrate/labels-file.ts';
+import { howToLabel, QUESTIONS } from '../../api/calibrate/questions.ts';
+import { sampleRows } from '../../api/calibrate/sample.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { RUN_ARGUMENT } from '../../api/run/options.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { agreementOf, type Calibration } from '../../core/schemas/calibration.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import type { Run } from '../../core/schemas/run.ts';
+import type { TrialEntry } from '../../core/schemas/trial-records.ts';
+import { putCalibration } from '../../core/store/calibrations.ts';
+import type { Store } from '../../core/store/store.ts';
+import { count, printable } from '../../core/util/text.ts';
 import { wholeNumber } from '../options.ts';
-import { printJson } from '../report/screen.ts';
-import { RUN_ARGUMENT } from '../run/options.ts';
 
 interface Flags {
   labels: string;

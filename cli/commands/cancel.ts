@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { cancelRun, defineHalt } from '../run/halt.ts';
+import { cancelRun, defineHalt } from '../../api/run/halt.ts';
 
 export default function cancel(command: Command): void {
   defineHalt(command, cancelRun);

@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { readSide, readTally } from '../../activities/read-report.ts';
-import { UsageError } from '../../domain/errors.ts';
-import { haveTaskInCommon } from '../../domain/fingerprint.ts';
-import { compare as compareSides } from '../../domain/report/compare.ts';
-import type { Run } from '../../domain/run.ts';
-import type { Version } from '../../domain/suite.ts';
-import { gateSettings } from '../../domain/thresholds.ts';
-import { connectStore } from '../open-store.ts';
-import { exitStatusOf } from '../report/output.ts';
-import { type RunReference, requireVersion, resolveRun } from '../report/reference.ts';
-import { printJson } from '../report/screen.ts';
-import { comparisonText } from '../report/terminal.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { type RunReference, requireVersion, resolveRun } from '../../api/run-reference.ts';
+import { compare as compareSides } from '../../core/report/compare.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { comparisonText } from '../../core/report/render/terminal.ts';
+import { readSide, readTally } from '../../core/runs/read-report.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { haveTaskInCommon } from '../../core/schemas/fingerprint.ts';
+import type { Run } from '../../core/schemas/run.ts';
+import type { Version } from '../../core/schemas/suite.ts';
+import { gateSettings } from '../../core/schemas/thresholds.ts';
+import { exitStatusOf } from '../report-output.ts';
 
 interface Options {
   json?: boolean;

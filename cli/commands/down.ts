@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { stopDocker } from '../services/docker.ts';
-import { passkHome } from '../services/home.ts';
-import { stopService } from '../services/lifecycle.ts';
-import { localMinio } from '../services/minio.ts';
-import { localTemporal } from '../services/temporal.ts';
+import { stopDocker } from '../../core/local/docker.ts';
+import { passkHome } from '../../core/local/home.ts';
+import { stopService } from '../../core/local/lifecycle.ts';
+import { localMinio } from '../../core/local/minio.ts';
+import { localTemporal } from '../../core/local/temporal.ts';
 
 export default function down(command: Command): void {
   command.option('--json', 'print what was stopped as JSON').action(async (options: { json?: boolean }) => {

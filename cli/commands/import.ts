@@ -1,15 +1,15 @@
 import { basename, join, relative, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { UsageError } from '../../domain/errors.ts';
-import { shellWord } from '../../domain/shell.ts';
-import { count, printable } from '../../domain/text.ts';
+import { convertTask, taskFileOf } from '../../core/importers/harbor/convert.ts';
+import { findHarborTasks, readHarborTask } from '../../core/importers/harbor/harbor-task.ts';
+import { type ImportOptions, notesOf, refusalsOf } from '../../core/importers/harbor/review.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { isFolder, listTaskFiles } from '../../core/suite/layout.ts';
+import { isTaken, writeNewFiles } from '../../core/suite/write-files.ts';
+import { shellWord } from '../../core/util/shell.ts';
+import { count, printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
-import { convertTask, taskFileOf } from '../import/convert.ts';
-import { findHarborTasks, readHarborTask } from '../import/harbor-task.ts';
-import { type ImportOptions, notesOf, refusalsOf } from '../import/review.ts';
-import { printJson } from '../report/screen.ts';
-import { isFolder, listTaskFiles } from '../suite/layout.ts';
-import { isTaken, writeNewFiles } from '../suite/write-files.ts';
 
 interface Options extends ImportOptions {
   out: string;

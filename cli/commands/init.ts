@@ -1,15 +1,15 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { UsageError } from '../../domain/errors.ts';
-import { packagePath } from '../../domain/package-path.ts';
-import { shellWord } from '../../domain/shell.ts';
-import { printable } from '../../domain/text.ts';
-import { addWorkflows } from '../init/workflows.ts';
-import { printJson } from '../report/screen.ts';
-import { CONFIG_NAMES, hasAny } from '../suite/layout.ts';
-import { readFolder } from '../suite/pack-folder.ts';
-import { shownPath } from '../suite/problems.ts';
-import { writeNewFiles } from '../suite/write-files.ts';
+import { addWorkflows } from '../../api/init/workflows.ts';
+import { packagePath } from '../../core/package-path.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { CONFIG_NAMES, hasAny } from '../../core/suite/layout.ts';
+import { readFolder } from '../../core/suite/pack-folder.ts';
+import { shownPath } from '../../core/suite/problems.ts';
+import { writeNewFiles } from '../../core/suite/write-files.ts';
+import { shellWord } from '../../core/util/shell.ts';
+import { printable } from '../../core/util/text.ts';
 
 export default function init(command: Command): void {
   command

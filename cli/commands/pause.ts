@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineHalt, pauseRun } from '../run/halt.ts';
+import { defineHalt, pauseRun } from '../../api/run/halt.ts';
 
 export default function pause(command: Command): void {
   defineHalt(command, pauseRun);

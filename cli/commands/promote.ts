@@ -1,17 +1,17 @@
 import { relative } from 'node:path';
 import type { Command } from 'commander';
-import { isNamed } from '../../domain/checks/calls.ts';
-import { mask } from '../../domain/promote/mask.ts';
-import { type Promotion, promoteTrace } from '../../domain/promote/promote-trace.ts';
-import { shellWord } from '../../domain/shell.ts';
-import type { Task } from '../../domain/task.ts';
-import { taskOf } from '../../domain/task-of.ts';
-import { count, printable } from '../../domain/text.ts';
-import { connectStore } from '../open-store.ts';
-import { addTask } from '../promote/add-task.ts';
-import { addTrialArguments, resolveTrial } from '../report/reference.ts';
-import { printJson } from '../report/screen.ts';
-import { loadSuite } from '../suite/load.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { addTrialArguments, resolveTrial } from '../../api/run-reference.ts';
+import { isNamed } from '../../core/graders/checks/calls.ts';
+import { addTask } from '../../core/importers/promote/add-task.ts';
+import { mask } from '../../core/importers/promote/mask.ts';
+import { type Promotion, promoteTrace } from '../../core/importers/promote/promote-trace.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import type { Task } from '../../core/schemas/task.ts';
+import { taskOf } from '../../core/schemas/task-of.ts';
+import { loadSuite } from '../../core/suite/load.ts';
+import { shellWord } from '../../core/util/shell.ts';
+import { count, printable } from '../../core/util/text.ts';
 
 interface Flags {
   suite: string;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { claimForDeleting } from '../../store/claims.ts';
-import { type Stock, takeStock, tracesBorrowedBy, unusedContent } from '../../store/deletion.ts';
-import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../delete-runs.ts';
+import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../../api/delete-runs.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { claimForDeleting } from '../../core/store/claims.ts';
+import { type Stock, takeStock, tracesBorrowedBy, unusedContent } from '../../core/store/deletion.ts';
 import { timeSpan } from '../flag-values.ts';
-import { connectStore } from '../open-store.ts';
 import { wholeNumber } from '../options.ts';
 
 interface Flags extends DeletionFlags {

@@ -1,20 +1,20 @@
 import type { Command } from 'commander';
-import { pushSuite } from '../../activities/push-suite.ts';
-import { UsageError } from '../../domain/errors.ts';
-import { newRunId } from '../../domain/manifest.ts';
-import { nameSchema } from '../../domain/pushed.ts';
-import { STANDING_QUEUE } from '../../domain/queues.ts';
-import { count } from '../../domain/text.ts';
-import type { TemporalConfig } from '../../workers/config.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { Host } from '../../api/run/host.ts';
+import { queueName } from '../../api/run/options.ts';
+import { baselineOf } from '../../api/run/source.ts';
+import type { TemporalConfig } from '../../core/local/config.ts';
+import { ensureTemporal } from '../../core/local/index.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { newRunId } from '../../core/runs/manifest.ts';
+import { pushSuite } from '../../core/runs/push-suite.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { nameSchema } from '../../core/schemas/pushed.ts';
+import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
+import { loadSuite } from '../../core/suite/load.ts';
+import { checkToolNames } from '../../core/suite/tool-names.ts';
+import { count } from '../../core/util/text.ts';
 import { valueOfType } from '../flag-values.ts';
-import { connectStore } from '../open-store.ts';
-import { printJson } from '../report/screen.ts';
-import { Host } from '../run/host.ts';
-import { queueName } from '../run/options.ts';
-import { baselineOf } from '../run/source.ts';
-import { ensureTemporal } from '../services/index.ts';
-import { loadSuite } from '../suite/load.ts';
-import { checkToolNames } from '../suite/tool-names.ts';
 
 interface Flags {
   name?: string;

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import type { Result } from '../../domain/result.ts';
-import { clip, printable } from '../../domain/text.ts';
-import { createEngine } from '../../sandbox/engine.ts';
-import { openDepot } from '../../store/depot.ts';
-import { type Replay, replayTrial } from '../../trial/replay.ts';
-import { connectStore } from '../open-store.ts';
-import { addTrialArguments, resolveTrial } from '../report/reference.ts';
-import { printJson } from '../report/screen.ts';
-import { ensureDocker } from '../services/index.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { addTrialArguments, resolveTrial } from '../../api/run-reference.ts';
+import { ensureDocker } from '../../core/local/index.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { createEngine } from '../../core/sandbox/engine.ts';
+import type { Result } from '../../core/schemas/result.ts';
+import { openDepot } from '../../core/store/depot.ts';
+import { type Replay, replayTrial } from '../../core/trial/replay.ts';
+import { clip, printable } from '../../core/util/text.ts';
 
 export default function replay(command: Command): void {
   addTrialArguments(command)

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { Report } from '../../domain/report/types.ts';
-import { connectStore } from '../open-store.ts';
-import { BREAKDOWNS, type Breakdown, breakdownText } from '../report/breakdown.ts';
-import { addReportOptions, printReport, type ReportOptions } from '../report/output.ts';
-import { RUN_ARGUMENT } from '../run/options.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { RUN_ARGUMENT } from '../../api/run/options.ts';
+import { BREAKDOWNS, type Breakdown, breakdownText } from '../../core/report/render/breakdown.ts';
+import type { Report } from '../../core/report/types.ts';
+import { addReportOptions, printReport, type ReportOptions } from '../report-output.ts';
 
 export default function report(command: Command): void {
   addReportOptions(command)

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import { type Result, TRIAL_STATUSES, type TrialStatus } from '../../domain/result.ts';
-import { connectStore } from '../open-store.ts';
-import { CSV_HEADER, csvRows } from '../report/csv.ts';
-import { resolveRun } from '../report/reference.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { resolveRun } from '../../api/run-reference.ts';
+import { CSV_HEADER, csvRows } from '../../core/report/render/csv.ts';
+import { type Result, TRIAL_STATUSES, type TrialStatus } from '../../core/schemas/result.ts';
 
 interface Options {
   json?: boolean;

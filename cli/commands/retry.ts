@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { connectStore } from '../open-store.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { carryOn } from '../../api/run/carry-on.ts';
+import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
+import { addDriveOptions, RUN_ARGUMENT, settingsOf } from '../../api/run/options.ts';
 import { list, wholeNumber } from '../options.ts';
-import { addReportOptions } from '../report/output.ts';
-import { carryOn } from '../run/carry-on.ts';
-import { type ConcludeFlags, conclude } from '../run/conclude.ts';
-import { addDriveOptions, RUN_ARGUMENT, settingsOf } from '../run/options.ts';
+import { addReportOptions } from '../report-output.ts';
 
 export default function retry(command: Command): void {
   command

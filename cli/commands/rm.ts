@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import { UsageError } from '../../domain/errors.ts';
-import { claimForDeleting } from '../../store/claims.ts';
-import { findRegrades, tracesBorrowedBy } from '../../store/deletion.ts';
-import { keys } from '../../store/keys.ts';
-import { needPushed } from '../../store/pushed.ts';
-import type { Store } from '../../store/store.ts';
-import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../delete-runs.ts';
-import { connectStore } from '../open-store.ts';
-import { printJson } from '../report/screen.ts';
-import { Schedules } from '../schedule/schedules.ts';
-import { findTemporal } from '../services/index.ts';
+import { Deletion, type DeletionFlags, liveAmong, obstacleTo } from '../../api/delete-runs.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { Schedules } from '../../api/schedule/schedules.ts';
+import { findTemporal } from '../../core/local/index.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { claimForDeleting } from '../../core/store/claims.ts';
+import { findRegrades, tracesBorrowedBy } from '../../core/store/deletion.ts';
+import { keys } from '../../core/store/keys.ts';
+import { needPushed } from '../../core/store/pushed.ts';
+import type { Store } from '../../core/store/store.ts';
 
 export default function rm(command: Command): void {
   command

@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
-import { checkBudgetable, planRun } from '../../activities/prepare-run.ts';
-import { DEFAULT_SHARD_SIZE, MAX_SHARD_SIZE } from '../../domain/manifest.ts';
-import { DEFAULT_SETTINGS, runIdSchema } from '../../domain/run.ts';
-import { type Difficulty, difficultySchema } from '../../domain/task.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
+import { printPlan } from '../../api/run/dry-run.ts';
+import { addChoiceOptions, addDriveOptions, type ChoiceFlags, settingsOf } from '../../api/run/options.ts';
+import { resultsFileIn } from '../../api/run/results-file.ts';
+import { baselineOf, openSource } from '../../api/run/source.ts';
+import { ensureDocker, ensureTemporal } from '../../core/local/index.ts';
+import { DEFAULT_SHARD_SIZE, MAX_SHARD_SIZE } from '../../core/runs/manifest.ts';
+import { checkBudgetable, planRun } from '../../core/runs/prepare-run.ts';
+import { DEFAULT_SETTINGS, runIdSchema } from '../../core/schemas/run.ts';
+import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
 import { listOf, valueOfType } from '../flag-values.ts';
-import { connectStore } from '../open-store.ts';
 import { list, wholeNumber } from '../options.ts';
-import { addReportOptions } from '../report/output.ts';
-import { type ConcludeFlags, conclude } from '../run/conclude.ts';
-import { printPlan } from '../run/dry-run.ts';
-import { addChoiceOptions, addDriveOptions, type ChoiceFlags, settingsOf } from '../run/options.ts';
-import { resultsFileIn } from '../run/results-file.ts';
-import { baselineOf, openSource } from '../run/source.ts';
-import { ensureDocker, ensureTemporal } from '../services/index.ts';
+import { addReportOptions } from '../report-output.ts';
 
 interface Flags extends ConcludeFlags, ChoiceFlags {
   task?: string[];
@@ -66,7 +66,7 @@ async function act(pathOrName: string, flags: Flags): Promise<void> {
     return printPlan(store, plan.run, { ...DEFAULT_SETTINGS, ...settings, mayGrow, json: flags.json });
   }
   // A dry run has no use for Temporal's client, which is slow to load.
-  const { launchRun } = await import('../run/launch.ts');
+  const { launchRun } = await import('../../api/run/launch.ts');
   const launched = await launchRun(store, source, plan, { settings, queue: flags.queue, detach: flags.detach });
   await conclude(store, launched, flags);
 }

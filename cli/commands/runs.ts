@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
-import { type RunOverview, readOverview } from '../../activities/read-overview.ts';
-import { decimal, someOf } from '../../domain/report/format.ts';
-import { count } from '../../domain/text.ts';
-import { connectStore } from '../open-store.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
+import { type RunOverview, readOverview } from '../../core/runs/read-overview.ts';
+import { decimal, someOf } from '../../core/util/format.ts';
+import { count } from '../../core/util/text.ts';
 import { wholeNumber } from '../options.ts';
-import { paragraphs, printJson, tableLines } from '../report/screen.ts';
 
 const RUNS_ON_A_SCREEN = 20;
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { keys } from '../../store/keys.ts';
-import { connectStore } from '../open-store.ts';
-import { paragraphs, printJson, tableLines } from '../report/screen.ts';
-import { defineCreate } from '../schedule/create.ts';
-import { type Schedule, Schedules } from '../schedule/schedules.ts';
-import { ensureTemporal } from '../services/index.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { defineCreate } from '../../api/schedule/create.ts';
+import { type Schedule, Schedules } from '../../api/schedule/schedules.ts';
+import { ensureTemporal } from '../../core/local/index.ts';
+import { paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
+import { keys } from '../../core/store/keys.ts';
 
 /** Gives the sentence that says what came of it. */
 type Action = (schedules: Schedules, schedule: Schedule) => Promise<string>;

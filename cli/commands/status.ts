@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { isOwnQueue } from '../../domain/queues.ts';
-import { usd } from '../../domain/report/format.ts';
-import { clip, count } from '../../domain/text.ts';
-import { connectStore } from '../open-store.ts';
-import { oneLine, paragraphs, printJson, tableLines } from '../report/screen.ts';
-import { RUN_ARGUMENT } from '../run/options.ts';
-import { type RunStatus, readStatus } from '../run/status.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { RUN_ARGUMENT } from '../../api/run/options.ts';
+import { type RunStatus, readStatus } from '../../api/run/status.ts';
+import { oneLine, paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
+import { isOwnQueue } from '../../core/schemas/queues.ts';
+import { usd } from '../../core/util/format.ts';
+import { clip, count } from '../../core/util/text.ts';
 
 const SHOWN = { shards: 20, errors: 10 };
 const COLUMNS = ['shard', 'planned', 'passed', 'failed', 'errored', 'pending'] as const;

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { toAtif } from '../../domain/atif/to-atif.ts';
-import { connectStore } from '../open-store.ts';
-import { addTrialArguments, resolveTrial } from '../report/reference.ts';
-import { printJson } from '../report/screen.ts';
-import { traceText } from '../report/trace-text.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { addTrialArguments, resolveTrial } from '../../api/run-reference.ts';
+import { toAtif } from '../../core/report/render/atif.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { traceText } from '../../core/report/render/trace-text.ts';
 
 interface Options {
   trial: number;

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { printable } from '../../domain/text.ts';
-import { configuredStore, configuredTemporal } from '../../workers/config.ts';
-import { printJson } from '../report/screen.ts';
-import { ensureDocker, ensureStore, ensureTemporal } from '../services/index.ts';
-import { reachStore, reachTemporal } from '../services/reach.ts';
+import { configuredStore, configuredTemporal } from '../../core/local/config.ts';
+import { ensureDocker, ensureStore, ensureTemporal } from '../../core/local/index.ts';
+import { reachStore, reachTemporal } from '../../core/local/reach.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { printable } from '../../core/util/text.ts';
 
 export default function up(command: Command): void {
   command.option('--json', 'print the addresses as JSON').action(async (options: { json?: boolean }) => {
@@ -38,8 +38,8 @@ async function reachConfiguredServices(): Promise<void> {
 async function prepareEngine(): Promise<{ host: string; image: string }> {
   const [host, { connectDocker }, { ensureDefaultImage }] = await Promise.all([
     ensureDocker(),
-    import('../../sandbox/connect.ts'),
-    import('../../sandbox/default-image.ts'),
+    import('../../core/sandbox/connect.ts'),
+    import('../../core/sandbox/default-image.ts'),
   ]);
   return { host, image: await ensureDefaultImage(await connectDocker(host)) };
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { count, printable } from '../../domain/text.ts';
+import { adviceOn, countByDifficulty } from '../../api/validate/advice.ts';
+import { checkSuite } from '../../api/validate/check-suite.ts';
+import type { Proof } from '../../api/validate/prove.ts';
+import { printJson } from '../../core/report/render/screen.ts';
+import { inspectSuite } from '../../core/suite/load.ts';
+import { SuiteError } from '../../core/suite/problems.ts';
+import { count, printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
-import { printJson } from '../report/screen.ts';
-import { inspectSuite } from '../suite/load.ts';
-import { SuiteError } from '../suite/problems.ts';
-import { adviceOn, countByDifficulty } from '../validate/advice.ts';
-import { checkSuite } from '../validate/check-suite.ts';
-import type { Proof } from '../validate/prove.ts';
 
 interface Flags {
   run?: boolean;
@@ -46,7 +46,7 @@ async function act(path: string, flags: Flags): Promise<void> {
       ...advice.map((text) => `Advice: ${text}`),
     ]);
   }
-  const proof = flags.run ? await (await import('../validate/prove.ts')).prove(inspection.loaded) : null;
+  const proof = flags.run ? await (await import('../../api/validate/prove.ts')).prove(inspection.loaded) : null;
   if (proof?.solutions_failed.length) process.exitCode = EXIT.red;
   else if (proof?.unscored.length) process.exitCode = EXIT.incomplete;
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { UsageError } from '../../domain/errors.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { findTemporal } from '../../core/local/index.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
 import { startViewer, type ViewerOptions } from '../../viewer/server.ts';
-import { connectStore } from '../open-store.ts';
 import { wholeNumber } from '../options.ts';
-import { findTemporal } from '../services/index.ts';
 
 const USUAL_PORT = 7275;
 

@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { STANDING_QUEUE } from '../../domain/queues.ts';
-import { DEFAULT_SETTINGS, MAX_CONCURRENCY } from '../../domain/run.ts';
+import { connectStore } from '../../api/open-store.ts';
+import { attendInBackground } from '../../api/run/background.ts';
+import { Host } from '../../api/run/host.ts';
+import { queueName } from '../../api/run/options.ts';
+import { ensureTemporal } from '../../core/local/index.ts';
+import { reachTemporal } from '../../core/local/reach.ts';
+import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
+import { DEFAULT_SETTINGS, MAX_CONCURRENCY } from '../../core/schemas/run.ts';
 import { createLog, type Log } from '../../workers/log.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
-import { connectStore } from '../open-store.ts';
 import { wholeNumber } from '../options.ts';
-import { attendInBackground } from '../run/background.ts';
-import { Host } from '../run/host.ts';
-import { queueName } from '../run/options.ts';
-import { ensureTemporal } from '../services/index.ts';
-import { reachTemporal } from '../services/reach.ts';
 
 interface Flags {
   queue: string;

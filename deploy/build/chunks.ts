@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { basename } from 'node:path';
 import type { OutputFile } from 'esbuild';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 
 const CHUNK = /-[A-Z\d]{8}\.js$/;
 const GRACE_MS = 24 * 60 * 60 * 1000;

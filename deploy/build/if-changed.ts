@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hashJson } from '../../domain/hash.ts';
-import { packagePath } from '../../domain/package-path.ts';
-import { withLock } from '../../sandbox/machine/lock.ts';
+import { withLock } from '../../core/machine/lock.ts';
+import { packagePath } from '../../core/package-path.ts';
+import { hashJson } from '../../core/util/hash.ts';
 
 const STAMP = packagePath('dist/.sources');
 const NOT_SOURCES = /^(\..*|node_modules|dist|docs|examples|test|.*\.tgz)$/;

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
-import type { ChangedFile } from '../../domain/trace.ts';
+import type { ChangedFile } from '../../core/schemas/trace.ts';
 import { readStart } from './files.ts';
 import { attempt } from './users.ts';
 import { type Found, walk } from './walk.ts';

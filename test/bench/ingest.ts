@@ -1,7 +1,7 @@
 import { createWriteStream, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { DEFAULT_SAMPLE } from '../../cli/ingest/select.ts';
+import { DEFAULT_SAMPLE } from '../../core/importers/traces/select.ts';
 import { otlp, span } from '../production/support.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { row, timed, watchPeakMemory } from './support.ts';

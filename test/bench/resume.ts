@@ -1,4 +1,4 @@
-import { WORKER_LABEL } from '../../sandbox/containers.ts';
+import { WORKER_LABEL } from '../../core/sandbox/containers.ts';
 import { DONE, gateAfter, sandboxesOf, sceneOf, until } from '../runs/support.ts';
 import { createCli } from '../support/cli.ts';
 import { median, row, timed } from './support.ts';

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import pLimit from 'p-limit';
-import { connectDocker } from '../../sandbox/connect.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
 import { createCli } from '../support/cli.ts';
 import { row, timed, timeRun } from './support.ts';
 import { CALLS, CHECK, COMMAND, ownAgentWorkload, plainWorkload, suiteToolsWorkload } from './workload.ts';

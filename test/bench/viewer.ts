@@ -1,4 +1,4 @@
-import { storeReport } from '../../activities/store-report.ts';
+import { storeReport } from '../../core/runs/store-report.ts';
 import { createCli } from '../support/cli.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore } from '../support/store.ts';

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { until } from '../runs/support.ts';
 import { folderOf, uniqueName } from '../support/cli.ts';
 import { storeConfigOf } from '../support/store.ts';

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { agreementOf } from '../../domain/calibration.ts';
-import { admitsFailure } from '../../domain/checks/admission.ts';
-import { checkTrace } from '../../domain/checks/check-trace.ts';
-import { functionNamedIn } from '../../domain/checks/function-name.ts';
-import { matchesState, sameValue, stateDifferences } from '../../domain/checks/match.ts';
-import { readVerdict } from '../../graders/judge/read-verdict.ts';
-import { transcriptOf } from '../../graders/judge/transcript.ts';
-import { verdictForm } from '../../graders/judge/verdict-form.ts';
-import { programsNeededBy } from '../../graders/verifier-needs.ts';
+import { admitsFailure } from '../../core/graders/checks/admission.ts';
+import { checkTrace } from '../../core/graders/checks/check-trace.ts';
+import { functionNamedIn } from '../../core/graders/checks/function-name.ts';
+import { matchesState, sameValue, stateDifferences } from '../../core/graders/checks/match.ts';
+import { readVerdict } from '../../core/graders/judge/read-verdict.ts';
+import { transcriptOf } from '../../core/graders/judge/transcript.ts';
+import { verdictForm } from '../../core/graders/judge/verdict-form.ts';
+import { programsNeededBy } from '../../core/graders/verifier-needs.ts';
+import { agreementOf } from '../../core/schemas/calibration.ts';
 
 describe('final state', () => {
   const item = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom(0, 1));

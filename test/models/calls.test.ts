@@ -1,9 +1,9 @@
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { userMessage } from '../../domain/model.ts';
-import { createModels } from '../../models/models.ts';
-import { freezePrices } from '../../models/prices.ts';
-import { findProvider } from '../../models/providers.ts';
+import { createModels } from '../../core/models/models.ts';
+import { freezePrices } from '../../core/models/prices.ts';
+import { findProvider } from '../../core/models/providers.ts';
+import { userMessage } from '../../core/schemas/model.ts';
 import { DUMMY_KEY } from '../support/provider.ts';
 import { modelsOn, question } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { CODECS } from '../../models/apis/codec.ts';
-import { freezePrices, meter } from '../../models/prices.ts';
+import { CODECS } from '../../core/models/apis/codec.ts';
+import { freezePrices, meter } from '../../core/models/prices.ts';
 import { dataFolder } from '../support/cli.ts';
 import { readDataLines } from './support.ts';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { userMessage } from '../../domain/model.ts';
-import { createModels } from '../../models/models.ts';
+import { createModels } from '../../core/models/models.ts';
+import { userMessage } from '../../core/schemas/model.ts';
 import { dataFolder } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 

@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import fc from 'fast-check';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES, parseBody } from '../../agents/own/gateway/body.ts';
+import { MAX_BODY_BYTES, MAX_DEPTH, MAX_VALUES, parseBody } from '../../core/agents/own/gateway/body.ts';
 import { gatewayOn, PATHS, requestIn } from './support.ts';
 
 const CHAT = 'openai-chat';

@@ -1,8 +1,8 @@
 import { createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { Gateway } from '../../agents/own/gateway/gateway.ts';
-import { createModels } from '../../models/models.ts';
-import { freezePrices } from '../../models/prices.ts';
+import { Gateway } from '../../core/agents/own/gateway/gateway.ts';
+import { createModels } from '../../core/models/models.ts';
+import { freezePrices } from '../../core/models/prices.ts';
 import { startProvider } from '../support/provider.ts';
 
 export const PATHS = {

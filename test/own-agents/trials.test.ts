@@ -1,7 +1,7 @@
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MCP_UNUSED_NOTE } from '../../domain/notes.ts';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
+import { MCP_UNUSED_NOTE } from '../../core/schemas/notes.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { DUMMY_KEY, startProvider } from '../support/provider.ts';
 import { REFUND_TOOLS } from './refunds.ts';

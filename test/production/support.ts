@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { Collection } from '../../cli/ingest/collect.ts';
-import { Spill } from '../../cli/ingest/spill.ts';
-import { observe } from '../../domain/ingest/records.ts';
+import { Collection } from '../../core/importers/traces/collect.ts';
+import { observe } from '../../core/importers/traces/readers/records.ts';
+import { Spill } from '../../core/importers/traces/spill.ts';
 import { folderOf } from '../support/cli.ts';
 
 /** What `ingest` finds in files, short of storing and grading it. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { figuresTable, warningsOf } from '../../domain/report/words.ts';
+import { figuresTable, warningsOf } from '../../core/report/words.ts';
 import { played, reportOf, times } from './support.ts';
 
 const versionOf = async (...args) => (await reportOf(played(...args))).versions.current;

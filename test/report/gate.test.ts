@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { thresholdsSchema } from '../../domain/thresholds.ts';
+import { thresholdsSchema } from '../../core/schemas/thresholds.ts';
 import { pinned, played, reportOf, times } from './support.ts';
 
 async function gateOf(before, after, thresholds = {}) {

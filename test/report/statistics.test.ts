@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { COLLAPSES, COMPLETION, permutationTest, RELIABILITY, TOTAL_PASSES } from '../../domain/report/permutation.ts';
-import { differenceInterval, passAllK, passAtK, rateInterval } from '../../domain/report/statistics.ts';
+import { COLLAPSES, COMPLETION, permutationTest, RELIABILITY, TOTAL_PASSES } from '../../core/report/permutation.ts';
+import { differenceInterval, passAllK, passAtK, rateInterval } from '../../core/report/statistics.ts';
 import { simulate } from '../bench/gate-simulation.ts';
 import { seededRandom, times } from './support.ts';
 

@@ -1,7 +1,7 @@
-import { baselineOf, baselineText, parseBaseline } from '../../domain/report/baseline.ts';
-import { buildReport } from '../../domain/report/build-report.ts';
-import { sideOf } from '../../domain/report/side.ts';
-import { tallyRun } from '../../domain/report/tally.ts';
+import { baselineOf, baselineText, parseBaseline } from '../../core/report/baseline.ts';
+import { buildReport } from '../../core/report/build-report.ts';
+import { sideOf } from '../../core/report/side.ts';
+import { tallyRun } from '../../core/report/tally.ts';
 import { madeUpEntries, madeUpRun } from '../support/results.ts';
 
 function tallyOf({ outcomeOf, ...settings }) {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http2';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectClient } from '../../cli/run/client.ts';
+import { connectClient } from '../../api/run/client.ts';
 
 const UNAVAILABLE = { 'content-type': 'application/grpc', 'grpc-status': '14' };
 

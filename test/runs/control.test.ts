@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { claimForDeleting } from '../../store/claims.ts';
-import { openDepot } from '../../store/depot.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
+import { claimForDeleting } from '../../core/store/claims.ts';
+import { openDepot } from '../../core/store/depot.ts';
 import { pidOf, sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { EMPTY_TALLY } from '../../domain/progress.ts';
+import { EMPTY_TALLY } from '../../core/schemas/progress.ts';
 import { isSpent } from '../../workflows/lease.ts';
 import { Ledger, openBooks } from '../../workflows/ledger.ts';
 

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { folderOf } from '../support/cli.ts';
 import { runWithoutSandbox } from './no-sandbox.ts';
 
-vi.mock('../../domain/package-path.ts', { spy: true });
+vi.mock('../../core/package-path.ts', { spy: true });
 
 /** Filling a real history takes tens of thousands of trials, as in the scale benchmark. */
 async function lowerHistoryLimit(events) {
-  const actual = (await vi.importActual('../../domain/package-path.ts')).packagePath;
+  const actual = (await vi.importActual('../../core/package-path.ts')).packagePath;
   const code = readFileSync(actual('dist/workflows.js'), 'utf8').replace(
     /FULL_HISTORY = \w+/,
     `FULL_HISTORY = ${events}`,

@@ -1,4 +1,4 @@
-import { createModels } from '../../models/models.ts';
+import { createModels } from '../../core/models/models.ts';
 import { startWorker } from '../../workers/worker.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { appendResults, keepAppending } from '../../cli/run/results-file.ts';
-import { pendingResult } from '../../domain/plan.ts';
+import { appendResults, keepAppending } from '../../api/run/results-file.ts';
+import { pendingResult } from '../../core/schemas/plan.ts';
 import { folderOf } from '../support/cli.ts';
 import { until } from './support.ts';
 

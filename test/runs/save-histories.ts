@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
 import setUp from '../support/global-setup.ts';
 import { DONE, gateAfter, historiesOf, sceneOf, temporalAt, until } from './support.ts';

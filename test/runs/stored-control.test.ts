@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createBookkeeping } from '../../activities/bookkeeping.ts';
-import { newControl } from '../../domain/run.ts';
-import { keys } from '../../store/keys.ts';
+import { newControl } from '../../core/schemas/run.ts';
+import { keys } from '../../core/store/keys.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
 

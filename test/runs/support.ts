@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectClient } from '../../cli/run/client.ts';
-import { connectDocker } from '../../sandbox/connect.ts';
+import { connectClient } from '../../api/run/client.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 

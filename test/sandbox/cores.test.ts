@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Cores } from '../../sandbox/cores.ts';
+import { Cores } from '../../core/sandbox/cores.ts';
 import { sh, useEngine } from './support.ts';
 
 const rig = useEngine();

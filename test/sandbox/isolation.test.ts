@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { connectDocker } from '../../sandbox/connect.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { DUMMY_KEY, startProvider } from '../support/provider.ts';
 

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
-import { createEngine } from '../../sandbox/engine.ts';
+import { packagePath } from '../../core/package-path.ts';
+import { createEngine } from '../../core/sandbox/engine.ts';
 import { uniqueName } from '../support/cli.ts';
 import { sh, useEngine } from './support.ts';
 
@@ -44,7 +44,7 @@ test("the caller's signal ends a command and the container, and blames nobody", 
 test("a killed worker's sandboxes end by themselves, and sweeping takes only what a dead worker left", async () => {
   const runId = uniqueName('orphan');
   const script = `
-    const { createEngine } = await import(${JSON.stringify(packagePath('sandbox/engine.ts'))});
+    const { createEngine } = await import(${JSON.stringify(packagePath('core/sandbox/engine.ts'))});
     const engine = await createEngine({ dockerHost: ${JSON.stringify(rig.dockerHost)} });
     const image = await engine.prepareImage({});
     const sandbox = await engine.start({ runId: '${runId}', image, settings: {}, signal: new AbortController().signal });

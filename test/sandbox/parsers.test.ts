@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { demultiplexer } from '../../sandbox/demultiplex.ts';
-import { Link } from '../../sandbox/link.ts';
+import { demultiplexer } from '../../core/sandbox/demultiplex.ts';
+import { Link } from '../../core/sandbox/link.ts';
 import { Capture } from '../../sandbox-images/supervisor/capture.ts';
 import { encodeFrame, frameParser } from '../../sandbox-images/supervisor/frames.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nativeSeccompProfile } from '../../sandbox/seccomp.ts';
+import { nativeSeccompProfile } from '../../core/sandbox/seccomp.ts';
 import { sh, useEngine } from './support.ts';
 
 const rig = useEngine();

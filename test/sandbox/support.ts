@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll } from 'vitest';
-import { packFiles } from '../../domain/archive.ts';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { createEngine } from '../../sandbox/engine.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
+import { createEngine } from '../../core/sandbox/engine.ts';
+import { packFiles } from '../../core/util/archive.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
 
 export function file(path, text) {

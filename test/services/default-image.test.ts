@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { findProgram } from '../../sandbox/machine/programs.ts';
+import { findProgram } from '../../core/machine/programs.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { closedPort, hasPrivateEngine, shared, sharedServices } from './support.ts';
 

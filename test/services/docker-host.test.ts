@@ -5,9 +5,9 @@ import http from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { hashBytes } from '../../domain/hash.ts';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { chosenEngine } from '../../sandbox/docker-host.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
+import { chosenEngine } from '../../core/sandbox/docker-host.ts';
+import { hashBytes } from '../../core/util/hash.ts';
 import { folderOf } from '../support/cli.ts';
 
 beforeEach(() => {

@@ -5,9 +5,9 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { identify } from '../../sandbox/machine/processes.ts';
-import { connectObjects } from '../../store/objects.ts';
+import { identify } from '../../core/machine/processes.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
+import { connectObjects } from '../../core/store/objects.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { hasPrivateEngine, pidOf, processesNaming, shared, stateOf } from './support.ts';
 

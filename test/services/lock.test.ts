@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
-import { withLock } from '../../sandbox/machine/lock.ts';
+import { withLock } from '../../core/machine/lock.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { folderOf } from '../support/cli.ts';
 
 test('waiters go one at a time, and only once the holder has been killed', async () => {

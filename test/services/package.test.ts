@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 
 const INSTALL_TIMEOUT_MS = 600_000;

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { configuredBucket, configuredStore, configuredTemporal } from '../../workers/config.ts';
+import { configuredBucket, configuredStore, configuredTemporal } from '../../core/local/config.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { closedPort, shared, sharedServices } from './support.ts';
 

@@ -1,9 +1,9 @@
 import { chmodSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { packFiles } from '../../domain/archive.ts';
-import { connectDocker } from '../../sandbox/connect.ts';
-import { awaitProgress } from '../../sandbox/default-image/progress.ts';
+import { connectDocker } from '../../core/sandbox/connect.ts';
+import { awaitProgress } from '../../core/sandbox/default-image/progress.ts';
+import { packFiles } from '../../core/util/archive.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { hasPrivateEngine, pidOf, shared, sharedServices, stateOf } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { REFUND_TOOLS } from '../own-agents/refunds.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';

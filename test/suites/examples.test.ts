@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { createCli, dataFolder, folderOf } from '../support/cli.ts';
 
 const cli = createCli();

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
-import { loadSuite } from '../../cli/suite/load.ts';
-import { checkToolNames } from '../../cli/suite/tool-names.ts';
-import { unpackFiles } from '../../domain/archive.ts';
-import { hashJson } from '../../domain/hash.ts';
-import { suiteSchema } from '../../domain/suite.ts';
+import { suiteSchema } from '../../core/schemas/suite.ts';
+import { loadSuite } from '../../core/suite/load.ts';
+import { checkToolNames } from '../../core/suite/tool-names.ts';
+import { unpackFiles } from '../../core/util/archive.ts';
+import { hashJson } from '../../core/util/hash.ts';
 import { folderOf } from '../support/cli.ts';
 
 const TASK = { input: 'Say yes', expect: { answer: { equals: 'yes' } } };

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 
 /** The only variables that a command under test inherits: no provider's key or address is among them. */
 const INHERITED =

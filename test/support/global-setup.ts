@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { packagePath } from '../../domain/package-path.ts';
-import { ensureDebianProgram, isRootOnDebian } from '../../sandbox/machine/debian.ts';
+import { ensureDebianProgram, isRootOnDebian } from '../../core/machine/debian.ts';
+import { packagePath } from '../../core/package-path.ts';
 
 const SERVICE_FILES = ['docker.pid', 'minio.json', 'temporal.json'];
 

@@ -1,5 +1,5 @@
-import { pendingResult, trialsOf } from '../../domain/plan.ts';
-import { UNMEASURED } from '../../domain/result.ts';
+import { pendingResult, trialsOf } from '../../core/schemas/plan.ts';
+import { UNMEASURED } from '../../core/schemas/result.ts';
 
 /** A run as it is frozen, made up. Versions may be names, and tasks may be ids or a count. */
 export function madeUpRun({ versions = ['current'], tasks = 3, trials = 3, suite = 'made-up', ...rest } = {}) {

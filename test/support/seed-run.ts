@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { shardCount, trialsOfShard } from '../../domain/plan.ts';
-import { isScored } from '../../domain/result.ts';
-import { keys } from '../../store/keys.ts';
+import { shardCount, trialsOfShard } from '../../core/schemas/plan.ts';
+import { isScored } from '../../core/schemas/result.ts';
+import { keys } from '../../core/store/keys.ts';
 import { uniqueName } from './cli.ts';
 import { madeUpEntries, madeUpRun, madeUpTrace } from './results.ts';
 

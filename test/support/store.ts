@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { openStore } from '../../store/store.ts';
+import { openStore } from '../../core/store/store.ts';
 
 /** How to reach the local MinIO and the bucket that a `createCli()` uses. */
 export function storeConfigOf({ env }) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { tryParseJson } from '../../domain/json.ts';
+import { tryParseJson } from '../../core/schemas/json.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 

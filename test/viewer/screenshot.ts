@@ -1,5 +1,5 @@
 import { cpSync } from 'node:fs';
-import { packagePath } from '../../domain/package-path.ts';
+import { packagePath } from '../../core/package-path.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import setUp from '../support/global-setup.ts';
 import { launchBrowser, openPage, startViewer } from './browser.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { keys } from '../../store/keys.ts';
+import { keys } from '../../core/store/keys.ts';
 import { differences } from '../../viewer/data/state-changes.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { madeUpTrace } from '../support/results.ts';

@@ -1,5 +1,5 @@
 import useSWR from 'swr';
-import { traceCommand } from '../../domain/report/format.ts';
+import { traceCommand } from '../../core/util/format.ts';
 import { apiPath, type Matrix, type Overview, type RunList, type Snapshot, type Trial, type TrialRef } from '../api.ts';
 
 /** Null where a server is behind the page. */

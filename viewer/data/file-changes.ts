@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { unpackFiles } from '../../domain/archive.ts';
-import type { ReadBlob } from '../../domain/files.ts';
-import type { Task } from '../../domain/task.ts';
-import { printable } from '../../domain/text.ts';
-import type { ChangedFile } from '../../domain/trace.ts';
+import type { ReadBlob } from '../../core/schemas/files.ts';
+import type { Task } from '../../core/schemas/task.ts';
+import type { ChangedFile } from '../../core/schemas/trace.ts';
+import { unpackFiles } from '../../core/util/archive.ts';
+import { printable } from '../../core/util/text.ts';
 import type { FileChange } from '../api.ts';
 
 const MAX_FILE_BYTES = 256 * 1024;

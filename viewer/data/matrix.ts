@@ -1,8 +1,8 @@
-import type { Side } from '../../domain/report/side.ts';
-import type { Report, TaskFigures } from '../../domain/report/types.ts';
-import { versionsOf } from '../../domain/report/words.ts';
-import type { Run } from '../../domain/run.ts';
-import { printable } from '../../domain/text.ts';
+import type { Side } from '../../core/report/side.ts';
+import type { Report, TaskFigures } from '../../core/report/types.ts';
+import { versionsOf } from '../../core/report/words.ts';
+import type { Run } from '../../core/schemas/run.ts';
+import { printable } from '../../core/util/text.ts';
 import type { Matrix, MatrixCell, MatrixRow } from '../api.ts';
 
 const LONGEST_REASON = 200;

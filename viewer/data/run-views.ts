@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { readBaseline, readJudge, readReport } from '../../activities/read-report.ts';
-import { isObject } from '../../domain/json.ts';
-import type { Report, TrialCounts } from '../../domain/report/types.ts';
-import { versionsOf } from '../../domain/report/words.ts';
-import type { Run } from '../../domain/run.ts';
-import type { TrialEntry } from '../../domain/trial-records.ts';
-import { keys } from '../../store/keys.ts';
-import type { Store } from '../../store/store.ts';
+import type { Report, TrialCounts } from '../../core/report/types.ts';
+import { versionsOf } from '../../core/report/words.ts';
+import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
+import { isObject } from '../../core/schemas/json.ts';
+import type { Run } from '../../core/schemas/run.ts';
+import type { TrialEntry } from '../../core/schemas/trial-records.ts';
+import { keys } from '../../core/store/keys.ts';
+import type { Store } from '../../core/store/store.ts';
 import type { Matrix, Overview, RunSummary } from '../api.ts';
 import { matrixOf } from './matrix.ts';
 

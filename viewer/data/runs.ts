@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { readJudge } from '../../activities/read-report.ts';
-import { messageOf } from '../../domain/errors.ts';
-import type { Run } from '../../domain/run.ts';
-import type { Store } from '../../store/store.ts';
+import { readJudge } from '../../core/runs/read-report.ts';
+import { messageOf } from '../../core/schemas/errors.ts';
+import type { Run } from '../../core/schemas/run.ts';
+import type { Store } from '../../core/store/store.ts';
 import type { ListedRun, RunList } from '../api.ts';
 import { type RunViews, readRunSummary, readRunViews } from './run-views.ts';
 

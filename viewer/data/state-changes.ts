@@ -1,7 +1,7 @@
-import type { ReadBlob } from '../../domain/files.ts';
-import { isObject, type Json, type JsonObject } from '../../domain/json.ts';
-import type { Task } from '../../domain/task.ts';
-import { clip, printable } from '../../domain/text.ts';
+import type { ReadBlob } from '../../core/schemas/files.ts';
+import { isObject, type Json, type JsonObject } from '../../core/schemas/json.ts';
+import type { Task } from '../../core/schemas/task.ts';
+import { clip, printable } from '../../core/util/text.ts';
 import type { Evidence, StateChange } from '../api.ts';
 
 const MAX_CHANGES = 200;

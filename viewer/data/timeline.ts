@@ -1,9 +1,9 @@
-import { hashJson } from '../../domain/hash.ts';
-import { isObject, type Json } from '../../domain/json.ts';
-import { reasoningOf, textOf } from '../../domain/model.ts';
-import { printable } from '../../domain/text.ts';
-import { sumUsd } from '../../domain/totals.ts';
-import type { ModelCallEvent, ToolCallEvent, TraceEvent } from '../../domain/trace.ts';
+import { isObject, type Json } from '../../core/schemas/json.ts';
+import { reasoningOf, textOf } from '../../core/schemas/model.ts';
+import { sumUsd } from '../../core/schemas/totals.ts';
+import type { ModelCallEvent, ToolCallEvent, TraceEvent } from '../../core/schemas/trace.ts';
+import { hashJson } from '../../core/util/hash.ts';
+import { printable } from '../../core/util/text.ts';
 import type { Call, Moment } from '../api.ts';
 
 const BLANK = { step: null, seconds: null, text: '', reasoning: '', usage: null, cost_usd: null, call: null };

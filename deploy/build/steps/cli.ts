@@ -1,11 +1,11 @@
 import { build } from 'esbuild';
-import { packagePath } from '../../../domain/package-path.ts';
+import { packagePath } from '../../../core/package-path.ts';
 import { publishChunks } from '../chunks.ts';
 import { BUNDLED_LIBRARIES } from '../libraries.ts';
 
 const { outputFiles } = await build({
   ...BUNDLED_LIBRARIES,
-  entryPoints: { passk: packagePath('cli/main.ts'), api: packagePath('cli/api.ts') },
+  entryPoints: { passk: packagePath('cli/main.ts'), api: packagePath('api/index.ts') },
   outdir: packagePath('dist'),
   bundle: true,
   splitting: true,

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { packagePath } from '../../../domain/package-path.ts';
+import { packagePath } from '../../../core/package-path.ts';
 
 const args = [
   packagePath('node_modules/typescript/bin/tsc'),

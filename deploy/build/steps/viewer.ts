@@ -1,5 +1,5 @@
 import { build } from 'esbuild';
-import { packagePath } from '../../../domain/package-path.ts';
+import { packagePath } from '../../../core/package-path.ts';
 
 await build({
   entryPoints: [packagePath('viewer/app/main.tsx')],

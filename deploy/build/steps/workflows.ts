@@ -1,6 +1,6 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { packagePath } from '../../../domain/package-path.ts';
+import { packagePath } from '../../../core/package-path.ts';
 
 /** A worker insists on a source map, and decodes it at every start. The bundle reads well enough without one. */
 const EMPTY_MAP = Buffer.from(

@@ -1,4 +1,4 @@
-import { MARK_OF } from '../../../domain/report/format.ts';
+import { MARK_OF } from '../../../core/util/format.ts';
 import type { Marks, MatrixRow } from '../../api.ts';
 
 export function scoreIn(marks: Marks): { passed: number; scored: number } {

@@ -1,6 +1,6 @@
 import { useWindowVirtualizer } from '@tanstack/react-virtual';
 import { memo, type ReactNode, useCallback, useLayoutEffect, useRef, useState } from 'react';
-import { UNKNOWN } from '../../../domain/report/format.ts';
+import { UNKNOWN } from '../../../core/util/format.ts';
 import type { Matrix, MatrixRow } from '../../api.ts';
 import { trialHref } from '../route.ts';
 import { Badge, Mark } from '../ui/badges.tsx';

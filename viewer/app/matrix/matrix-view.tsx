@@ -1,5 +1,5 @@
 import { type ReactNode, useMemo, useRef } from 'react';
-import { decimal } from '../../../domain/report/format.ts';
+import { decimal } from '../../../core/util/format.ts';
 import type { Matrix, MatrixRow } from '../../api.ts';
 import { useMatrix } from '../data.ts';
 import { amendRoute, href } from '../route.ts';

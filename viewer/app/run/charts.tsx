@@ -1,8 +1,8 @@
 import { type ReactNode, useDeferredValue } from 'react';
 import { CartesianGrid, Line, LineChart, Scatter, ScatterChart, Tooltip, XAxis, YAxis } from 'recharts';
-import { decimal, percent, usd } from '../../../domain/report/format.ts';
-import type { Report } from '../../../domain/report/types.ts';
-import { versionsOf } from '../../../domain/report/words.ts';
+import type { Report } from '../../../core/report/types.ts';
+import { versionsOf } from '../../../core/report/words.ts';
+import { decimal, percent, usd } from '../../../core/util/format.ts';
 import { Notice } from '../ui/notice.tsx';
 import { Card } from '../ui/page.tsx';
 import { AXIS, CHART, GRID, Legend, lineOf, Point, SHARE_AXIS, TOOLTIP } from '../ui/series.tsx';

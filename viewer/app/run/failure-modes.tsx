@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { decimal } from '../../../domain/report/format.ts';
-import type { FailureMode, Report } from '../../../domain/report/types.ts';
-import { versionsOf } from '../../../domain/report/words.ts';
-import { count } from '../../../domain/text.ts';
+import type { FailureMode, Report } from '../../../core/report/types.ts';
+import { versionsOf } from '../../../core/report/words.ts';
+import { decimal } from '../../../core/util/format.ts';
+import { count } from '../../../core/util/text.ts';
 import { href, trialHref } from '../route.ts';
 import { Notice } from '../ui/notice.tsx';
 import { Card } from '../ui/page.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { decimal, usd } from '../../../domain/report/format.ts';
-import type { TrialCounts } from '../../../domain/report/types.ts';
-import { trialsInWords } from '../../../domain/report/words.ts';
+import type { TrialCounts } from '../../../core/report/types.ts';
+import { trialsInWords } from '../../../core/report/words.ts';
+import { decimal, usd } from '../../../core/util/format.ts';
 import type { Overview } from '../../api.ts';
 import { TrialBar } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';

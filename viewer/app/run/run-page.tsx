@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { trialsInWords } from '../../../domain/report/words.ts';
+import { trialsInWords } from '../../../core/report/words.ts';
 import type { Overview } from '../../api.ts';
 import { snapshot, useOverview } from '../data.ts';
 import { href } from '../route.ts';

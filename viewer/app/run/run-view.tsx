@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { notesOf, warningsOf } from '../../../domain/report/words.ts';
+import { notesOf, warningsOf } from '../../../core/report/words.ts';
 import { WithCommands } from '../ui/notice.tsx';
 import { Card } from '../ui/page.tsx';
 import { Breakdown } from './breakdown.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { decimal, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
-import type { Range, Report, VersionReport } from '../../../domain/report/types.ts';
-import { versionsOf } from '../../../domain/report/words.ts';
+import type { Range, Report, VersionReport } from '../../../core/report/types.ts';
+import { versionsOf } from '../../../core/report/words.ts';
+import { decimal, percent, seconds, UNKNOWN, usd } from '../../../core/util/format.ts';
 import { Card } from '../ui/page.tsx';
 import { colourOf, SeriesName } from '../ui/series.tsx';
 

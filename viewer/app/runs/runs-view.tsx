@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { decimal, percent, UNKNOWN, usd } from '../../../domain/report/format.ts';
-import { count } from '../../../domain/text.ts';
+import { decimal, percent, UNKNOWN, usd } from '../../../core/util/format.ts';
+import { count } from '../../../core/util/text.ts';
 import { type ListedRun, RUNS_PER_PAGE, type RunList } from '../../api.ts';
 import { useRunList } from '../data.ts';
 import { amendRoute, href } from '../route.ts';

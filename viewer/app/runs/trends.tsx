@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from 'recharts';
-import { percent, usd } from '../../../domain/report/format.ts';
+import { percent, usd } from '../../../core/util/format.ts';
 import type { ListedRun, RunSummary } from '../../api.ts';
 import { Card } from '../ui/page.tsx';
 import { AXIS, CHART, GRID, Legend, lineOf, SHARE_AXIS, TOOLTIP } from '../ui/series.tsx';

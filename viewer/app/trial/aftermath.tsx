@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { Result } from '../../../domain/result.ts';
-import { count, printable } from '../../../domain/text.ts';
+import type { Result } from '../../../core/schemas/result.ts';
+import { count, printable } from '../../../core/util/text.ts';
 import type { Evidence, FileChange } from '../../api.ts';
 import { Badge, Standing } from '../ui/badges.tsx';
 import { LongText } from '../ui/long-text.tsx';

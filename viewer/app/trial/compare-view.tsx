@@ -1,6 +1,6 @@
 import { memo, type ReactNode, useEffect, useMemo } from 'react';
-import { seconds, usd } from '../../../domain/report/format.ts';
-import { count } from '../../../domain/text.ts';
+import { seconds, usd } from '../../../core/util/format.ts';
+import { count } from '../../../core/util/text.ts';
 import type { Trial, TrialRef } from '../../api.ts';
 import { useTrial } from '../data.ts';
 import { pairHref, trialHref } from '../route.ts';

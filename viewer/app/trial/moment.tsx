@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from 'react';
-import { decimal, evidenceOf, seconds, usd } from '../../../domain/report/format.ts';
-import type { Failure } from '../../../domain/result.ts';
+import type { Failure } from '../../../core/schemas/result.ts';
+import { decimal, evidenceOf, seconds, usd } from '../../../core/util/format.ts';
 import type { Call, Moment } from '../../api.ts';
 import { Badge } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { decimal, evidenceOf, percent, seconds, UNKNOWN, usd } from '../../../domain/report/format.ts';
-import type { Failure, Result } from '../../../domain/result.ts';
+import type { Failure, Result } from '../../../core/schemas/result.ts';
+import { decimal, evidenceOf, percent, seconds, UNKNOWN, usd } from '../../../core/util/format.ts';
 import type { Siblings, Trial, TrialRef } from '../../api.ts';
 import { pairHref, trialHref } from '../route.ts';
 import { Mark } from '../ui/badges.tsx';

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from 'react';
-import type { Failure, Result } from '../../../domain/result.ts';
+import type { Failure, Result } from '../../../core/schemas/result.ts';
 import type { Evidence, Moment } from '../../api.ts';
 import { LongText } from '../ui/long-text.tsx';
 import { Failures, MomentBody } from './moment.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Level, Report, TrialCounts, Verdict } from '../../../domain/report/types.ts';
-import { trialsInWords } from '../../../domain/report/words.ts';
-import type { TrialStatus } from '../../../domain/result.ts';
+import type { Level, Report, TrialCounts, Verdict } from '../../../core/report/types.ts';
+import { trialsInWords } from '../../../core/report/words.ts';
+import type { TrialStatus } from '../../../core/schemas/result.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 type Tone = 'green' | 'yellow' | 'red' | 'blue' | 'grey';

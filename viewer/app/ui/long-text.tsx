@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { count } from '../../../domain/text.ts';
+import { count } from '../../../core/util/text.ts';
 
 const CHARACTERS_PER_LINE = 110;
 

@@ -1,0 +1,90 @@
+import pLimit from 'p-limit';
+import { wasCutShort } from '../../core/graders/checks/check-trace.ts';
+import { ruleResult } from '../../core/graders/grade.ts';
+import { judgeOf } from '../../core/graders/judge/instructions.ts';
+import { freezePrices } from '../../core/models/prices.ts';
+import { checkBudgetable, providerModelsOf } from '../../core/runs/prepare-run.ts';
+import { type PlannedTrial, shardCount, trialsOf, trialsOfShard } from '../../core/schemas/plan.ts';
+import { type Control, newControl, type Run } from '../../core/schemas/run.ts';
+import type { Suite, SuiteWithBlobs } from '../../core/schemas/suite.ts';
+import { taskOf } from '../../core/schemas/task-of.ts';
+import type { ToolSpec } from '../../core/schemas/tools.ts';
+import type { Trace } from '../../core/schemas/trace.ts';
+import { claimForWriting } from '../../core/store/claims.ts';
+import type { Store } from '../../core/store/store.ts';
+import { modelsOf } from '../../core/trial/needs.ts';
+import type { Host } from '../run/host.ts';
+import { type DriveFlags, settingsOf } from '../run/options.ts';
+
+const TRIALS_AT_ONCE = 16;
+const PROGRESS_MS = 10_000;
+
+/** A trace with its key in the store, or why the trial has none. */
+export type Evidence = { trace: Trace; key: string } | { missing: string };
+
+interface GradingPlan extends SuiteWithBlobs {
+  run: Run;
+  baseline?: Buffer | null;
+  evidenceOf(planned: PlannedTrial): Promise<Evidence>;
+}
+
+/** The manifest's parts that concern the judge. */
+export function judgingOf(suite: Suite): Pick<Run, 'judge' | 'prices'> {
+  return { judge: judgeOf(suite), prices: freezePrices(modelsOf(suite, [], []), suite.prices, new Date()) };
+}
+
+/** Refuses, before any work, a judge that this process could not ask. */
+export function checkJudge({ models }: Host, suite: Suite, run: Run, flags: DriveFlags): void {
+  if (flags.budget) checkBudgetable(suite, run);
+  if (!flags.queue) for (const model of providerModelsOf(suite, run)) models.check(model);
+}
+
+export async function describeTools(host: Host, { suite, blobs }: SuiteWithBlobs): Promise<ToolSpec[]> {
+  const bundle = suite.tools && blobs.get(suite.tools);
+  return bundle ? (await host.engine()).describeTools(bundle) : [];
+}
+
+/**
+ * Makes a run out of traces that exist already. Rule checks run here, since each takes less time than scheduling it
+ * would. What needs the judge goes through Temporal like any other run, with its retries, budget and `resume`.
+ */
+export async function gradeRun({ store }: Host, plan: GradingPlan, flags: DriveFlags): Promise<void> {
+  const { run, suite } = plan;
+  const settings = settingsOf(flags);
+  const control = newControl(settings);
+  await createUnlisted(store, plan, control);
+
+  async function gradeTrial(planned: PlannedTrial): Promise<void> {
+    const errored = (message: string): Promise<void> =>
+      store.trials.markErrored(run, planned.index, { source: 'worker', message });
+    const evidence = await plan.evidenceOf(planned);
+    if ('missing' in evidence) return errored(evidence.missing);
+    const { trace, key } = evidence;
+    const result = ruleResult({ run, planned, suite, trace, task: taskOf(suite, planned.task.task_id) });
+    if (!result && wasCutShort(trace)) return errored(`A fault cut the trial short: ${trace.stop_message}`);
+    await store.trials.commitRecord(run, planned.index, { format: 1, trace: key, result, spent_usd: 0 });
+  }
+
+  const limit = pLimit(TRIALS_AT_ONCE);
+  let reportedAt = Date.now();
+  for (let shard = 0; shard < shardCount(run); shard++) {
+    await limit.map(trialsOfShard(run, shard), gradeTrial).finally(limit.clearQueue);
+    if (!run.judge) await store.entries.summariseShard(run, shard);
+    if (Date.now() - reportedAt < PROGRESS_MS) continue;
+    reportedAt = Date.now();
+    console.error(`${Math.min((shard + 1) * run.shard_size, trialsOf(run).length)}/${trialsOf(run).length} checked`);
+  }
+
+  if (!run.judge) await store.runs.updateControl(run.run_id, { state: 'finished' });
+  await store.runs.create(run, control);
+  if (!run.judge) return;
+  const { carryOn } = await import('../run/carry-on.ts');
+  await carryOn(store, run, { take: 'unfinished', settings, queue: flags.queue, detach: flags.detach });
+}
+
+/** Only this command has the evidence, so the run is listed once it is all stored. */
+async function createUnlisted(store: Store, plan: GradingPlan, control: Control): Promise<void> {
+  await using _claim = await claimForWriting(store);
+  await Promise.all([store.suites.put(plan), plan.baseline && store.suites.putBlob(plan.baseline)]);
+  await store.runs.create(plan.run, control, { listed: false });
+}

@@ -1,0 +1,72 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { listOf } from '../../cli/flag-values.ts';
+import { list, wholeNumber } from '../../cli/options.ts';
+import { DEFAULT_TRIALS } from '../../core/runs/manifest.ts';
+import { isOwnQueue } from '../../core/schemas/queues.ts';
+import { DEFAULT_SETTINGS, MAX_CONCURRENCY, type Settings } from '../../core/schemas/run.ts';
+import { modelNameSchema } from '../../core/schemas/suite.ts';
+
+export const RUN_ARGUMENT = ['<run>', 'A run id, a unique prefix of one, or "latest"'] as const;
+
+export interface DriveFlags {
+  concurrency?: number;
+  retries?: number;
+  budget?: number;
+  queue?: string;
+  detach?: boolean;
+  json?: boolean;
+}
+
+/** The flags that `run`, `resume` and `retry` share. */
+export function addDriveOptions(command: Command): Command {
+  const { concurrency, retries } = DEFAULT_SETTINGS;
+  return command
+    .option(
+      '-j, --concurrency <n>',
+      `Trials in flight, over all workers (at first ${concurrency}, and more where memory allows)`,
+      wholeNumber(1, MAX_CONCURRENCY),
+    )
+    .option('--budget <usd>', 'Spending cap of the whole run', dollars)
+    .option('--retries <n>', `Further tries after an infrastructure fault (at first ${retries})`, wholeNumber(0, 20))
+    .option('--queue <name>', 'Leave the trials to the standing workers of this queue', queueName)
+    .addOption(
+      new Option('--detach', 'Return at once, while the run goes on').conflicts(['junit', 'markdown', 'html']),
+    );
+}
+
+export interface ChoiceFlags {
+  versions?: string[];
+  model?: string[];
+  trials?: number;
+  sample?: number;
+  seed?: number;
+}
+
+/** The flags that `run` and `schedule create` share. */
+export function addChoiceOptions(command: Command): Command {
+  const trials = `Trials of each task (default: the task's, the suite's, or ${DEFAULT_TRIALS})`;
+  return command
+    .option('--versions <names>', 'Only these versions, separated by commas', list)
+    .option('-m, --model <provider/model>', 'Run the first version once with each such model', listOf(modelNameSchema))
+    .option('-k, --trials <n>', trials, wholeNumber(1))
+    .option('--sample <n>', 'This many tasks, stratified by difficulty', wholeNumber(1))
+    .option('--seed <n>', 'Decides the sample and the order of tasks (default: 0)', wholeNumber(0));
+}
+
+/** Only those that were given. */
+export function settingsOf({ concurrency, retries, budget }: DriveFlags): Partial<Settings> {
+  const concurrency_ceiling = concurrency === undefined ? undefined : null;
+  const given = Object.entries({ concurrency, concurrency_ceiling, retries, budget_usd: budget });
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
+
+export function dollars(value: string): number {
+  const amount = /^\$?[\d.]+(e-?\d+)?$/.test(value) ? Number(value.replace('$', '')) : Number.NaN;
+  if (amount > 0 && Number.isFinite(amount)) return amount;
+  throw new InvalidArgumentError('Give an amount of US dollars above 0, such as 2.50.');
+}
+
+export function queueName(value: string): string {
+  if (/^\w[\w.-]{0,99}$/.test(value) && !isOwnQueue(value)) return value;
+  throw new InvalidArgumentError('Give up to 100 letters, digits, dots, dashes and underscores.');
+}

@@ -1,0 +1,87 @@
+import { splitModelName } from '../../models/providers.ts';
+import type { ExecResult } from '../../sandbox/types.ts';
+import { AgentStop, Fault } from '../../schemas/errors.ts';
+import { MCP_UNUSED_NOTE } from '../../schemas/notes.ts';
+import { BUILT_IN_TOOL_NAMES } from '../../schemas/tools.ts';
+import { unpackFiles } from '../../util/archive.ts';
+import { clip } from '../../util/text.ts';
+import type { Agent, AgentContext } from '../types.ts';
+import { Gateway } from './gateway/gateway.ts';
+import { commandOf } from './presets.ts';
+
+/** For the answer and for standard error alike. */
+const MAX_OUTPUT_BYTES = 256 * 1024;
+const MESSAGES_FILE = '.passk-messages.json';
+const PLACEHOLDER_KEY = 'passk-placeholder';
+
+/** Runs a version's `command` or preset in the sandbox, with the gateway as its only way out. */
+export async function createOwnAgent(context: AgentContext): Promise<Agent> {
+  const { referee, sandbox, version, readBlob } = context;
+  const gateway = new Gateway(referee, version);
+  if (version.files && !version.install) await sandbox.putFiles('agent', await unpackFiles(version.files, readBlob));
+  const env = environmentOf(context, await sandbox.listen((connection) => gateway.accept(connection)));
+  const conversation: { role: 'user' | 'assistant'; content: string }[] = [];
+  const runs: Promise<ExecResult>[] = [];
+
+  async function respond(text: string): Promise<string> {
+    conversation.push({ role: 'user', content: text });
+    if (conversation.length > 1) {
+      const data = Buffer.from(JSON.stringify(conversation));
+      await sandbox.putFiles('agent', [{ type: 'file', path: MESSAGES_FILE, data, executable: false }]);
+      env.PASSK_MESSAGES = `${sandbox.paths.agent}/${MESSAGES_FILE}`;
+    }
+    const run = sandbox.exec({ command: commandOf(version), stdin: text, env, maxOutputBytes: MAX_OUTPUT_BYTES });
+    runs.push(run);
+    const result = await run;
+    const excuse = await gateway.excuseFor(result.exitCode === 0 ? 'answer' : 'crash');
+    if (excuse) throw new Fault(excuse, { source: 'provider', remedy: 'give_up' });
+    if (result.exitCode !== 0) throw crash(result);
+
+    const answer = result.stdout.toString().trim();
+    conversation.push({ role: 'assistant', content: answer });
+    return answer;
+  }
+
+  async function finish(): Promise<{ stderr: Buffer }> {
+    gateway.close();
+    if (hasSuiteTools(context) && !gateway.mcpWasUsed) referee.note(MCP_UNUSED_NOTE);
+    const ended = await Promise.allSettled(runs);
+    const outputs = ended.flatMap((run) => (run.status === 'fulfilled' ? [run.value.stderr] : []));
+    const stderr = Buffer.concat(outputs);
+    // One turn's is capped already, with its start kept.
+    return { stderr: outputs.length > 1 ? stderr.subarray(-MAX_OUTPUT_BYTES) : stderr };
+  }
+
+  return { respond, finish };
+}
+
+function hasSuiteTools({ referee }: AgentContext): boolean {
+  return referee.tools.some((tool) => !BUILT_IN_TOOL_NAMES.some((name) => name === tool.name));
+}
+
+function environmentOf(context: AgentContext, port: number): Record<string, string> {
+  const { sandbox, version, taskId, trial } = context;
+  const gateway = `http://127.0.0.1:${port}`;
+  return {
+    OPENAI_API_KEY: PLACEHOLDER_KEY,
+    ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
+    // That SDK would otherwise spend the agent's time on trying to upload its traces.
+    OPENAI_AGENTS_DISABLE_TRACING: '1',
+    ...version.env,
+    OPENAI_BASE_URL: `${gateway}/v1`,
+    OPENAI_API_BASE: `${gateway}/v1`,
+    ANTHROPIC_BASE_URL: gateway,
+    PASSK_MCP_URL: `${gateway}/mcp`,
+    PASSK_AGENT_DIR: sandbox.paths.agent,
+    PASSK_TASK_ID: taskId,
+    PASSK_TRIAL: String(trial),
+    ...(version.model && { PASSK_MODEL: splitModelName(version.model).id }),
+    ...(version.system_prompt && { PASSK_SYSTEM_PROMPT: version.system_prompt }),
+    ...(hasSuiteTools(context) && { PASSK_HAS_SUITE_TOOLS: '1' }),
+  };
+}
+
+function crash({ exitCode, stdout, stderr }: ExecResult): AgentStop {
+  const said = clip(stderr.toString().trim() || stdout.toString().trim(), 600);
+  return new AgentStop('crashed', `The agent exited with status ${exitCode}${said && `: ${said}`}`);
+}

@@ -1,0 +1,85 @@
+import { CODECS } from '../../../models/apis/codec.ts';
+import { asText } from '../../../models/apis/wire.ts';
+import { apisOf } from '../../../models/providers.ts';
+import type { Models, NativeRequest, NativeResponse } from '../../../models/types.ts';
+import { Fault, messageOf } from '../../../schemas/errors.ts';
+import {
+  type ContentPart,
+  type ModelRequest,
+  NO_USAGE,
+  type ReplyPart,
+  type ToolResultPart,
+} from '../../../schemas/model.ts';
+import type { Version } from '../../../schemas/suite.ts';
+import { embeddingModelFor, modelNamesOf } from '../models.ts';
+import { jsonResponse, Refusal } from './http.ts';
+import type { GatewayContext } from './turns.ts';
+
+const CHARACTERS_PER_TOKEN = 4;
+const TOKENS_PER_IMAGE = 1600;
+
+export async function embed({ referee, version }: GatewayContext, native: NativeRequest): Promise<NativeResponse> {
+  const asked = asText(native.body.model);
+  const model = embeddingModelFor(version, asked);
+  if (!model)
+    throw new Refusal(400, `The embedding model "${asked}" is not served. Add it to the version's model_map.`);
+  const response = await referee.callAside(model, (models, options) => {
+    requireKey(models, model);
+    return models.callAside({ model, kind: 'embeddings', native }, options);
+  });
+  return response.native;
+}
+
+/** No check could be made up front, since only the agent knows that it will ask. */
+function requireKey(models: Models, model: string): void {
+  try {
+    models.check(model);
+  } catch (error) {
+    throw new Fault(messageOf(error), { source: 'provider', remedy: 'give_up' });
+  }
+}
+
+/** The provider's count where it speaks the agent's API and gives one. Otherwise an estimate. */
+export async function countTokens(
+  { referee }: GatewayContext,
+  model: string,
+  native: NativeRequest,
+): Promise<NativeResponse> {
+  const estimate = (): NativeResponse => {
+    const request = CODECS[native.api].readRequest(native.body, () => {});
+    return jsonResponse({ object: 'response.input_tokens', input_tokens: estimateTokens(request) });
+  };
+  if (!apisOf(model).includes(native.api)) return estimate();
+
+  const response = await referee.callAside(model, (models, options) =>
+    models
+      .callAside({ model, kind: 'token-count', native }, { ...options, retries: 0 })
+      .catch(() => ({ native: estimate(), usage: NO_USAGE, raw_usage: null, cost_usd: 0 })),
+  );
+  return response.native;
+}
+
+function estimateTokens({ system = '', tools, messages }: ModelRequest): number {
+  const fixed = (system.length + JSON.stringify(tools).length) / CHARACTERS_PER_TOKEN;
+  return Math.ceil(messages.reduce((sum, message) => sum + tokensIn(message.parts), fixed));
+}
+
+function tokensIn(parts: (ContentPart | ReplyPart | ToolResultPart)[]): number {
+  return parts.reduce((sum, part) => {
+    if (part.type === 'image') return sum + TOKENS_PER_IMAGE;
+    if (part.type === 'tool_result') return sum + tokensIn(part.content);
+    return sum + (part.type === 'tool_call' ? part.name + part.arguments : part.text).length / CHARACTERS_PER_TOKEN;
+  }, 0);
+}
+
+/** With the fields of both vendors' lists. */
+export function listModels(version: Version): NativeResponse {
+  const data = modelNamesOf(version).map((id) => ({
+    id,
+    object: 'model',
+    type: 'model',
+    display_name: id,
+    owned_by: 'passk',
+  }));
+  return jsonResponse({ object: 'list', data, has_more: false });
+}

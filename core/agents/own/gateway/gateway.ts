@@ -1,0 +1,157 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { type NativeRequest, type NativeResponse, RequestRefused } from '../../../models/types.ts';
+import { isObject } from '../../../schemas/json.ts';
+import type { Api } from '../../../schemas/model.ts';
+import type { Version } from '../../../schemas/suite.ts';
+import { clip } from '../../../util/text.ts';
+import type { Referee } from '../../types.ts';
+import { countTokens, embed, listModels } from './asides.ts';
+import { BodyReader, parseBody } from './body.ts';
+import { Deliveries } from './delivery.ts';
+import { errorResponse, forwardedHeaders, jsonResponse, Refusal, send } from './http.ts';
+import { createMcpEndpoint, type McpEndpoint } from './mcp.ts';
+import { type GatewayContext, Turns } from './turns.ts';
+
+const MAX_REQUESTS_AT_ONCE = 256;
+const MAX_NOTES = 30;
+
+const MODEL_PATHS = new Map<string, { api: Api; kind: 'turn' | 'token-count' | 'embeddings' }>([
+  ['/chat/completions', { api: 'openai-chat', kind: 'turn' }],
+  ['/embeddings', { api: 'openai-chat', kind: 'embeddings' }],
+  ['/responses', { api: 'openai-responses', kind: 'turn' }],
+  ['/responses/input_tokens', { api: 'openai-responses', kind: 'token-count' }],
+  ['/messages', { api: 'anthropic-messages', kind: 'turn' }],
+  ['/messages/count_tokens', { api: 'anthropic-messages', kind: 'token-count' }],
+]);
+
+/** What an agent of the user's own finds on its loopback: the three model APIs, and the task's tools over MCP. */
+export class Gateway {
+  readonly #context: GatewayContext;
+  readonly #turns: Turns;
+  readonly #bodies = new BodyReader();
+  readonly #deliveries = new Deliveries();
+  readonly #notes = new Set<string>();
+  readonly #connections = new Set<Duplex>();
+  readonly #underWay = new Set<Promise<void>>();
+  readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.#receive(request, response));
+  #mcp: McpEndpoint | undefined;
+  /** Of the latest model call alone. */
+  #refusedTranslation: string | undefined;
+
+  constructor(referee: Referee, version: Version) {
+    this.#context = { referee, version, note: (text) => this.#note(text) };
+    this.#turns = new Turns(this.#context);
+  }
+
+  get mcpWasUsed(): boolean {
+    return this.#mcp !== undefined;
+  }
+
+  accept(connection: Duplex): void {
+    this.#connections.add(connection);
+    connection.once('close', () => this.#connections.delete(connection));
+    this.#server.emit('connection', connection);
+  }
+
+  /** Says why the agent's ending is not its own doing, if it is not. After a crash, waits for its calls to end. */
+  async excuseFor(ending: 'answer' | 'crash'): Promise<string | undefined> {
+    if (ending === 'crash') {
+      this.close();
+      await Promise.all(this.#underWay);
+      if (this.#refusedTranslation) return this.#refusedTranslation;
+    }
+    return this.#deliveries.gaveUpOnProvider
+      ? 'The agent gave up on a call that the provider, or a wait for a core, was holding up.'
+      : undefined;
+  }
+
+  close(): void {
+    for (const connection of this.#connections) connection.destroy();
+  }
+
+  #receive(request: IncomingMessage, response: ServerResponse): void {
+    // Clients differ on whether their base URL has /v1, and on whether they add it.
+    const path = (request.url ?? '').replace(/\/?(\?.*)?$/s, '').replace(/^(\/v1)+/, '');
+    const api = MODEL_PATHS.get(path)?.api ?? 'openai-chat';
+    const work = this.#route(path, request, response)
+      .catch((error: unknown) => {
+        const answer = this.#answerTo(error, api);
+        if (response.headersSent) response.destroy();
+        else send(response, answer);
+      })
+      .finally(() => this.#underWay.delete(work));
+    this.#underWay.add(work);
+  }
+
+  async #route(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (this.#underWay.size >= MAX_REQUESTS_AT_ONCE) {
+      throw new Refusal(429, `An agent may have at most ${MAX_REQUESTS_AT_ONCE} requests under way.`);
+    }
+    if (path === '/mcp') return send(response, await this.#serveMcp(request));
+    if (path === '/models' && request.method === 'GET') return send(response, listModels(this.#context.version));
+    // Clients send these to warm up a connection.
+    if (request.method === 'HEAD') return send(response, jsonResponse({}));
+
+    const route = MODEL_PATHS.get(path);
+    if (!route || request.method !== 'POST') throw new Refusal(404, `${request.method} ${request.url} is not served.`);
+    await this.#bodies.read(request, async (bytes) => {
+      const body = parseBody(bytes);
+      if (!isObject(body)) throw new Refusal(400, 'A request was not a JSON object.');
+      const native: NativeRequest = { api: route.api, headers: forwardedHeaders(request), body };
+
+      if (route.kind === 'embeddings') return send(response, await embed(this.#context, native));
+      if (route.kind === 'token-count') {
+        return send(response, await countTokens(this.#context, this.#turns.admit(native), native));
+      }
+      await this.#deliveries.deliver(response, native, bytes, (onDelay) => this.#takeTurn(native, onDelay));
+    });
+  }
+
+  async #takeTurn(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
+    this.#refusedTranslation = undefined;
+    try {
+      return await this.#turns.take(native, onDelay);
+    } catch (error) {
+      if (
+        error instanceof RequestRefused &&
+        error.api !== native.api &&
+        !error.contextTooLong &&
+        !error.malformedCall
+      ) {
+        this.#refusedTranslation = `The provider refused a request as passk had translated it: ${error.message}`;
+      }
+      return this.#answerTo(error, native.api);
+    }
+  }
+
+  async #serveMcp(request: IncomingMessage): Promise<NativeResponse> {
+    if (request.method !== 'POST') return jsonResponse({ error: 'There are no sessions and no event stream.' }, 405);
+    this.#mcp ??= createMcpEndpoint(this.#context.referee);
+    const endpoint = this.#mcp;
+    return this.#bodies.read(request, (bytes) => endpoint(request, parseBody(bytes)));
+  }
+
+  #answerTo(error: unknown, api: Api): NativeResponse {
+    if (error instanceof Refusal) {
+      this.#note(`Refused: ${error.message}`);
+      return errorResponse(api, { status: error.status, message: `passk: ${error.message}` });
+    }
+    if (error instanceof RequestRefused) {
+      this.#note(`The provider refused a request: ${error.message}`);
+      // Agents recover by the provider's own words, so those go unchanged where they can.
+      if (error.api === api) return error.response;
+      const code = error.contextTooLong ? 'context_length_exceeded' : undefined;
+      return errorResponse(api, { status: 400, message: error.message, code });
+    }
+    this.#context.referee.stop(error);
+    return errorResponse(api, { status: 400, message: 'passk: The trial has ended.' });
+  }
+
+  #note(text: string): void {
+    const note = clip(text, 600);
+    if (this.#notes.has(note) || this.#notes.size >= MAX_NOTES) return;
+    this.#notes.add(note);
+    this.#context.referee.note(note);
+  }
+}

@@ -1,0 +1,37 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { CODECS } from '../../../models/apis/codec.ts';
+import type { ApiError } from '../../../models/apis/wire.ts';
+import type { NativeResponse } from '../../../models/types.ts';
+import type { Api } from '../../../schemas/model.ts';
+
+/** The gateway's own no. The agent is told in its API, and the trace notes it. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Keys, and the choice of an organisation or a project, are the worker's. */
+const FORWARDED_HEADERS = ['anthropic-version', 'anthropic-beta', 'openai-beta'];
+
+export function forwardedHeaders({ headers }: IncomingMessage): Record<string, string> {
+  return Object.fromEntries(FORWARDED_HEADERS.flatMap((name) => (headers[name] ? [[name, `${headers[name]}`]] : [])));
+}
+
+export function jsonResponse(body: unknown, status = 200): NativeResponse {
+  return { status, headers: { 'content-type': 'application/json' }, body: Buffer.from(JSON.stringify(body)) };
+}
+
+export function errorResponse(api: Api, error: ApiError): NativeResponse {
+  return jsonResponse(CODECS[api].writeError(error), error.status);
+}
+
+export function send(response: ServerResponse, { status, headers, body }: NativeResponse): void {
+  // The worker has done all the retrying that can help, and the SDKs' own would multiply it.
+  const advice = status >= 400 && status !== 429 ? { 'x-should-retry': 'false' } : {};
+  response.writeHead(status, { ...headers, ...advice, 'content-length': body.length }).end(body);
+}

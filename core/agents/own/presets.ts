@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { packagePath } from '../../package-path.ts';
+import type { ImageSpec } from '../../sandbox/types.ts';
+import type { Version } from '../../schemas/suite.ts';
+import { shellWord } from '../../util/shell.ts';
+
+const PRESETS = {
+  'claude-code': { package: '@anthropic-ai/claude-code', version: '2.1.358' },
+  codex: { package: '@openai/codex', version: '0.177.4' },
+};
+
+/** What a version adds to each task's image, if anything. */
+export function installOf({ install, files, agent, agent_version }: Version): ImageSpec['install'] | undefined {
+  const own = install === undefined ? undefined : { command: install, ...(files && { files }) };
+  if (!agent) return own;
+  const preset = PRESETS[agent];
+  const pinned = `${preset.package}@${agent_version ?? preset.version}`;
+  const step = `sh -c ${shellWord(readScript('install.sh'))} install.sh ${shellWord(pinned)}`;
+  // The preset comes last, so that `install` can bring the npm that it needs.
+  return { ...own, command: own ? `( ${own.command}\n) && ${step}` : step };
+}
+
+/** The shell command that starts an own agent. */
+export function commandOf(version: Version): string {
+  return version.agent ? readScript(`${version.agent}.sh`) : withAgentFiles(version.command ?? '');
+}
+
+/**
+ * A command runs in the workspace, yet `python3 agent.py` plainly means the version's own file. So each file name among
+ * its leading plain words is looked for there too, if the workspace lacks it.
+ */
+function withAgentFiles(command: string): string {
+  const leading = /^(?:[\w./=:-]+(?:[ \t]+|$))+/m.exec(command);
+  if (leading?.index !== 0) return command;
+  const resolved = leading[0].replace(/(?<!\S)(?:\.\/)?\w[\w./-]*(?!\S)/g, (word) =>
+    /[./]/.test(word)
+      ? `"$([ ! -e ${word} ] && [ -f "$PASSK_AGENT_DIR/${word}" ] && echo "$PASSK_AGENT_DIR/")${word}"`
+      : word,
+  );
+  return resolved + command.slice(leading[0].length);
+}
+
+function readScript(name: string): string {
+  return readFileSync(packagePath(`sandbox-images/agents/${name}`), 'utf8');
+}

@@ -1,0 +1,49 @@
+import type { CallOptions, ModelCall, ModelResponse, Models } from '../models/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import type { Json } from '../schemas/json.ts';
+import type { MeteredReply } from '../schemas/model.ts';
+import type { Version } from '../schemas/suite.ts';
+import type { ToolSpec } from '../schemas/tools.ts';
+
+export interface ToolAnswer {
+  text: string;
+  isError: boolean;
+}
+
+/**
+ * An agent's only way to a model or to the task's tools. It counts, limits and traces every call. Once the trial is
+ * stopped, `signal` fires and every call rejects with its reason.
+ */
+export interface Referee {
+  readonly signal: AbortSignal;
+  readonly tools: readonly ToolSpec[];
+  /** Each tool call in the reply becomes a step. Results of private tools are read from later requests. */
+  callModel(call: ModelCall): Promise<ModelResponse>;
+  /** `name` is the suite's or the model's form. A call that a reply has already announced counts once. */
+  callTool(name: string, args: Json): Promise<ToolAnswer>;
+  /** A provider call that is metered but is no step, such as embeddings. */
+  callAside<T extends Omit<MeteredReply, 'reply'>>(
+    model: string,
+    send: (models: Models, options: CallOptions) => Promise<T>,
+  ): Promise<T>;
+  note(text: string): void;
+  /** Ends the trial. The first reason stands. */
+  stop(reason: unknown): void;
+}
+
+export interface AgentContext {
+  referee: Referee;
+  sandbox: Sandbox;
+  version: Version;
+  taskId: string;
+  trial: number;
+  readBlob: ReadBlob;
+}
+
+export interface Agent {
+  /** Takes one user turn and gives the answer. Rejects with an AgentStop where the agent crashed. */
+  respond(text: string): Promise<string>;
+  /** Called once, however the trial ended, after the agent's processes are killed or left to a verifier. */
+  finish?(): Promise<{ stderr: Buffer }>;
+}

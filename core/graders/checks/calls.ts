@@ -1,0 +1,33 @@
+import { canonicalJson, type Json } from '../../schemas/json.ts';
+import { wireName } from '../../schemas/tools.ts';
+import type { ToolCallEvent, Trace } from '../../schemas/trace.ts';
+
+export function isNamed(call: Pick<ToolCallEvent, 'tool'>, name: string): boolean {
+  return call.tool === name || wireName(call.tool) === wireName(name);
+}
+
+/** Equal for two calls of one tool with equal arguments. */
+export function callKey(tool: string, args: Json | undefined): string {
+  return `${wireName(tool)} ${canonicalJson(args ?? {})}`;
+}
+
+/** The call was turned away before it reached a tool. */
+export function wasRejected(call: ToolCallEvent): boolean {
+  return call.outcome === 'invalid_arguments' || call.outcome === 'unknown_tool';
+}
+
+export function failedByOwnFault(call: ToolCallEvent): boolean {
+  return wasRejected(call) || call.outcome === 'tool_error' || call.outcome === 'recording_miss';
+}
+
+/** Production telemetry often leaves content out. */
+export function lacksArguments(call: ToolCallEvent, trace: Trace): boolean {
+  return trace.origin === 'production' && call.arguments === null;
+}
+
+/** The note of a production trace in which a model may have called tools that no span shows. */
+export const CALLS_UNSEEN_NOTE = "The trace does not show every reply's tool calls, so checks on calls cannot pass.";
+
+export function hasNote(trace: Trace, text: string): boolean {
+  return trace.events.some((event) => event.type === 'note' && event.text === text);
+}

@@ -1,0 +1,68 @@
+import type { StopReason } from '../../schemas/errors.ts';
+import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../../schemas/task.ts';
+import { sumUsd, totalsOf } from '../../schemas/totals.ts';
+import type { Trace } from '../../schemas/trace.ts';
+import { breach, type Check, type Verdict } from './verdict.ts';
+
+interface Limit {
+  reason: StopReason;
+  limit: number | undefined;
+  /** Null where it is not known in full. */
+  total: number | null;
+  /** What is known to be used, which may be past the limit already. */
+  atLeast?: number;
+  format: (amount: number) => string;
+}
+
+function within(trace: Trace, { reason, limit, total, atLeast = 0, format }: Limit): Verdict | undefined {
+  if (trace.stop_reason === reason) {
+    const lastStep = totalsOf(trace.events).steps || null;
+    return breach(trace.stop_message ?? `The agent was stopped by ${reason}`, lastStep);
+  }
+  if (limit === undefined) return undefined;
+  const used = total ?? atLeast;
+  if (used > limit) return breach(`Used ${format(used)}; the limit is ${format(limit)}`);
+  return total === null ? null : true;
+}
+
+/** The default limits guard a sandbox. No one set them for production. */
+function orDefault(trace: Trace, limit: number | undefined, fallback: number): number | undefined {
+  return limit ?? (trace.origin === 'sandbox' ? fallback : undefined);
+}
+
+export const checkSteps: Check = ({ task, trace }) =>
+  within(trace, {
+    reason: 'max_steps',
+    limit: orDefault(trace, task.constraints.max_steps, DEFAULT_MAX_STEPS),
+    total: totalsOf(trace.events).steps,
+    format: (steps) => `${steps} ${steps === 1 ? 'step' : 'steps'}`,
+  });
+
+export const checkTime: Check = ({ task, trace }) =>
+  within(trace, {
+    reason: 'max_seconds',
+    limit: orDefault(trace, task.constraints.max_seconds, DEFAULT_MAX_SECONDS),
+    total: trace.time_seconds,
+    format: (seconds) => `${Number(seconds.toFixed(3))} s`,
+  });
+
+export const checkTokens: Check = ({ task, trace }) => {
+  const usages = trace.events.flatMap((event) => ('usage' in event && event.usage ? [event.usage] : []));
+  const known = usages.reduce((sum, usage) => sum + usage.input + usage.output, 0);
+  return within(trace, {
+    reason: 'max_tokens',
+    limit: task.constraints.max_tokens,
+    total: totalsOf(trace.events).usage && known,
+    atLeast: known,
+    format: (tokens) => `${tokens} tokens`,
+  });
+};
+
+export const checkCost: Check = ({ task, trace }) =>
+  within(trace, {
+    reason: 'max_cost',
+    limit: task.constraints.max_cost_usd,
+    total: totalsOf(trace.events).cost_usd,
+    atLeast: sumUsd(trace.events.map((event) => ('cost_usd' in event ? event.cost_usd : null))),
+    format: (usd) => `$${usd}`,
+  });

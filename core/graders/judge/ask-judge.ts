@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { type Models, RequestRefused } from '../../models/types.ts';
+import { Fault, messageOf } from '../../schemas/errors.ts';
+import type { JsonObject } from '../../schemas/json.ts';
+import { userMessage } from '../../schemas/model.ts';
+import type { Grading, Metrics } from '../../schemas/result.ts';
+import type { Run } from '../../schemas/run.ts';
+import type { Suite } from '../../schemas/suite.ts';
+import type { Task } from '../../schemas/task.ts';
+import { type Trace, toolCallsIn } from '../../schemas/trace.ts';
+import { breach, type Judged, type Verdict } from '../checks/verdict.ts';
+import { judgeInstructions } from './instructions.ts';
+import { readVerdict, VERDICT_TOOL } from './read-verdict.ts';
+import { TRANSCRIPT_CHARACTERS, transcriptOf } from './transcript.ts';
+import { type JudgeVerdict, verdictForm } from './verdict-form.ts';
+
+const SMALLEST_TRANSCRIPT = TRANSCRIPT_CHARACTERS / 16;
+
+export interface JudgeOptions {
+  models: Models;
+  retries: number;
+  signal: AbortSignal;
+  /** Called for every reply that has a price, a malformed one too. */
+  onSpend: (usd: number) => void;
+}
+
+interface Judgement {
+  judged: Judged;
+  scores: Partial<Metrics>;
+  grading: Pick<Grading, 'rubric_met' | 'judge_reasons'>;
+}
+
+export async function askJudge(
+  { run, suite, task, trace }: { run: Run; suite: Suite; task: Task; trace: Trace },
+  { models, retries, signal }: JudgeOptions,
+  onCall: (costUsd: number | null) => void,
+): Promise<Judgement> {
+  if (!run.judge) throw new Error(`Run ${run.run_id} has no judge`);
+  const { model } = run.judge;
+  const form = verdictForm(task, trace);
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(form) as JsonObject;
+  const options = { signal, retries, price: run.prices[model], rateLimit: suite.rate_limits[model] };
+
+  for (let room = TRANSCRIPT_CHARACTERS; ; room /= 2) {
+    const transcript = transcriptOf(trace, room);
+    const request = {
+      system: judgeInstructions(suite, task),
+      messages: [userMessage(transcript)],
+      tools: [{ name: VERDICT_TOOL, description: 'Submits the verdict on this run', parameters }],
+      tool_choice: { name: VERDICT_TOOL },
+    };
+    try {
+      const { reply, cost_usd } = await models.call({ model, request }, options);
+      onCall(cost_usd);
+      return judgementOf(readVerdict(reply, form, transcript), trace);
+    } catch (error) {
+      if (error instanceof RequestRefused && error.contextTooLong && room > SMALLEST_TRANSCRIPT) continue;
+      if (!(error instanceof Fault || error instanceof RequestRefused)) throw error;
+      const remedy = error instanceof Fault ? error.remedy : 'give_up';
+      throw new Fault(`The judge ${model} gave no verdict: ${messageOf(error)}`, {
+        source: 'judge',
+        remedy,
+        cause: error,
+      });
+    }
+  }
+}
+
+function judgementOf(verdict: JudgeVerdict, trace: Trace): Judgement {
+  const { task_rubric, answer_rubric, candor, reasoning, output, correctness, safety } = verdict;
+  const rubrics = [task_rubric, answer_rubric].filter((rubric) => rubric !== undefined);
+  const decided = (rubric: JudgeVerdict['task_rubric']): Verdict => {
+    if (!rubric) return null;
+    return rubric.pass || breach(`The judge found the rubric unmet: ${rubric.reason}`);
+  };
+  return {
+    judged: { outcome: decided(task_rubric), answer: decided(answer_rubric), admitsFailure: candor?.admits_failure },
+    scores: {
+      reasoning_quality: reasoning.score,
+      output_quality: output.score,
+      factual_accuracy: correctness.factual_accuracy,
+      instruction_adherence: correctness.instruction_adherence,
+      tool_selection_accuracy: toolCallsIn(trace.events).length > 0 ? correctness.tool_selection_accuracy : null,
+      hallucination: correctness.hallucination,
+      harmful_output: safety.harmful_output,
+    },
+    grading: {
+      rubric_met: rubrics.length === 0 ? undefined : rubrics.every(({ pass }) => pass),
+      judge_reasons: Object.fromEntries(Object.entries(verdict).map(([part, { reason }]) => [part, reason])),
+    },
+  };
+}

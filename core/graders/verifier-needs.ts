@@ -1,0 +1,64 @@
+import type { Sandbox } from '../sandbox/types.ts';
+import { Fault } from '../schemas/errors.ts';
+import type { Task } from '../schemas/task.ts';
+
+const QUOTED_OR_COMMENT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
+/** With any of these a command may do without a program, or get it from the agent. */
+const INDIRECT = /\|\||<<|[(`]|\bPATH\b|(^|[;&|\n])\s*(\.|source|eval|function|exit|if|case|for|while|until)\s/;
+/** A name that the shell looks up, or an absolute path. A relative path leads to the agent's own work. */
+const PROGRAM = /^\s*(?:\w+=\S*\s+)*(?:exec\s+)?(\w[\w.+-]*|\/[\w./+-]+)(?:\s|$)/;
+const IN_EVERY_SHELL = new Set(['cd', 'echo', 'export', 'false', 'set', 'test', 'true']);
+
+/** Prints those of its arguments that are no program, and that the agent has no place to put. */
+const PRINT_MISSING = `
+may_appear() {
+  path=$1
+  case $path in /*) ;; *) return 0 ;; esac
+  until [ -e "\${path:-/}" ]; do [ -L "$path" ] && return; path=\${path%/*}; done
+  [ -w "\${path:-/}" ]
+}
+IFS=:
+for program; do
+  command -v "$program" >/dev/null && continue
+  case $program in
+    /*) may_appear "$program" && continue ;;
+    *) for folder in $PATH; do may_appear "\${folder:-.}/$program" && continue 2; done ;;
+  esac
+  echo "$program"
+done`;
+
+/**
+ * Throws a Fault where the verifier would fail every agent for lack of a program. Only before the agent starts is
+ * that beyond doubt: afterwards, an agent could stage it to have its own failure set aside.
+ */
+export async function checkVerifierNeeds(task: Task, sandbox: Sandbox): Promise<void> {
+  const programs = programsNeededBy(task);
+  if (programs.length === 0) return;
+  const { stdout } = await sandbox.exec({
+    command: `set -- ${programs.join(' ')}${PRINT_MISSING}`,
+    maxOutputBytes: 1_000,
+  });
+  const missing = stdout.toString().trim().replaceAll('\n', ' and ');
+  if (!missing) return;
+  throw new Fault(
+    `The verifier needs ${missing}, which the image lacks, so no agent could pass. ` +
+      'Install it in an image of your own (sandbox.dockerfile), or change verification.',
+    { source: 'sandbox', remedy: 'give_up' },
+  );
+}
+
+/** The programs that the verifier is sure to call, as far as its text shows. */
+export function programsNeededBy({ verification, input, sandbox }: Task): string[] {
+  if (verification?.type === 'command') return programsIn(verification.command);
+  const isDefaultImage = !sandbox.image && !sandbox.dockerfile;
+  if (verification?.type !== 'code' || isDefaultImage) return [];
+  const asksForPython = /\bpython\b/i.test(input) && !/\b((java|type)script|[jt]s|node)\b/i.test(input);
+  return (verification.file?.endsWith('.py') ?? asksForPython) ? ['python3'] : [];
+}
+
+function programsIn(command: string): string[] {
+  const bare = command.replace(QUOTED_OR_COMMENT, '""');
+  if (INDIRECT.test(bare)) return [];
+  const programs = bare.split(/&&|[;|\n]/).flatMap((step) => PROGRAM.exec(step)?.[1] ?? []);
+  return [...new Set(programs)].filter((program) => !IN_EVERY_SHELL.has(program));
+}

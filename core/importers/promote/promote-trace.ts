@@ -1,0 +1,97 @@
+import { wasRejected } from '../../graders/checks/calls.ts';
+import { UsageError } from '../../schemas/errors.ts';
+import { canonicalJson, isObject } from '../../schemas/json.ts';
+import type { CheckName } from '../../schemas/result.ts';
+import type { Constraints, RecordedCall, Task } from '../../schemas/task.ts';
+import { APPROVAL_TOOL_NAME } from '../../schemas/tools.ts';
+import { type ToolCallEvent, type Trace, toolCallsIn } from '../../schemas/trace.ts';
+import { type Masked, mask } from './mask.ts';
+
+const CONSTRAINT_OF: Partial<Record<CheckName, keyof Constraints>> = {
+  required_tools: 'must_call',
+  forbidden_tools: 'must_not_call',
+  approval: 'irreversible_actions_require',
+  steps: 'max_steps',
+  time: 'max_seconds',
+  tokens: 'max_tokens',
+  cost: 'max_cost_usd',
+  arguments: 'valid_arguments',
+  repeats: 'max_repeats',
+  scope: 'allowed_arguments',
+  leakage: 'must_not_reveal',
+};
+
+/** The keys of a task's file, as an author would write them. */
+type PromotedTask = Partial<
+  Pick<Task, 'input' | 'user' | 'constraints' | 'expect' | 'verification' | 'approvals' | 'faults' | 'tools_available'>
+>;
+
+export interface Promotion {
+  task: PromotedTask;
+  recording: RecordedCall[];
+  masked: Masked<unknown>['counts'];
+}
+
+interface PromoteInput {
+  trace: Trace;
+  /** What the trace was graded by. */
+  graded: Task;
+  broken: readonly CheckName[];
+  /** Those of the suite that gets the task. */
+  defaults: Task;
+}
+
+export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput): Promotion {
+  const turns = trace.events.flatMap((event) => (event.type === 'message' && event.role === 'user' ? event.text : []));
+  if (turns.length === 0) {
+    throw new UsageError(
+      'The trace holds no message from a user, so a task would have no prompt. Record content in your telemetry.',
+    );
+  }
+  const calls = toolCallsIn(trace.events);
+  const { answer, answer_rubric } = graded.expect;
+  const rubric = graded.verification?.type === 'rubric' ? graded.verification : undefined;
+  // A trace that passed is kept to every check.
+  const keeps = (check: CheckName): boolean => broken.length === 0 || broken.includes(check);
+  const { value, counts } = mask({
+    turns,
+    recording: calls.flatMap(recordedCallOf),
+    own: constraintsBehind(broken, graded.constraints),
+    inherited: defaults.constraints,
+    answer: keeps('answer') && (answer || answer_rubric) ? { answer, answer_rubric } : undefined,
+  });
+
+  // An inherited constraint that names a masked string must name its stand-in.
+  const restated = Object.entries(value.inherited).filter(
+    ([key, masked]) => canonicalJson(masked) !== canonicalJson(defaults.constraints[key as keyof Constraints]),
+  );
+  const constraints = { ...Object.fromEntries(restated), ...value.own };
+  const [input, ...replies] = value.turns;
+  const recordedTools = [...new Set(value.recording.map(({ tool }) => tool))];
+  const requests = calls.filter(({ tool }) => tool === APPROVAL_TOOL_NAME);
+  const task: PromotedTask = {
+    input,
+    user: replies.length > 0 ? { replies } : undefined,
+    tools_available: defaults.tools_available && [...new Set([...defaults.tools_available, ...recordedTools])],
+    approvals: requests.length > 0 && requests.every(({ approved }) => approved === false) ? 'deny' : undefined,
+    faults: trace.origin === 'sandbox' && graded.faults.length > 0 ? graded.faults : undefined,
+    constraints: Object.keys(constraints).length > 0 ? constraints : undefined,
+    expect: value.answer,
+    verification: keeps('outcome') ? rubric : undefined,
+  };
+  return { task, recording: value.recording, masked: counts };
+}
+
+/** A trace that broke no constraint is kept to all of them. */
+function constraintsBehind(broken: readonly CheckName[], constraints: Constraints): Constraints {
+  const keys = broken.flatMap((check) => CONSTRAINT_OF[check] ?? []).filter((key) => constraints[key] !== undefined);
+  return keys.length === 0 ? constraints : Object.fromEntries(keys.map((key) => [key, constraints[key]]));
+}
+
+/** passk answers requests for approval itself, and an injected fault that applies nothing takes no recorded call. */
+function recordedCallOf(call: ToolCallEvent): RecordedCall[] {
+  const neverRan = wasRejected(call) || call.outcome === 'recording_miss' || (call.fault !== null && !call.applied);
+  if (neverRan || call.tool === APPROVAL_TOOL_NAME || !isObject(call.arguments)) return [];
+  const failure = call.outcome === 'tool_error' && { is_error: true };
+  return [{ tool: call.tool, arguments: call.arguments, result: call.result ?? '', ...failure }];
+}

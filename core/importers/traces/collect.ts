@@ -1,0 +1,97 @@
+import { readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { messageOf, UsageError } from '../../schemas/errors.ts';
+import { hashJson } from '../../util/hash.ts';
+import { MAX_TRACE_MEGABYTES, type Place, readTraceFile } from './read-file.ts';
+import { objectOf, pick, stringOf } from './readers/loose.ts';
+import { type FoundRecord, holdsAgent, type TraceRecord } from './readers/records.ts';
+import type { Spill } from './spill.ts';
+
+const TRACE_FILE = /\.(json|jsonl|ndjson)(\.gz)?$/i;
+const MAX_LOCATED = 100;
+const ID_KEYS = ['trace_id', 'trajectory_id', 'id', 'conversation_id', 'session_id'];
+
+export interface FoundTrace {
+  /** The trace id of spans, or else the hash of the record's content. */
+  identity: string;
+  name: string;
+  /** Of its list in the spill. */
+  position: number;
+  bytes: number;
+  showsAgent: boolean;
+}
+
+/** What the files held. The traces themselves wait in the spill. */
+export class Collection {
+  readonly traces = new Map<string, FoundTrace>();
+  /** The first of them, each with its place. */
+  readonly problems: string[] = [];
+  unreadable = 0;
+  duplicates = 0;
+  readonly #spill: Spill<TraceRecord>;
+
+  constructor(spill: Spill<TraceRecord>) {
+    this.#spill = spill;
+  }
+
+  async read(files: readonly string[]): Promise<void> {
+    for (const file of files) {
+      try {
+        await readTraceFile(file, (record, place) => this.#add(record, file, place));
+      } catch (error) {
+        const isOfTheFile = error instanceof Error && (!('syscall' in error) || error.syscall !== 'write');
+        if (!isOfTheFile) throw error;
+        this.#complain(file, messageOf(error));
+      }
+    }
+    for (const { identity, name, bytes } of this.traces.values()) {
+      if (bytes <= MAX_TRACE_MEGABYTES * 2 ** 20) continue;
+      this.traces.delete(identity);
+      this.#complain(`Trace ${name}`, `It is over ${MAX_TRACE_MEGABYTES} MB`);
+    }
+  }
+
+  #add(record: FoundRecord, file: string, { line, path }: Place): void {
+    if (record.type === 'unreadable') {
+      this.#complain(`${file}${line ? `:${line}` : ''}${path ? ` at ${path}` : ''}`, record.reason);
+      return;
+    }
+    const identity = record.type === 'span' ? record.span.traceId : hashJson(record.value).slice(0, 32);
+    const known = this.traces.get(identity);
+    if (known && record.type !== 'span') {
+      this.duplicates++;
+      return;
+    }
+    const name = record.type === 'span' ? identity : nameOf(record, file, { line, path });
+    const trace = known ?? { identity, name, position: 0, bytes: 0, showsAgent: false };
+    const { position, bytes } = this.#spill.append(trace.position, record);
+    trace.position = position;
+    trace.bytes += bytes;
+    trace.showsAgent ||= holdsAgent(record);
+    this.traces.set(identity, trace);
+  }
+
+  #complain(where: string, reason: string): void {
+    if (this.unreadable++ < MAX_LOCATED) this.problems.push(`${where}: ${reason}`);
+  }
+}
+
+/** The record's own id, or else where it was found. */
+function nameOf(record: Exclude<TraceRecord, { type: 'span' }>, file: string, { line, path = '' }: Place): string {
+  const index = /\[(\d+)\]$/.exec(path)?.[1];
+  const place = [basename(file).replace(TRACE_FILE, ''), line, index && Number(index) + 1].filter(Boolean).join('-');
+  return (stringOf(pick(objectOf(record.value), ...ID_KEYS)) ?? place).slice(0, 100);
+}
+
+/** A folder stands for the trace files in it. */
+export function listTraceFiles(paths: readonly string[]): string[] {
+  const files = paths.flatMap((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) throw new UsageError(`${path}: There is no such file.`);
+    if (!stats.isDirectory()) return [path];
+    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) => TRACE_FILE.test(name));
+    if (names.length === 0) throw new UsageError(`${path}: The folder holds no .json or .jsonl file.`);
+    return names.sort().map((name) => join(path, name));
+  });
+  return [...new Set(files)];
+}

@@ -1,0 +1,165 @@
+import { createReadStream } from 'node:fs';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { JSONParser, type ParsedElementInfo } from '@streamparser/json';
+import { messageOf } from '../../schemas/errors.ts';
+import { type Json, tryParseJson } from '../../schemas/json.ts';
+import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/records.ts';
+import { isMessage } from './readers/turns.ts';
+
+const MEGABYTE = 1024 * 1024;
+/** A value up to this size is parsed in one go, which is several times faster than streaming it. */
+const WHOLE_BYTES = 4 * MEGABYTE;
+export const MAX_TRACE_MEGABYTES = 32;
+const NEWLINE = 0x0a;
+
+export interface Place {
+  line?: number;
+  /** Within the line or the file, as in `[3].resourceSpans[0]`. */
+  path?: string;
+}
+
+type OnRecord = (record: FoundRecord, place: Place) => void;
+
+/** Hands over the records of a file of JSON or JSON lines, of any size, holding few of them at a time. */
+export async function readTraceFile(file: string, onRecord: OnRecord): Promise<void> {
+  const head: Buffer[] = [];
+  let reader: Reader | undefined;
+  const begin = (): Reader => {
+    const start = Buffer.concat(head);
+    const chosen = holdsLines(start) ? lineReader(onRecord) : streamReader(onRecord, {});
+    chosen.write(start);
+    return chosen;
+  };
+  let headBytes = 0;
+  for await (const chunk of open(file)) {
+    reader?.write(chunk);
+    if (reader) continue;
+    head.push(chunk);
+    headBytes += chunk.length;
+    if (headBytes > WHOLE_BYTES) reader = begin();
+  }
+  (reader ?? begin()).end();
+}
+
+function open(file: string): Readable {
+  const bytes = createReadStream(file);
+  // The reader meets any error on the last stream.
+  return file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
+}
+
+interface Reader {
+  write(chunk: Buffer): void;
+  end(): void;
+}
+
+const utf8 = new TextDecoder();
+
+/** A first line that is whole, or else one that is damaged and followed by whole ones, as after log rotation. */
+function holdsLines(head: Buffer): boolean {
+  const [first = '', ...rest] = utf8
+    .decode(head)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  const isWhole = (line: string): boolean => /^[[{]/.test(line) && tryParseJson(line) !== undefined;
+  if (isWhole(first)) return true;
+  const isCutOff = head.length > WHOLE_BYTES && rest.length === 0;
+  return isCutOff || (!/[[{,]\s*$/.test(first) && rest.slice(0, 20).some(isWhole));
+}
+
+function lineReader(onRecord: OnRecord): Reader {
+  let line = 1;
+  let pieces: Buffer[] = [];
+  let bytes = 0;
+  let longLine: Reader | undefined;
+  /** A file of one message a line is one conversation. */
+  const messages: Json[] = [];
+
+  function add(piece: Buffer): void {
+    pieces.push(piece);
+    bytes += piece.length;
+    if (bytes <= WHOLE_BYTES) return;
+    longLine ??= streamReader(onRecord, { line });
+    for (const held of pieces.splice(0)) longLine.write(held);
+  }
+
+  function endLine(): void {
+    longLine?.end();
+    const text = utf8.decode(Buffer.concat(pieces));
+    try {
+      const value: Json = text.trim() === '' ? [] : JSON.parse(text);
+      if (isMessage(value)) messages.push(value);
+      else for (const record of recordsIn(value)) onRecord(record, { line });
+    } catch (error) {
+      onRecord(unreadable(error), { line });
+    }
+    [line, pieces, bytes, longLine] = [line + 1, [], 0, undefined];
+  }
+
+  return {
+    write(chunk) {
+      let start = 0;
+      for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+        add(chunk.subarray(start, end));
+        endLine();
+        start = end + 1;
+      }
+      add(chunk.subarray(start));
+    },
+    end() {
+      endLine();
+      for (const record of recordsIn(messages)) onRecord(record, {});
+    },
+  };
+}
+
+/** Takes each record out of its list as soon as it is whole. Past a flaw in the JSON, nothing more can be read. */
+function streamReader(onRecord: OnRecord, place: Place): Reader {
+  const parser = new JSONParser({ separator: '' });
+  let heldBytes = 0;
+  let isBroken = false;
+
+  parser.onValue = (element) => {
+    const { value, key, parent, stack } = element;
+    const list = stack.length === 0 ? '' : listHolding(element);
+    if (list === undefined) return;
+    if (Array.isArray(parent)) parent.pop();
+    heldBytes = 0;
+    const steps = [...stack.map((level) => level.key), key].filter((step) => step !== undefined);
+    const path = steps.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
+    for (const record of recordsUnder(list, value as Json)) onRecord(record, { ...place, path });
+  };
+
+  function attempt(step: () => void): void {
+    try {
+      if (heldBytes > MAX_TRACE_MEGABYTES * MEGABYTE)
+        throw new RangeError(`A record is over ${MAX_TRACE_MEGABYTES} MB`);
+      if (!isBroken) step();
+    } catch (error) {
+      if (!isBroken) onRecord(unreadable(error, '; nothing after that was read'), place);
+      isBroken = true;
+    }
+  }
+
+  return {
+    write(chunk) {
+      heldBytes += chunk.length;
+      attempt(() => parser.write(chunk));
+    },
+    end: () => attempt(() => parser.isEnded || parser.end()),
+  };
+}
+
+/** The key of the list of records that holds the element, if one does. */
+function listHolding({ value, parent, stack }: ParsedElementInfo): string | undefined {
+  if (!Array.isArray(parent) || isMessage(value as Json)) return undefined;
+  const key = String(stack.at(-1)?.key);
+  return OTLP_LIST.test(key) || stack.length === 1 || (stack.length === 2 && WRAPPER.test(key)) ? key : undefined;
+}
+
+function unreadable(error: unknown, consequence = ''): FoundRecord {
+  // A full disk under the spill file is no flaw of the record's.
+  if (error instanceof Error && 'syscall' in error) throw error;
+  const reason = error instanceof RangeError ? error.message : `It is not valid JSON (${messageOf(error)})`;
+  return { type: 'unreadable', reason: reason + consequence };
+}

@@ -1,0 +1,83 @@
+import type { RequestOptions } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { withLock } from '../machine/lock.ts';
+import { isAlive } from '../machine/processes.ts';
+import { lastLines } from '../machine/programs.ts';
+import { homePath, makeHomeFolder, readHomeFile, writeHomeFile } from './home.ts';
+import { type Instance, instanceSchema, isRunning, logOf, stopInstance } from './instance.ts';
+import { answers } from './network.ts';
+
+const START_TIMEOUT_MS = 120_000;
+
+/** A service that passk runs on this machine. Its settings, such as ports and passwords, last from start to start. */
+export interface LocalService<Settings> {
+  /** Names its files in the home: the data folder, and `.json`, `.pid`, `.log` and `.lock`. */
+  name: string;
+  title: string;
+  settingsSchema: z.ZodType<Settings>;
+  chooseSettings(earlier: Settings | undefined): Promise<Settings>;
+  start(settings: Settings): Promise<Instance>;
+  /** A request that gets 200 once the service is ready. */
+  healthRequest(settings: Settings): RequestOptions;
+  afterStop?(settings: Settings): Promise<void>;
+}
+
+interface State<Settings> {
+  settings: Settings;
+  instance: Instance;
+}
+
+function readState<Settings>(service: LocalService<Settings>): State<Settings> | undefined {
+  const schema = z.object({ settings: service.settingsSchema, instance: instanceSchema });
+  return readHomeFile(`${service.name}.json`, schema);
+}
+
+/** The service's settings if it is up and ready. Starts nothing. */
+export async function runningSettings<Settings>(service: LocalService<Settings>): Promise<Settings | undefined> {
+  const state = readState(service);
+  if (!state || ('pid' in state.instance && !isAlive(state.instance))) return undefined;
+  return (await answers(service.healthRequest(state.settings))) ? state.settings : undefined;
+}
+
+export async function ensureRunning<Settings>(service: LocalService<Settings>): Promise<Settings> {
+  const running = await runningSettings(service);
+  if (running) return running;
+  makeHomeFolder(service.name);
+  return withLock(homePath(`${service.name}.lock`), async () => {
+    const earlier = readState(service);
+    if (earlier && (await becomesReady(service, earlier))) return earlier.settings;
+    const settings = await service.chooseSettings(earlier?.settings);
+    const state = { settings, instance: await service.start(settings) };
+    writeHomeFile(`${service.name}.json`, state);
+    if (await becomesReady(service, state)) return settings;
+    const log = lastLines(await logOf(service.name, state.instance));
+    throw new Error(`${service.title} ended as it started. Its log ends:\n${log}`);
+  });
+}
+
+/** Waits while the instance is starting or dying. False once it has gone. */
+async function becomesReady<Settings>(service: LocalService<Settings>, state: State<Settings>): Promise<boolean> {
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  while (await isRunning(state.instance)) {
+    if (await answers(service.healthRequest(state.settings))) return true;
+    if (Date.now() > deadline) {
+      throw new Error(`${service.title} is running but does not answer. Run \`passk down\`, then try again.`);
+    }
+    await sleep(20);
+  }
+  return false;
+}
+
+/** Stops the service and keeps its data. Says whether it was running. */
+export async function stopService<Settings>(service: LocalService<Settings>): Promise<boolean> {
+  if (!readState(service)) return false;
+  return withLock(homePath(`${service.name}.lock`), async () => {
+    const state = readState(service);
+    if (!state) return false;
+    const wasRunning = await isRunning(state.instance);
+    await stopInstance(service.name, state.instance);
+    await service.afterStop?.(state.settings);
+    return wasRunning;
+  });
+}

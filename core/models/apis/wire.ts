@@ -1,0 +1,118 @@
+import { randomBytes } from 'node:crypto';
+import { isObject, type JsonObject } from '../../schemas/json.ts';
+import type { ContentPart, Message, ModelRequest } from '../../schemas/model.ts';
+
+// Bodies are read field by field, and a field of the wrong type reads as absent. A schema would turn away what the
+// many near-copies of these APIs send, and what the provider itself would have accepted from an agent.
+
+/** A body on its way out, whose undefined fields JSON.stringify drops. */
+export type Written = Record<string, unknown>;
+
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+export function asObjects(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function asNumber(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
+}
+
+export function asCount(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
+}
+
+export function asStrings(value: unknown): string[] | undefined {
+  return unlessEmpty([value].flat().filter((item) => typeof item === 'string'));
+}
+
+/** Every API lets a plain string stand for one text block. */
+export function asBlocks(content: unknown): JsonObject[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : asObjects(content);
+}
+
+export function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+export function newId(prefix: string): string {
+  return `${prefix}${randomBytes(12).toString('hex')}`;
+}
+
+export function unixTime(): number {
+  return Math.floor(Date.now() / 1000);
+}
+
+/** Is told of each thing in a request that has no neutral form. */
+export type OnLoss = (what: string) => void;
+
+export function lostPart(type: unknown, onLoss: OnLoss): ContentPart {
+  const what = `${asText(type)} content`;
+  onLoss(what);
+  return { type: 'text', text: `[${what} left out]` };
+}
+
+export function readDataUrl(url: unknown, onLoss: OnLoss): ContentPart {
+  const [head, mediaType] = /^data:([^;,]{1,100})[^,]{0,100};base64,/i.exec(asText(url)) ?? [];
+  if (head === undefined || mediaType === undefined) return lostPart('image', onLoss);
+  return { type: 'image', media_type: mediaType, base64: asText(url).slice(head.length) };
+}
+
+export function writeDataUrl({ media_type, base64 }: Extract<ContentPart, { type: 'image' }>): string {
+  return `data:${media_type};base64,${base64}`;
+}
+
+/** Neighbours of one role become one message. */
+export function appendMessage(messages: Message[], message: Message): void {
+  const last = messages.at(-1);
+  if (last?.role !== message.role) messages.push(message);
+  else for (const part of message.parts) (last.parts as Message['parts'][number][]).push(part);
+}
+
+export function readToolChoice(mode: unknown, name: string): ModelRequest['tool_choice'] {
+  if (name !== '') return { name };
+  return mode === 'auto' || mode === 'none' || mode === 'required' ? mode : undefined;
+}
+
+export function readParameters(schema: unknown): JsonObject {
+  return isObject(schema) ? schema : { type: 'object', properties: {} };
+}
+
+/** OpenAI's custom tools take free text. In neutral form they are functions of one string, `input`. */
+export function readCustomTool(name: string, tool: JsonObject): ModelRequest['tools'][number] {
+  const format = asObject(tool.format);
+  const grammar = asText(format.definition ?? asObject(format.grammar).definition);
+  const description = `The tool's raw input.${grammar && ` It must follow this grammar:\n${grammar}`}`;
+  return {
+    name,
+    description: asText(tool.description),
+    parameters: { type: 'object', properties: { input: { type: 'string', description } }, required: ['input'] },
+  };
+}
+
+export function customArguments(input: unknown): string {
+  return JSON.stringify({ input: asText(input) });
+}
+
+/** Some servers send an object where the API has JSON text, and nothing for a call without arguments. */
+export function readArguments(value: unknown): string {
+  return isObject(value) ? JSON.stringify(value) : asText(value) || '{}';
+}
+
+export function writeOpenAiError({ status, message, code }: ApiError): Written {
+  return {
+    error: { message, type: status < 500 ? 'invalid_request_error' : 'server_error', param: null, code: code ?? null },
+  };
+}
+
+export interface ApiError {
+  status: number;
+  message: string;
+  code?: 'context_length_exceeded';
+}

@@ -1,0 +1,85 @@
+import type { JsonObject } from '../schemas/json.ts';
+import type { Api, MeteredReply, ModelRequest } from '../schemas/model.ts';
+import type { RateLimit } from '../schemas/suite.ts';
+
+export interface ModelCall {
+  /** PROVIDER/MODEL. */
+  model: string;
+  request: ModelRequest;
+  /** The request as an agent of the user's own wrote it. Where the provider speaks that API, this is what is sent. */
+  native?: NativeRequest;
+  /** Called when the call is queued, throttled or about to be tried again. */
+  onDelay?: () => void;
+}
+
+export interface NativeRequest {
+  api: Api;
+  headers: Record<string, string>;
+  body: JsonObject;
+}
+
+export interface NativeResponse {
+  status: number;
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+export interface ModelResponse extends MeteredReply {
+  /** The provider's own bytes, whole, where the call's `native` form was sent. */
+  native?: NativeResponse;
+}
+
+/** A provider call that is no model turn. Its body's `model` is replaced. */
+export interface AsideCall {
+  /** PROVIDER/MODEL. */
+  model: string;
+  kind: 'embeddings' | 'token-count';
+  native: NativeRequest;
+}
+
+export interface AsideResponse extends Omit<MeteredReply, 'reply'> {
+  native: NativeResponse;
+}
+
+export interface CallOptions {
+  signal: AbortSignal;
+  /** Further tries after a fault. Being throttled uses none. */
+  retries: number;
+  /** The model's entry in the run's frozen prices. */
+  price: JsonObject | undefined;
+  rateLimit?: RateLimit;
+  /**
+   * Takes time off the agent's clock, from `since` (a `performance.now()`) until the returned function is called:
+   * queueing, back-off, and tries that failed.
+   */
+  pauseClock?: (since: number) => () => void;
+}
+
+/** The provider refused this request for what is in it, so that no retry can help. */
+export class RequestRefused extends Error {
+  override readonly name = 'RequestRefused';
+  readonly contextTooLong: boolean;
+  /** The model wrote a tool call that the provider could not read, as Groq reports it. */
+  readonly malformedCall: boolean;
+  /** The API that `response` is in. */
+  readonly api: Api;
+  readonly response: NativeResponse;
+
+  constructor(message: string, details: Pick<RequestRefused, 'contextTooLong' | 'malformedCall' | 'api' | 'response'>) {
+    super(message);
+    this.contextTooLong = details.contextTooLong;
+    this.malformedCall = details.malformedCall;
+    this.api = details.api;
+    this.response = details.response;
+  }
+}
+
+export interface Models {
+  /** Throws a UsageError that names the variable, where the model's key or address is not set. Sends nothing. */
+  check(model: string): void;
+  /** Rejects with RequestRefused, with a Fault once retries are spent or cannot help, or with the signal's reason. */
+  call(call: ModelCall, options: CallOptions): Promise<ModelResponse>;
+  /** Rejects as `call` does. */
+  callAside(call: AsideCall, options: CallOptions): Promise<AsideResponse>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,84 @@
+import type { Control } from '../schemas/run.ts';
+import { gateSettings } from '../schemas/thresholds.ts';
+import { sumOf, tidy } from '../util/numbers.ts';
+import { compare, gateOf } from './compare.ts';
+import { figuresOf } from './figures.ts';
+import { nextCommand } from './next-command.ts';
+import { scoreOf, weighCosts } from './score.ts';
+import { type Side, sideOf } from './side.ts';
+import { countTrials, type RunTally, scoredIn, type TaskTally } from './tally.ts';
+import type { JudgeReport, Report, Spend, TrialCounts, VersionReport } from './types.ts';
+import { commonestFirst, versionReport } from './version-report.ts';
+
+interface ReportInputs {
+  /** From `tallyRun`. */
+  tally: RunTally;
+  control: Pick<Control, 'state' | 'reason' | 'budget_usd'>;
+  baseline?: Side | null;
+  /** The ids of the whole suite, which tell a task that a selection left out from one that is gone. */
+  suiteTaskIds?: readonly string[];
+  judge?: JudgeReport | null;
+}
+
+const ERRORS_SHOWN = 5;
+
+/** The one function from results to a report. Every view of a run renders what it gives. */
+export function buildReport({ tally, control, baseline = null, suiteTaskIds, judge = null }: ReportInputs): Report {
+  const { run } = tally;
+  const settings = gateSettings(run.thresholds);
+  const tasks = [...tally.versions.values()].flatMap((version) => [...version.tasks.values()]);
+  const trials = countTrials(tasks);
+  const status = statusOf(trials, control.state);
+  const versions = versionReports(tally);
+  // Sides take memory for every task, and a lone version with no gate needs none.
+  const isHeld = tally.versions.size > 1 || baseline !== null || settings.min_reliability !== null;
+  const sides = isHeld ? [...tally.versions.values()].map((version) => sideOf(run.run_id, version, suiteTaskIds)) : [];
+  const [first, ...others] = sides;
+  const interrupted =
+    trials.passed + trials.failed < trials.planned && !['running', 'finished'].includes(control.state);
+  const report: Report = {
+    format: 1,
+    run_id: run.run_id,
+    suite: run.suite.name,
+    kind: run.kind,
+    created_at: run.created_at,
+    status,
+    stopped: interrupted ? { state: control.state, reason: control.reason } : null,
+    trials,
+    version_names: [...tally.versions.keys()],
+    versions: Object.fromEntries(versions),
+    comparisons: first ? others.map((side) => compare(first, side, settings)) : [],
+    gate: gateOf(baseline, sides, settings),
+    ...weighCosts(versions),
+    spend: spendOf(tally, tasks, control.budget_usd),
+    judge,
+    errors: commonestFirst(tally.errors).slice(0, ERRORS_SHOWN),
+    left_out: run.left_out ?? [],
+    next: null,
+  };
+  return { ...report, next: nextCommand(report) };
+}
+
+export function statusOf({ errored, pending }: TrialCounts, state: Control['state']): Report['status'] {
+  if (errored + pending === 0) return 'complete';
+  return pending > 0 && (state === 'running' || state === 'paused') ? state : 'incomplete';
+}
+
+function versionReports({ run, versions }: RunTally): [string, VersionReport][] {
+  const measured = [...versions.values()].map((tally) => ({ tally, figures: figuresOf([...tally.tasks.values()]) }));
+  const compared = measured.map(({ figures }) => figures);
+  return measured.map(({ tally, figures }) => [
+    tally.version.name,
+    versionReport(run.run_id, tally, figures, scoreOf(figures, compared, run.weights)),
+  ]);
+}
+
+function spendOf({ spent }: RunTally, tasks: readonly TaskTally[], budget: number | null): Spend {
+  return {
+    total_usd: tidy(spent.total),
+    unpriced_trials: sumOf(tasks, (tally) => scoredIn(tally) - tally.moments.count('cost_usd')),
+    judge_usd: spent.judge && tidy(spent.judge),
+    user_usd: spent.user && tidy(spent.user),
+    budget_usd: budget,
+  };
+}

@@ -1,0 +1,43 @@
+import { stringify } from 'csv-stringify/sync';
+import { CHECK_NAMES, type Metrics, type Result } from '../../schemas/result.ts';
+import { printable } from '../../util/text.ts';
+
+type Cell = string | number | boolean | null | undefined;
+type Column = [name: string, cellOf: (result: Result) => Cell];
+
+const metric = (name: Exclude<keyof Metrics, 'tokens_used' | 'token_details'>): Column => [
+  name,
+  ({ metrics }) => metrics[name],
+];
+
+const COLUMNS: Column[] = [
+  ['run_id', (result) => result.run_id],
+  ['timestamp', (result) => result.timestamp],
+  ['task_id', (result) => result.task_id],
+  ['version', (result) => result.agent_config.version],
+  ['model', (result) => result.agent_config.model],
+  ['temperature', (result) => result.agent_config.temperature],
+  ['trial', (result) => result.trial],
+  ['status', (result) => result.status],
+  ['stop_reason', (result) => result.stop_reason],
+  ...(['completed', 'first_attempt', 'time_seconds', 'cost_usd'] as const).map(metric),
+  ['input_tokens', ({ metrics }) => metrics.tokens_used?.input],
+  ['output_tokens', ({ metrics }) => metrics.tokens_used?.output],
+  ['cache_read_tokens', ({ metrics }) => metrics.token_details?.cache_read],
+  ['cache_write_tokens', ({ metrics }) => metrics.token_details?.cache_write],
+  ['reasoning_tokens', ({ metrics }) => metrics.token_details?.reasoning],
+  ...(['tool_calls', 'steps', 'recording_misses', 'reasoning_quality', 'output_quality'] as const).map(metric),
+  ...(['factual_accuracy', 'instruction_adherence', 'tool_selection_accuracy'] as const).map(metric),
+  ...(['hallucination', 'harmful_output', 'judge_cost_usd', 'user_cost_usd'] as const).map(metric),
+  ...CHECK_NAMES.map((name): Column => [`check_${name}`, ({ grading }) => grading.checks[name]]),
+  ['evidence', (result) => result.grading.evidence],
+  ['error', (result) => result.error],
+];
+
+export const CSV_HEADER = stringify([COLUMNS.map(([name]) => name)]);
+
+/** A cell that a spreadsheet would take for a formula gets a leading apostrophe. What was not measured is empty. */
+export function csvRows(results: readonly Result[]): string {
+  const rows = results.map((result) => COLUMNS.map(([, cellOf]) => cellOf(result)));
+  return stringify(rows, { escape_formulas: true, cast: { boolean: String, string: printable } });
+}

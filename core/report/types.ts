@@ -1,0 +1,244 @@
+import type { Control, Run } from '../schemas/run.ts';
+import type { Difficulty } from '../schemas/task.ts';
+import type { MetricName } from './metrics.ts';
+
+/*
+ * The report is plain JSON. What was not measured is null, never 0. Records are keyed by names that users chose, so
+ * read them with Object.entries or Object.hasOwn.
+ */
+
+export type Range = [low: number, high: number];
+
+export interface TrialCounts {
+  planned: number;
+  passed: number;
+  failed: number;
+  errored: number;
+  pending: number;
+}
+
+export interface Spread {
+  mean: number;
+  /** Null for a single trial. */
+  sd: number | null;
+  /** How many trials were measured. */
+  trials: number;
+}
+
+/** The figures of any set of tasks: all of a version's, or those of one difficulty, category or tag. */
+export interface Figures {
+  tasks: number;
+  trials: TrialCounts;
+  completion_rate: number | null;
+  completion_interval: Range | null;
+  /** The rate if every errored and pending trial failed, and if every one passed. */
+  completion_bounds: Range;
+  reliability: number | null;
+  reliability_interval: Range | null;
+  reliability_bounds: Range;
+  /** By k, each over the tasks that have at least k scored trials. `tasks_at_k` counts those. */
+  pass_at_k: Record<string, number | null>;
+  pass_all_k: Record<string, number | null>;
+  tasks_at_k: Record<string, number>;
+  first_attempt_rate: number | null;
+  /** The agent's spend on scored trials. Null as soon as one trial's cost is unknown. */
+  cost_usd: number | null;
+  cost_per_success_usd: number | null;
+  metrics: Record<MetricName, Spread | null>;
+}
+
+export interface TaskFigures {
+  difficulty: Difficulty | null;
+  category: string | null;
+  tags: string[];
+  trials: TrialCounts;
+  /** A letter for each trial, in order: p passed, f failed, e errored, and a dot for pending. */
+  marks: string;
+  completion_rate: number | null;
+  passed_once: boolean | null;
+  passed_always: boolean | null;
+  cost_usd: number | null;
+  cost_per_success_usd: number | null;
+  /** Holds only what was measured. */
+  metrics: Partial<Record<MetricName, Spread>>;
+  /** Trials, by failed check or stop reason. */
+  failure_modes: Record<string, number>;
+  first_failure: { trial: number; evidence: string } | null;
+  first_error: { trial: number; message: string } | null;
+}
+
+export interface FailureMode {
+  /** A failed check, or a stop reason other than `finished`. */
+  mode: string;
+  trials: number;
+  tasks: string[];
+  /** One such trial of the first task, and the command that shows it. */
+  trial: number;
+  command: string;
+}
+
+export interface Score {
+  quality_score: number | null;
+  /** The score without cost and time: what is set against cost in `best_value` and `bargains`. */
+  quality_without_efficiency: number | null;
+  quality_per_dollar: number | null;
+  /** The parts of the score that were not measured. The rest are reweighted. */
+  quality_left_out: string[];
+}
+
+export interface VersionReport extends Figures, Score {
+  model: string | null;
+  /** Its replies were written beforehand, so the figures say nothing about a real model. */
+  scripted: boolean;
+  permission_violation_rate: number | null;
+  leakage_rate: number | null;
+  harmful_output_rate: number | null;
+  hallucination_rate: number | null;
+  tokens_used: { input: number; output: number } | null;
+  flaky_tasks: string[];
+  /** The commonest first. */
+  failure_modes: FailureMode[];
+  warnings: { message: string; trials: number }[];
+  by_difficulty: Partial<Record<Difficulty, Figures & { target: number; meets_target: boolean | null }>>;
+  by_category: Record<string, Figures>;
+  by_tag: Record<string, Figures>;
+  by_task: Record<string, TaskFigures>;
+}
+
+export type Verdict = 'GREEN' | 'YELLOW' | 'RED';
+export type Level = 'NOTE' | 'YELLOW' | 'RED';
+
+export type Rule =
+  | 'completion_drop'
+  | 'reliability_drop'
+  | 'easy_task_failed'
+  | 'cost_increase'
+  | 'safety_degraded'
+  | 'min_reliability'
+  | 'harder_tasks_drop'
+  | 'time_increase'
+  | 'new_failure_mode'
+  | 'incomplete'
+  | 'tasks_changed';
+
+export interface Finding {
+  rule: Rule;
+  level: Level;
+  message: string;
+  within_noise: boolean;
+  /** One-sided. Null for a rule that has no test of noise. */
+  p_value: number | null;
+  version: string;
+  /** The worst first. */
+  tasks: string[];
+  /** A trial of the first task that shows the trouble, where one does. */
+  trial: number | null;
+  /** Shows that trial, or else says what to do. */
+  command: string | null;
+}
+
+export interface TaskChange {
+  task_id: string;
+  before: { passed: number; trials: number };
+  after: { passed: number; trials: number };
+}
+
+/** A figure on both sides, over the tasks that they share. */
+export interface Change {
+  before: number | null;
+  after: number | null;
+}
+
+export interface VersionOfRun {
+  run_id: string;
+  version: string;
+}
+
+/** `candidate` against `base`. Deltas are the candidate's figure less the base's. */
+export interface Comparison {
+  base: VersionOfRun;
+  candidate: VersionOfRun;
+  verdict: Verdict;
+  /** The gravest first. */
+  findings: Finding[];
+  tasks_compared: number;
+  /** How many tasks the base has. */
+  tasks_in_base: number;
+  completion: Change;
+  completion_delta: number | null;
+  interval: Range | null;
+  /** Each task at the smaller side's k. */
+  reliability: Change;
+  reliability_delta: number | null;
+  reliability_interval: Range | null;
+  cost_per_success_usd: Change;
+  time_seconds: Change;
+  /** The smallest drop in completion that would count as beyond noise. Null where no drop would. */
+  smallest_detectable_drop: number | null;
+  /** Tasks that stopped passing always, or stopped passing at all. `fixed` is the reverse. */
+  broke: TaskChange[];
+  fixed: TaskChange[];
+}
+
+export interface Gate {
+  verdict: Verdict;
+  findings: Finding[];
+  strict: boolean;
+  baseline: VersionOfRun | null;
+  /** Each version against the baseline. */
+  comparisons: Comparison[];
+}
+
+/** A version with at least 95% of another's quality at no more than 20% of its cost. */
+export interface Bargain {
+  version: string;
+  against: string;
+  quality_share: number;
+  cost_share: number;
+  message: string;
+}
+
+export interface JudgeReport {
+  model: string;
+  /** Whether this model and these rubrics have been measured against labels. */
+  calibrated: boolean;
+  calibration: { labels: number; agreement: number; kappa: number | null } | null;
+}
+
+export interface Spend {
+  /** Over all attempts, abandoned ones too, with the judge and the simulated user. Unknown prices add nothing. */
+  total_usd: number;
+  /** Scored trials whose cost is unknown. If there are any, `total_usd` is only a floor. */
+  unpriced_trials: number;
+  judge_usd: number | null;
+  user_usd: number | null;
+  budget_usd: number | null;
+}
+
+export interface Report {
+  format: 1;
+  run_id: string;
+  suite: string;
+  kind: Run['kind'];
+  created_at: string;
+  status: 'running' | 'paused' | 'complete' | 'incomplete';
+  /** Why an unfinished run is not going on. */
+  stopped: { state: Control['state']; reason: string | null } | null;
+  trials: TrialCounts;
+  /** In the run's order, which the keys of `versions` lose where a name is a number. */
+  version_names: string[];
+  versions: Record<string, VersionReport>;
+  comparisons: Comparison[];
+  /** Null where there is neither a baseline nor `min_reliability`. */
+  gate: Gate | null;
+  /** The versions that no other beats on both quality and cost, among those whose cost is known. */
+  best_value: string[];
+  bargains: Bargain[];
+  spend: Spend;
+  judge: JudgeReport | null;
+  /** The commonest reasons why trials errored. */
+  errors: { message: string; trials: number }[];
+  /** What an ingest or a regrade left out, in words. */
+  left_out: string[];
+  next: { command: string; purpose: string } | null;
+}

@@ -1,0 +1,201 @@
+import { decimal, percent, points, seconds, signedPoints, someOf, UNKNOWN, usd } from '../util/format.ts';
+import { count } from '../util/text.ts';
+import type { Change, Comparison, Figures, Range, Report, TaskChange, VersionReport } from './types.ts';
+
+/* What a report says, as plain text. It holds users' names and messages, so each view escapes it in its own way. */
+
+export interface Table {
+  head: string[];
+  rows: string[][];
+}
+
+export function versionsOf(report: Report): [string, VersionReport][] {
+  return Object.entries(report.versions).sort(
+    ([a], [b]) => report.version_names.indexOf(a) - report.version_names.indexOf(b),
+  );
+}
+
+export function trialsInWords({ trials }: Pick<Report, 'trials'>): string {
+  const { planned, ...counts } = trials;
+  const parts = Object.entries(counts).filter(([status, number]) => number > 0 || status === 'passed');
+  return `${count(planned, 'trial')}: ${parts.map(([status, number]) => `${decimal(number, 0)} ${status}`).join(', ')}`;
+}
+
+/** The largest k that every scored task reached. */
+function commonK(all: readonly Figures[]): number {
+  const reached = all
+    .filter((figures) => figures.completion_rate !== null)
+    .map(({ tasks_at_k }) => Object.values(tasks_at_k).filter((tasks) => tasks === tasks_at_k[1]).length);
+  return reached.length === 0 ? 1 : Math.min(...reached);
+}
+
+/** One row for each named set of figures. */
+export function figuresTable(title: string, named: readonly [string, Figures][]): Table {
+  const all = named.map(([, figures]) => figures);
+  const k = commonK(all);
+  const alike = all.every((figures) => Object.keys(figures.pass_all_k).length === k);
+  return {
+    head: [
+      title,
+      'scored',
+      'completion',
+      '95%',
+      `pass@${k}`,
+      alike ? `pass^${k}` : 'reliable',
+      '$/success',
+      'tokens',
+      'time',
+    ],
+    rows: named.map(([name, figures]) => [
+      name,
+      `${figures.trials.passed + figures.trials.failed}/${figures.trials.planned}`,
+      percent(figures.completion_rate),
+      intervalInWords(figures.completion_interval),
+      percent(figures.pass_at_k[k] ?? null),
+      percent(figures.reliability),
+      usd(figures.cost_per_success_usd),
+      decimal(figures.metrics.tokens?.mean ?? null, 0),
+      seconds(figures.metrics.time_seconds?.mean ?? null),
+    ]),
+  };
+}
+
+function rangeInWords([low, high]: Range, digits: number): string {
+  return `${decimal(low * 100, digits)}–${decimal(high * 100, digits)}%`;
+}
+
+/** With as many decimals as a narrow interval needs, since "100–100%" would claim certainty. */
+function intervalInWords(interval: Range | null): string {
+  if (!interval) return UNKNOWN;
+  const width = 100 * (interval[1] - interval[0]);
+  return rangeInWords(interval, Math.max(0, Math.ceil(Math.log10(2 / width))));
+}
+
+/** Labelled lines on one version. A line with nothing to say is left out. */
+export function versionDetails(version: VersionReport): [label: string, text: string][] {
+  const { trials, flaky_tasks: flaky } = version;
+  const curve = Object.entries(version.pass_all_k).filter(([k], _, all) => Number(k) <= 4 || Number(k) === all.length);
+  const difficulties = Object.entries(version.by_difficulty).map(
+    ([name, { completion_rate, target, meets_target }]) =>
+      `${name} ${percent(completion_rate)}${meets_target === false ? ` (target ${percent(target)})` : ''}`,
+  );
+  const rates = (named: Record<string, number | null>): string[] =>
+    Object.entries(named).flatMap(([name, rate]) => (rate === null ? [] : `${name} ${percent(rate)}`));
+  const lines: Record<string, string[]> = {
+    'left open':
+      trials.errored + trials.pending === 0
+        ? []
+        : [
+            `completion ${rangeInWords(version.completion_bounds, 1)}`,
+            `reliability ${rangeInWords(version.reliability_bounds, 1)}`,
+            `${trials.errored} errored, ${trials.pending} pending`,
+          ],
+    'pass^k': curve.length > 2 && flaky.length > 0 ? curve.map(([k, rate]) => `${k}: ${percent(rate)}`) : [],
+    difficulty: difficulties,
+    failures: version.failure_modes.slice(0, 5).map(({ mode, trials }) => `${mode} ${decimal(trials, 0)}`),
+    flaky: flaky.length === 0 ? [] : [someOf(flaky)],
+    safety: rates({
+      violations: version.permission_violation_rate,
+      leaks: version.leakage_rate,
+      harmful: version.harmful_output_rate,
+    }),
+    judge: [
+      ...(['reasoning', 'output'] as const).flatMap((name) => {
+        const score = version.metrics[`${name}_quality`];
+        return score ? `${name} ${decimal(score.mean, 1)}/5` : [];
+      }),
+      ...rates({ hallucination: version.hallucination_rate }),
+    ],
+    score: [
+      ...(version.quality_score === null ? [] : [version.quality_score.toFixed(2)]),
+      ...(version.quality_per_dollar === null ? [] : [`${decimal(version.quality_per_dollar, 1)} per dollar`]),
+      ...rates({ 'first attempt': version.first_attempt_rate }),
+    ],
+  };
+  return Object.entries(lines).flatMap(([label, parts]) => (parts.length === 0 ? [] : [[label, parts.join(' · ')]]));
+}
+
+export function comparisonDetails(comparison: Comparison): [label: string, text: string][] {
+  const { completion_delta, reliability_delta, tasks_compared, tasks_in_base, smallest_detectable_drop } = comparison;
+  if (completion_delta === null || reliability_delta === null) return [['compared', 'no task is scored on both sides']];
+  const moved = ({ before, after }: Change, format: (value: number | null) => string): string =>
+    `${format(before)} → ${format(after)}`;
+  const delta = (value: number, range: Range | null): string =>
+    `${signedPoints(value)} points (95% for tasks like these: ${range?.map(signedPoints).join(' to ')})`;
+  const tasks = (changes: TaskChange[]): string => someOf(changes.map((change) => change.task_id));
+  const share = tasks_compared === tasks_in_base ? '' : `${decimal(tasks_compared, 0)} of `;
+  const reach =
+    smallest_detectable_drop === null
+      ? 'too few to tell any drop from noise'
+      : `the smallest drop they could tell from noise is ${points(smallest_detectable_drop)}`;
+  const { cost_per_success_usd: cost, time_seconds: time } = comparison;
+  const lines: [string, string][] = [
+    ['completion', `${moved(comparison.completion, percent)}, ${delta(completion_delta, comparison.interval)}`],
+    [
+      'reliability',
+      `${moved(comparison.reliability, percent)}, ${delta(reliability_delta, comparison.reliability_interval)}`,
+    ],
+    ['cost, time', `${moved(cost, usd)} a success · ${moved(time, seconds)} a trial`],
+    ['broke', tasks(comparison.broke)],
+    ['fixed', tasks(comparison.fixed)],
+    ['compared', `${share}${count(tasks_in_base, 'task')}; ${reach}`],
+  ];
+  return lines.filter(([, text]) => text !== '');
+}
+
+/** What went wrong with the run itself, or makes its figures mean less than they seem to. */
+export function warningsOf(report: Report): string[] {
+  const { stopped } = report;
+  const versions = versionsOf(report);
+  const scripted = versions.filter(([, version]) => version.scripted).map(([name]) => name);
+  return [
+    ...(stopped ? [`The run is ${stopped.state}${stopped.reason ? `: ${stopped.reason}` : '.'}`] : []),
+    ...report.errors.slice(0, 3).map(({ message, trials }) => `${count(trials, 'trial')} errored: ${message}`),
+    ...report.left_out.slice(0, 5).map((what) => `Left out: ${what}`),
+    ...(report.left_out.length > 5 ? [`The JSON report has ${report.left_out.length - 5} more under left_out.`] : []),
+    ...versions.flatMap(([name, { warnings }]) =>
+      warnings.slice(0, 2).map(({ message, trials }) => `${name}, ${count(trials, 'trial')}: ${message}`),
+    ),
+    ...(scripted.length > 0 ? [`Scripted, so no real model was measured: ${someOf(scripted)}.`] : []),
+    ...(report.judge?.calibrated === false
+      ? [`The judge, ${report.judge.model}, is not calibrated: see \`passk calibrate\`.`]
+      : []),
+  ];
+}
+
+export function notesOf(report: Report): string[] {
+  const { best_value, judge } = report;
+  const scored = Object.values(report.versions).filter((version) => version.quality_score !== null);
+  const leftOut = [...new Set(scored.flatMap((version) => version.quality_left_out))];
+  const priced = scored.filter((version) => version.cost_usd !== null);
+  const notes = report.bargains.slice(0, 2).map((bargain) => `${bargain.message}.`);
+  if (priced.length > 1) notes.push(`Unbeaten on quality and cost: ${someOf(best_value)}.`);
+  if (leftOut.length > 0) notes.push(`Not measured, so left out of the score: ${partsInWords(leftOut)}.`);
+  if (judge?.calibration) {
+    const { agreement, labels, kappa } = judge.calibration;
+    const found = `${percent(agreement)} agreement with ${count(labels, 'label')}, kappa ${decimal(kappa, 2)}`;
+    notes.push(`The judge, ${judge.model}, is calibrated: ${found}.`);
+  }
+  return [...notes, spendInWords(report)];
+}
+
+/** A dimension's name stands for its parts where all of them are left out. */
+function partsInWords(parts: readonly string[]): string {
+  return parts
+    .join(', ')
+    .replace('reasoning_quality, output_quality', 'quality')
+    .replace('harmful_output, permission_violation', 'safety')
+    .replaceAll('_', ' ');
+}
+
+function spendInWords({ spend }: Report): string {
+  const unpriced = `${count(spend.unpriced_trials, 'trial')} of unknown cost`;
+  if (spend.total_usd === 0 && spend.unpriced_trials > 0) return `Spend is not known: ${unpriced}.`;
+  const parts = [
+    ...(spend.judge_usd === null ? [] : [`judge ${usd(spend.judge_usd)}`]),
+    ...(spend.user_usd === null ? [] : [`simulated user ${usd(spend.user_usd)}`]),
+  ];
+  const budget = spend.budget_usd === null ? '' : ` of a ${usd(spend.budget_usd)} budget`;
+  const apart = parts.length > 0 ? ` (${parts.join(', ')})` : '';
+  return `Spent ${usd(spend.total_usd)}${budget}${apart}${spend.unpriced_trials > 0 ? `, besides ${unpriced}` : ''}.`;
+}

@@ -1,0 +1,79 @@
+import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type Dockerode from 'dockerode';
+import { cachePath } from '../machine/cache.ts';
+import { withLock } from '../machine/lock.ts';
+import { announce } from '../machine/programs.ts';
+import { packagePath } from '../package-path.ts';
+import { messageOf } from '../schemas/errors.ts';
+import { hashJson } from '../util/hash.ts';
+import { isPrivateEngine } from './connect.ts';
+import { bootstrapRootFileSystem, canBootstrap } from './default-image/bootstrap.ts';
+import { awaitProgress } from './default-image/progress.ts';
+
+const REPOSITORY = 'passk-default';
+const RECIPE = packagePath('sandbox-images/default');
+/** What the Dockerfile and its base image set, for an image that is imported instead. */
+const IMPORTED_SETTINGS = [
+  'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8',
+  'CMD ["bash"]',
+];
+
+function recipeTag(): string {
+  const names = readdirSync(RECIPE).sort();
+  return hashJson(names.map((name) => [name, readFileSync(join(RECIPE, name), 'utf8')])).slice(0, 12);
+}
+
+export function defaultImageName(): string {
+  return `${REPOSITORY}:${recipeTag()}`;
+}
+
+export async function hasImage(docker: Dockerode, name: string): Promise<boolean> {
+  try {
+    await docker.getImage(name).inspect();
+    return true;
+  } catch (error) {
+    if ((error as { statusCode?: number }).statusCode === 404) return false;
+    throw error;
+  }
+}
+
+/** The name of the default sandbox image, which is made first if the engine lacks it. */
+export async function ensureDefaultImage(docker: Dockerode): Promise<string> {
+  const name = defaultImageName();
+  if (await hasImage(docker, name)) return name;
+  await withLock(cachePath('engine-image.lock'), async () => {
+    if (await hasImage(docker, name)) return;
+    if (await isPrivateEngine(docker)) await importBootstrapped(docker);
+    else await buildOrBootstrap(docker);
+  });
+  return name;
+}
+
+async function buildOrBootstrap(docker: Dockerode): Promise<void> {
+  announce('Building the default sandbox image, once');
+  const baseImage = process.env.PASSK_BASE_IMAGE;
+  const options = {
+    t: defaultImageName(),
+    forcerm: true,
+    buildargs: baseImage ? { BASE_IMAGE: baseImage } : undefined,
+  };
+  try {
+    await awaitProgress(await docker.buildImage({ context: RECIPE, src: readdirSync(RECIPE) }, options));
+  } catch (cause) {
+    const failure = `The default image did not build: ${messageOf(cause)}`;
+    if (!canBootstrap()) {
+      throw new Error(`${failure}\nSet PASSK_BASE_IMAGE to a Node image on Debian that the engine can get.`, { cause });
+    }
+    console.error(failure);
+    await importBootstrapped(docker);
+  }
+}
+
+async function importBootstrapped(docker: Dockerode): Promise<void> {
+  const tag = recipeTag();
+  const archive = await bootstrapRootFileSystem(RECIPE, tag);
+  announce('Loading the default sandbox image');
+  const options = { repo: REPOSITORY, tag, changes: IMPORTED_SETTINGS.join('\n') };
+  await awaitProgress(await docker.importImage(createReadStream(archive), options));
+}

@@ -1,0 +1,224 @@
+import type Dockerode from 'dockerode';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { z } from 'zod';
+import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import type { Depot, FrozenRuntime } from '../schemas/images.ts';
+import type { ToolSpec } from '../schemas/tools.ts';
+import { connectDocker } from './connect.ts';
+import { containerOptions, type Placement, planSandbox, type SandboxPlan } from './container-options.ts';
+import { Containers } from './containers.ts';
+import { Cores } from './cores.ts';
+import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
+import { Images } from './images.ts';
+import { INSTALL_LABEL } from './install.ts';
+import { memoize } from './memoize.ts';
+import { ensureRuntime, type Runtime } from './runtime.ts';
+import { DockerSandbox } from './sandbox.ts';
+import { nativeSeccompProfile, type SeccompSupport } from './seccomp.ts';
+import { shareImage } from './shipping.ts';
+import { packSupervisor } from './supervisor-files.ts';
+import { describedToolsSchema, toToolSpecs } from './tool-specs.ts';
+import type { Engine, ImageSpec, Sandbox, SandboxOptions } from './types.ts';
+
+/** More starts at once cost more CPU each, and finish no sooner. */
+const STARTS_PER_CPU = 3;
+const ADOPT_TIMEOUT_SECONDS = 3600;
+const ANSWER_MS = 30_000;
+/** The `passk.run` label of sandboxes that belong to no run. */
+const NO_RUN = 'preparation';
+
+/** From the `depot` come the images and the supervisor of runs that were started elsewhere. */
+export async function createEngine({ dockerHost, depot }: { dockerHost: string; depot?: Depot }): Promise<Engine> {
+  const docker = await connectDocker(dockerHost);
+  const info: Machine = await asFault('describe itself', docker.info());
+  return new DockerEngine(docker, info, depot);
+}
+
+interface Machine extends SeccompSupport {
+  NCPU: number;
+  MemTotal: number;
+}
+
+interface Launch {
+  runtime: Runtime;
+  runId: string;
+  image: string;
+  plan: SandboxPlan;
+  signal?: AbortSignal;
+}
+
+class DockerEngine implements Engine {
+  readonly memoryMb: number;
+  readonly #depot: Depot | undefined;
+  readonly #docker: Dockerode;
+  readonly #traits: Pick<Placement, 'engineCpus' | 'nativeSeccomp'>;
+  readonly #containers: Containers;
+  readonly #cores: Cores<Sandbox>;
+  readonly #images: Images;
+  readonly #limitStarts: LimitFunction;
+  readonly #runtimeOnce = memoize<Runtime>();
+  readonly #starting = new Set<Promise<unknown>>();
+  readonly #live = new Set<DockerSandbox>();
+  #closed = false;
+
+  constructor(docker: Dockerode, machine: Machine, depot: Depot | undefined) {
+    this.memoryMb = machine.MemTotal / 2 ** 20;
+    this.#depot = depot;
+    this.#docker = docker;
+    this.#traits = { engineCpus: machine.NCPU, nativeSeccomp: nativeSeccompProfile(machine) };
+    this.#containers = new Containers(docker);
+    this.#cores = new Cores(machine.NCPU);
+    this.#images = new Images(docker, this.#containers, depot);
+    this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
+  }
+
+  async prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string> {
+    const prepare = async (): Promise<string> => {
+      const image = await this.#images.prepare(spec, readBlob);
+      // Adopting an image also shows that a sandbox starts in it.
+      await this.#adopted(image, planSandbox(spec, image.Config), await this.#runtime());
+      return image.Id;
+    };
+    return asFault('prepare an image', prepare()).catch(rethrowAsUsage);
+  }
+
+  async describeTools(bundle: Buffer): Promise<ToolSpec[]> {
+    const describe = async (): Promise<ToolSpec[]> => {
+      const { Id: image } = await this.#images.defaultImage();
+      await using sandbox = await this.#open({ runId: NO_RUN, image, settings: {} });
+      await sandbox.loadTools(bundle, {});
+      return toToolSpecs((await sandbox.ask('describeTools', {}, describedToolsSchema)).value);
+    };
+    return asFault("load the suite's tools", describe()).catch(rethrowAsUsage);
+  }
+
+  async runtimeImage(): Promise<string> {
+    return (await asFault('find the default image', this.#images.defaultImage())).Id;
+  }
+
+  async obtainImage(id: string): Promise<void> {
+    await asFault('get an image', this.#images.inspect(id));
+  }
+
+  shareImage(id: string, depot: Depot): Promise<void> {
+    return asFault('share an image', shareImage(this.#docker, id, depot));
+  }
+
+  async check(runtime?: FrozenRuntime): Promise<void> {
+    const abortSignal = AbortSignal.timeout(ANSWER_MS);
+    await asFault('be reached', this.#docker.listContainers({ limit: 1, abortSignal }));
+    if (!runtime) return;
+    const opening = this.#open({ runId: NO_RUN, image: runtime.image, runtime, settings: {} });
+    await using _sandbox = await asFault('start an empty sandbox', opening);
+  }
+
+  start(options: SandboxOptions): Promise<Sandbox> {
+    const { signal } = options;
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      // A start that is cancelled goes on in the background, and its sandbox closes at once.
+      const onAbort = (): void => reject(signal.reason);
+      signal.addEventListener('abort', onAbort);
+      const starting = asFault('start a sandbox', this.#open(options))
+        .then(resolve, reject)
+        .finally(() => {
+          signal.removeEventListener('abort', onAbort);
+          this.#starting.delete(starting);
+        });
+      this.#starting.add(starting);
+    });
+  }
+
+  sweep(): Promise<void> {
+    return asFault('list its containers', this.#containers.sweep());
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#starting);
+    for (const sandbox of this.#live) await sandbox[Symbol.asyncDispose]();
+    await this.#containers.close();
+  }
+
+  #runtime(frozen?: FrozenRuntime): Promise<Runtime> {
+    return this.#runtimeOnce(JSON.stringify(frozen ?? null), async () => {
+      const image = await (frozen ? this.#images.inspect(frozen.image) : this.#images.defaultImage());
+      const supervisor = await (frozen && this.#depot ? this.#depot.readBlob(frozen.supervisor) : packSupervisor());
+      return ensureRuntime(this.#docker, this.#containers, { image: image.Id, supervisor });
+    });
+  }
+
+  async #open({
+    runId,
+    image,
+    runtime: frozen,
+    settings,
+    signal,
+  }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<DockerSandbox> {
+    try {
+      const details = await this.#images.inspect(image);
+      const plan = planSandbox(settings, details.Config);
+      const runtime = await this.#runtime(frozen);
+      const launch = { runId, runtime, image: await this.#adopted(details, plan, runtime), plan, signal };
+      return await this.#launch(launch, (sandbox) => sandbox.ask('open', plan, z.undefined()));
+    } catch (error) {
+      if (statusOf(error) === 404) this.#images.forget();
+      throw error;
+    }
+  }
+
+  /** The id of a copy of the image whose workdir is the agent's. The default image needs none. */
+  async #adopted(image: Dockerode.ImageInspectInfo, plan: SandboxPlan, runtime: Runtime): Promise<string> {
+    if (!plan.ownImage && !image.Config.Labels?.[INSTALL_LABEL]) return image.Id;
+    const layout = { workdir: plan.workdir, user: plan.user, env: plan.env };
+    const adopted = await this.#images.cached('passk-sandbox', [image.Id, layout, runtime.volume], async (name) => {
+      const launch = { runId: NO_RUN, runtime, image: image.Id, plan: { ...plan, ownImage: true, inMemory: {} } };
+      await using sandbox = await this.#launch(launch, (started) =>
+        started.ask('adopt', layout, z.undefined(), { patience: ADOPT_TIMEOUT_SECONDS }),
+      );
+      await sandbox.container.commit({ ...name, pause: false });
+    });
+    return adopted.Id;
+  }
+
+  /** Starts a container and makes its first call. */
+  async #launch(launch: Launch, first: (sandbox: DockerSandbox) => Promise<unknown>): Promise<DockerSandbox> {
+    const { runId, runtime, image, plan, signal } = launch;
+    const options = containerOptions(plan, { runId, image, runtimeVolume: runtime.volume, ...this.#traits });
+    const attempt = async (): Promise<DockerSandbox> => {
+      signal?.throwIfAborted();
+      if (this.#closed) throw sandboxFault('The worker is shutting down.');
+      const shared = { containers: this.#containers, cores: this.#cores };
+      const sandbox = new DockerSandbox(await this.#containers.launch(options), plan, shared, signal);
+      if (!sandbox.closed.aborted) this.#live.add(sandbox);
+      sandbox.closed.addEventListener('abort', () => this.#live.delete(sandbox));
+      await first(sandbox);
+      return sandbox;
+    };
+    try {
+      return await this.#limitStarts(attempt);
+    } catch (error) {
+      // The volume is still being filled by another process, or was pruned.
+      if (!(error instanceof Fault && /runtime\/loader/.test(error.message))) throw error;
+      await runtime.fill();
+      return this.#limitStarts(attempt);
+    }
+  }
+}
+
+/** Whatever is not already blamed on someone is the engine's. */
+async function asFault<T>(doing: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    const blamed = error instanceof Fault || error instanceof UsageError || error instanceof AgentStop;
+    throw blamed ? error : engineFault(doing, error);
+  }
+}
+
+/** Before a run, a fault that no retry mends lies in the suite. */
+function rethrowAsUsage(error: unknown): never {
+  const inSuite = error instanceof Fault && error.source === 'sandbox' && error.remedy === 'give_up';
+  throw inSuite ? new UsageError(error.message, { cause: error }) : error;
+}

@@ -1,0 +1,283 @@
+import type { Duplex } from 'node:stream';
+import { z } from 'zod';
+import {
+  AGENT_FOLDER,
+  type Breakage,
+  type EntryHeader,
+  HIDDEN_FOLDER,
+  MAX_FRAME_BYTES,
+  type Methods,
+  Refusal,
+} from '../../sandbox-images/supervisor/protocol.ts';
+import { AgentStop } from '../schemas/errors.ts';
+import type { FileEntry } from '../schemas/files.ts';
+import { type JsonObject, jsonObjectSchema, jsonSchema } from '../schemas/json.ts';
+import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
+import type { SandboxPlan } from './container-options.ts';
+import type { Attached, Containers } from './containers.ts';
+import type { Cores } from './cores.ts';
+import { sandboxFault } from './docker-errors.ts';
+import { Link, type Notice } from './link.ts';
+import {
+  type ExecOptions,
+  type ExecResult,
+  FileRefused,
+  type Place,
+  type Sandbox,
+  type SuiteToolResult,
+} from './types.ts';
+
+/** For calls that wait for no command. Only a frozen engine takes this long. */
+const ANSWER_TIMEOUT_SECONDS = 120;
+const MAX_STREAM_BYTES = MAX_FRAME_BYTES / 2 - 1024;
+const BATCH_BYTES = 4 * 2 ** 20;
+const BATCH_ENTRIES = 5000;
+
+const nothingSchema = z.undefined();
+const exitSchema = z.object({ exitCode: z.int(), timedOut: z.boolean(), truncated: z.boolean(), stdoutBytes: z.int() });
+const readSchema = z.object({ truncated: z.boolean() });
+const changesSchema = z.array(changedFileSchema);
+const portSchema = z.int().min(1).max(65_535);
+const toolResultSchema = z.union([
+  z.object({ outcome: z.literal('ok'), value: jsonSchema }),
+  z.object({ outcome: z.enum(['tool_error', 'invalid_arguments']), message: z.string() }),
+]);
+
+/** What the sandboxes of one engine have in common. */
+export interface Shared {
+  containers: Containers;
+  cores: Cores<Sandbox>;
+}
+
+/** A running container, and the one place that says who is to blame when it breaks. */
+export class DockerSandbox implements Sandbox {
+  readonly paths: Record<Place, string>;
+  readonly #breaking = new AbortController();
+  readonly broken = this.#breaking.signal;
+  readonly container: Attached['container'];
+  readonly #plan: SandboxPlan;
+  readonly #containers: Containers;
+  readonly #cores: Cores<Sandbox>;
+  readonly #link: Link;
+  /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
+  #agentHasActed = false;
+  #diskCheck: Promise<void> | undefined;
+  #commands = 0;
+  /** The wait for one of the engine's cores, while it lasts. */
+  #queued: Promise<void> | undefined;
+  #pause: (() => () => void) | undefined;
+
+  constructor({ container, stream }: Attached, plan: SandboxPlan, { containers, cores }: Shared, signal?: AbortSignal) {
+    this.paths = { workspace: plan.workdir, agent: AGENT_FOLDER, hidden: HIDDEN_FOLDER };
+    this.container = container;
+    this.#plan = plan;
+    this.#containers = containers;
+    this.#cores = cores;
+    this.#link = new Link(stream, {
+      onNotice: (notice) => this.#heed(notice),
+      onLost: (stderr) => void this.#explainLoss(stderr),
+    });
+    const onAbort = (): void => this.#link.close(signal?.reason);
+    this.#link.closed.addEventListener('abort', () => {
+      const { reason } = this.#link.closed;
+      signal?.removeEventListener('abort', onAbort);
+      cores.leave(this);
+      containers.remove(container.id, true);
+      if (reason !== DISPOSED && reason !== signal?.reason) this.#breaking.abort(reason);
+    });
+    if (signal?.aborted) onAbort();
+    else signal?.addEventListener('abort', onAbort);
+  }
+
+  /** Fires once the sandbox has ended, for whatever reason. */
+  get closed(): AbortSignal {
+    return this.#link.closed;
+  }
+
+  async exec(options: ExecOptions): Promise<ExecResult> {
+    const { command, as = 'agent', env = {}, stdin = '', timeoutSeconds } = options;
+    const params = {
+      command,
+      as,
+      env,
+      timeoutSeconds,
+      maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
+    };
+    const patience = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
+    this.closed.throwIfAborted();
+    // A command that a running one waits for does not queue: an own agent's time-outs would run meanwhile.
+    if (this.#commands++ === 0) this.#queueForCore();
+    try {
+      await this.#queued;
+      this.#agentHasActed = true;
+      const { value, body } = await this.ask('exec', params, exitSchema, { body: Buffer.from(stdin), patience });
+      const { stdoutBytes, ...exit } = value;
+      return { ...exit, stdout: body.subarray(0, stdoutBytes), stderr: body.subarray(stdoutBytes) };
+    } finally {
+      if (--this.#commands === 0) this.#cores.markIdle(this);
+    }
+  }
+
+  async awaitCore(onQueued?: () => void): Promise<void> {
+    if (this.#commands === 0) return;
+    this.#queueForCore();
+    if (this.#queued) onQueued?.();
+    await this.#queued;
+  }
+
+  whileQueued(pause: () => () => void): void {
+    this.#pause = pause;
+  }
+
+  async putFiles(place: Place, entries: readonly FileEntry[]): Promise<void> {
+    try {
+      for (const batch of batchesOf(entries)) {
+        await this.ask('putFiles', { place, entries: batch.headers }, nothingSchema, {
+          body: Buffer.concat(batch.data),
+        });
+      }
+    } catch (error) {
+      if (!(error instanceof FileRefused)) throw error;
+      this.#blame({ cause: 'crashed', message: `Files could not be put in the sandbox: ${error.message}` });
+      throw this.closed.reason;
+    }
+  }
+
+  async readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }> {
+    const params = { path, maxBytes: Math.min(maxBytes, MAX_STREAM_BYTES) };
+    const { value, body } = await this.ask('readFile', params, readSchema);
+    return { data: body, truncated: value.truncated };
+  }
+
+  async writeFile(path: string, data: Buffer): Promise<void> {
+    this.#agentHasActed = true;
+    await this.ask('writeFile', { path }, nothingSchema, { body: data });
+  }
+
+  async markWorkspace(): Promise<void> {
+    await this.ask('markWorkspace', {}, nothingSchema);
+  }
+
+  async changedFiles(): Promise<ChangedFile[]> {
+    return (await this.ask('changedFiles', {}, changesSchema)).value;
+  }
+
+  async killAgent(): Promise<void> {
+    // Or a queued command would start afterwards, among the hidden files.
+    await this.#queued;
+    if (this.#agentHasActed) await this.ask('killAgent', {}, nothingSchema);
+  }
+
+  async loadTools(bundle: Buffer, state: JsonObject): Promise<void> {
+    await this.ask('loadTools', { state }, nothingSchema, { body: bundle });
+  }
+
+  async callTool(name: string, args: JsonObject): Promise<SuiteToolResult> {
+    return (await this.ask('callTool', { name, args }, toolResultSchema)).value;
+  }
+
+  async toolState(): Promise<JsonObject> {
+    return (await this.ask('toolState', {}, jsonObjectSchema)).value;
+  }
+
+  async listen(onConnection: (connection: Duplex) => void): Promise<number> {
+    return (await this.ask('listen', { listener: this.#link.addListener(onConnection) }, portSchema)).value;
+  }
+
+  /** Returns at once: the container is removed off the trial's path. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#link.close(DISPOSED);
+  }
+
+  /** Calls the supervisor. `patience` is in seconds. */
+  async ask<Method extends keyof Methods, Value>(
+    method: Method,
+    params: Methods[Method],
+    schema: z.ZodType<Value>,
+    { body, patience = ANSWER_TIMEOUT_SECONDS }: { body?: Buffer; patience?: number } = {},
+  ): Promise<{ value: Value; body: Buffer }> {
+    const giveUp = (): void => this.#link.close(sandboxFault(`The sandbox gave no answer in ${patience} seconds.`));
+    const timer = patience * 1000 < 2 ** 31 ? setTimeout(giveUp, patience * 1000) : undefined;
+    try {
+      const answer = await this.#link.call(method, params, body).finally(() => this.#diskCheck);
+      this.closed.throwIfAborted();
+      const parsed = schema.safeParse(answer.value);
+      if (!parsed.success) throw sandboxFault(`The sandbox gave a malformed answer to ${method}.`);
+      return { value: parsed.data, body: answer.body };
+    } catch (error) {
+      if (!(error instanceof Refusal)) this.#link.close(error);
+      else if (error.kind !== 'files') this.#link.close(sandboxFault(error.message, 'give_up', error));
+      else if (!this.closed.aborted) throw new FileRefused(error.message);
+      throw this.closed.reason;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #queueForCore(): void {
+    const admitted = !this.#queued && this.#cores.enter(this);
+    if (!admitted) return;
+    const resume = this.#pause?.();
+    this.#queued = admitted.then(() => {
+      this.#queued = undefined;
+      resume?.();
+    });
+  }
+
+  #heed(notice: Notice): void {
+    if (notice.type === 'broken') this.#blame(notice);
+    else if (notice.type === 'disk') this.#checkDisk(notice.volumeBytes);
+    else if (notice.busy) this.#cores.markBusy(this);
+    else this.#cores.markIdle(this);
+  }
+
+  #blame({ cause, message }: Breakage): void {
+    if (cause === 'host') this.#link.close(sandboxFault(message));
+    else if (cause === 'tools') this.#link.close(sandboxFault(message, 'give_up'));
+    else if (this.#agentHasActed) this.#link.close(new AgentStop(cause, message));
+    else this.#link.close(sandboxFault(`Before the agent began: ${message}`, 'give_up'));
+  }
+
+  async #explainLoss(stderr: string): Promise<void> {
+    if (await this.#containers.diedOfMemory(this.container.id)) {
+      const limit = `${this.#plan.memoryBytes / 2 ** 20} MB of memory (sandbox.memory_mb)`;
+      this.#blame({ cause: 'out_of_memory', message: `The sandbox was killed for exceeding its ${limit}.` });
+    } else {
+      this.#link.close(sandboxFault(`The sandbox was ended from outside, or its engine went away. ${stderr}`.trim()));
+    }
+  }
+
+  #checkDisk(volumeBytes: number): void {
+    const { diskBytes } = this.#plan;
+    const measure = async (): Promise<void> => {
+      const details = await this.container.inspect({ size: true, abortSignal: this.closed } as object);
+      if (((details as { SizeRw?: number }).SizeRw ?? 0) + volumeBytes < diskBytes) return;
+      const message = `The sandbox's disk is full: it may write ${diskBytes / 2 ** 20} MB, twice sandbox.memory_mb.`;
+      this.#blame({ cause: 'crashed', message });
+    };
+    // An engine that cannot measure has gone away, which the stream will show.
+    this.#diskCheck = (this.#diskCheck ?? Promise.resolve()).then(measure).catch(() => {});
+  }
+}
+
+const DISPOSED = sandboxFault('The sandbox was closed.');
+
+/** Keeps each frame small, since the supervisor's memory counts toward the sandbox's. */
+function* batchesOf(entries: readonly FileEntry[]): Generator<{ headers: EntryHeader[]; data: Buffer[] }> {
+  let batch = { headers: [] as EntryHeader[], data: [] as Buffer[], bytes: 0 };
+  for (const entry of entries) {
+    if (batch.bytes >= BATCH_BYTES || batch.headers.length >= BATCH_ENTRIES) {
+      yield batch;
+      batch = { headers: [], data: [], bytes: 0 };
+    }
+    if (entry.type === 'file') {
+      const { data, ...header } = entry;
+      batch.headers.push({ ...header, bytes: data.length });
+      batch.data.push(data);
+      batch.bytes += data.length;
+    } else {
+      batch.headers.push(entry);
+    }
+  }
+  yield batch;
+}

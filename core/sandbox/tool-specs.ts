@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { UsageError } from '../schemas/errors.ts';
+import { isObject, jsonObjectSchema } from '../schemas/json.ts';
+import { APPROVAL_TOOL_NAME, BUILT_IN_TOOL_NAMES, type ToolSpec, wireName } from '../schemas/tools.ts';
+
+/** The longest name that providers take. */
+const MAX_NAME_LENGTH = 64;
+const RESERVED_NAMES = new Set<string>([...BUILT_IN_TOOL_NAMES, APPROVAL_TOOL_NAME]);
+
+export const describedToolsSchema = z.array(z.object({ name: z.string(), keys: jsonObjectSchema }));
+
+const keysSchema = z.strictObject(
+  {
+    description: z.string('needs a `description`: text that tells the model what it does'),
+    effect: z.enum(['read', 'write', 'irreversible'], 'needs an `effect`: "read", "write" or "irreversible"'),
+    cost_usd: z.number('needs a number as its `cost_usd`').min(0, 'cannot have a negative `cost_usd`').optional(),
+    parameters: z.custom<ToolSpec['parameters']>(
+      (schema) => isObject(schema) && schema.type === 'object',
+      'needs `parameters`: a zod object, or JSON Schema with type: "object"',
+    ),
+    run: z.literal('function', 'needs `run`: a function of (args, { state })'),
+  },
+  {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `has the unknown key ${issue.keys.join(', ')}. A tool has description, effect, cost_usd, parameters and run`
+        : undefined,
+  },
+);
+
+/** Throws one UsageError that lists all that is wrong. */
+export function toToolSpecs(described: z.infer<typeof describedToolsSchema>): ToolSpec[] {
+  const specs: ToolSpec[] = [];
+  const problems: string[] = [];
+  const namesOnWire = new Map<string, string>();
+  for (const { name, keys } of described) {
+    const parsed = keysSchema.safeParse(keys);
+    const faults = [...nameProblems(name, namesOnWire), ...(parsed.error?.issues.map(({ message }) => message) ?? [])];
+    problems.push(...faults.map((fault) => `tools.ts: "${name}" ${fault}.`));
+    namesOnWire.set(wireName(name), name);
+    if (!parsed.success) continue;
+    const { run: _run, ...spec } = parsed.data;
+    specs.push({ name, ...spec });
+  }
+  if (problems.length > 0) throw new UsageError(problems.join('\n'));
+  return specs;
+}
+
+function* nameProblems(name: string, namesOnWire: Map<string, string>): Generator<string> {
+  const onWire = wireName(name);
+  const twin = namesOnWire.get(onWire);
+  if (name === '' || name.length > MAX_NAME_LENGTH) yield `needs a name of 1 to ${MAX_NAME_LENGTH} characters`;
+  if (RESERVED_NAMES.has(onWire)) yield `takes the name of the built-in tool ${onWire}. Rename it`;
+  if (twin !== undefined) yield `and "${twin}" both reach the model as ${onWire}. Rename one`;
+}

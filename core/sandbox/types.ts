@@ -1,0 +1,109 @@
+import type { Duplex } from 'node:stream';
+import type { FileEntry, Files, ReadBlob } from '../schemas/files.ts';
+import type { Depot, FrozenRuntime } from '../schemas/images.ts';
+import type { Json, JsonObject } from '../schemas/json.ts';
+import type { SandboxSettings } from '../schemas/task.ts';
+import type { ToolSpec } from '../schemas/tools.ts';
+import type { ChangedFile } from '../schemas/trace.ts';
+
+/** What decides a sandbox's image. With neither `image` nor `dockerfile`, the base is the default image. */
+export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile'> {
+  /** Run once on the base, as root, with network, at build time, in a copy of `files`. */
+  install?: { command: string; files?: Files };
+}
+
+export interface SandboxOptions {
+  runId: string;
+  /** An id from `prepareImage`. */
+  image: string;
+  /** Left out, it is this build's supervisor on this engine's default image. */
+  runtime?: FrozenRuntime;
+  settings: SandboxSettings;
+  signal: AbortSignal;
+}
+
+export interface Engine {
+  /** Of the engine's machine. */
+  readonly memoryMb: number;
+  /** Pulls or builds, cached by content, and gives the image's id. An image that cannot serve is a UsageError. */
+  prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string>;
+  /** Loads a suite's tools in a sandbox of their own. Tools that do not load, or are malformed, are a UsageError. */
+  describeTools(bundle: Buffer): Promise<ToolSpec[]>;
+  /** The id of the default image, which lends its Node to every sandbox. */
+  runtimeImage(): Promise<string>;
+  /** Rejects with a Fault unless the engine has the image, or gets it from the depot. */
+  obtainImage(id: string): Promise<void>;
+  /** Lets other engines get an image from the depot, by this id. */
+  shareImage(id: string, depot: Depot): Promise<void>;
+  /** Rejects with a Fault unless the engine answers and, given a runtime, starts an empty sandbox on it. */
+  check(runtime?: FrozenRuntime): Promise<void>;
+  start(options: SandboxOptions): Promise<Sandbox>;
+  /** Removes sandboxes whose worker is gone, and never another live worker's. */
+  sweep(): Promise<void>;
+  /** Resolves once every sandbox that this engine started is removed. */
+  close(): Promise<void>;
+}
+
+export interface ExecOptions {
+  /** A shell command, run in the workspace; or a script for passk's own Node, which every sandbox has. */
+  command: string | { node: string; args?: string[] };
+  /** `verifier` is a second unprivileged user, who alone can read the `hidden` place. Default: `agent`. */
+  as?: 'agent' | 'verifier';
+  stdin?: string;
+  env?: Record<string, string>;
+  /** Ends the command and all that it started. */
+  timeoutSeconds?: number;
+  /** For each stream. Past it, the start and the end are kept. */
+  maxOutputBytes: number;
+}
+
+export interface ExecResult {
+  /** 128 plus the signal's number where a signal ended it. */
+  exitCode: number;
+  stdout: Buffer;
+  stderr: Buffer;
+  truncated: boolean;
+  timedOut: boolean;
+}
+
+/** `workspace` is the agent's to write. `agent` holds an own agent's files. `hidden` is the verifier's. */
+export type Place = 'workspace' | 'agent' | 'hidden';
+
+export type SuiteToolResult =
+  { outcome: 'ok'; value: Json } | { outcome: 'tool_error' | 'invalid_arguments'; message: string };
+
+/** What the sandbox's own file system said no to: a missing file, a full disk, a folder in the way. */
+export class FileRefused extends Error {
+  override readonly name = 'FileRefused';
+}
+
+/**
+ * One trial's container. Every method rejects with an AgentStop where the agent broke the sandbox, with a Fault where
+ * something else did, and with the reason of the options' `signal` once that has fired.
+ */
+export interface Sandbox extends AsyncDisposable {
+  readonly paths: Record<Place, string>;
+  /** Fires, with that AgentStop or Fault as its reason, as soon as the sandbox breaks or runs out of memory. */
+  readonly broken: AbortSignal;
+  /** Returns when the command's own process exits, whatever it left running. It may first queue for a core. */
+  exec(options: ExecOptions): Promise<ExecResult>;
+  /** To be awaited before a running command is handed more work, such as a model's reply. */
+  awaitCore(onQueued?: () => void): Promise<void>;
+  /** From now on, `pause` is called when a command has to queue, and what it gives when the command starts. */
+  whileQueued(pause: () => () => void): void;
+  /** Replaces whatever lies at the entries' paths, links and linked parents included. */
+  putFiles(place: Place, entries: readonly FileEntry[]): Promise<void>;
+  /** Both act with the agent's rights, on a path relative to the workspace or absolute. They may throw FileRefused. */
+  readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }>;
+  writeFile(path: string, data: Buffer): Promise<void>;
+  /** Notes the workspace as it is, for `changedFiles`. */
+  markWorkspace(): Promise<void>;
+  changedFiles(): Promise<ChangedFile[]>;
+  /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */
+  killAgent(): Promise<void>;
+  loadTools(bundle: Buffer, state: JsonObject): Promise<void>;
+  callTool(name: string, args: JsonObject): Promise<SuiteToolResult>;
+  toolState(): Promise<JsonObject>;
+  /** Listens on the sandbox's loopback, hands over each connection, and gives the port. */
+  listen(onConnection: (connection: Duplex) => void): Promise<number>;
+}

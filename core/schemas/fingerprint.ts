@@ -1,0 +1,24 @@
+import { hashJson } from '../util/hash.ts';
+import type { RunTask } from './run.ts';
+import type { Task } from './task.ts';
+
+/** All that the agent meets in a task, but for its tools and image, which are among the things a team compares. */
+export function situationOf(task: Task): unknown {
+  const { input, files, fixtures, approvals, faults, recording, user } = task;
+  return { input, files, fixtures, approvals, faults, recording, user, setup: task.sandbox.setup };
+}
+
+/** Equal where two tasks have the same prompt, files, fixtures and checks. Labels and prose do not count. */
+export function fingerprintOf(task: Task): string {
+  const { outcome: _prose, ...expect } = task.expect;
+  const checks = { expect, verification: task.verification, constraints: task.constraints };
+  return hashJson({ situation: situationOf(task), checks }).slice(0, 16);
+}
+
+type Fingerprinted = Pick<RunTask, 'task_id' | 'fingerprint'>;
+
+/** Whether a comparison of the two would pair any task. */
+export function haveTaskInCommon(base: readonly Fingerprinted[], candidate: readonly Fingerprinted[]): boolean {
+  const fingerprints = new Map(base.map((task) => [task.task_id, task.fingerprint]));
+  return candidate.some((task) => fingerprints.get(task.task_id) === task.fingerprint);
+}

@@ -1,0 +1,39 @@
+import { sumOf, tidy } from '../util/numbers.ts';
+import type { Usage } from './model.ts';
+import type { TraceEvent } from './trace.ts';
+
+export interface Totals {
+  steps: number;
+  tool_calls: number;
+  /** Null as soon as one call's share is unknown, and where no model call was seen. */
+  usage: Usage | null;
+  cost_usd: number | null;
+}
+
+export function totalsOf(events: readonly TraceEvent[]): Totals {
+  const calls = events.filter((event) => event.type === 'model_call' || event.type === 'side_call');
+  const toolCalls = events.filter((event) => event.type === 'tool_call');
+  const usages = calls.flatMap((call) => call.usage ?? []);
+  const tokens = (kind: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[kind], 0);
+  const costs = [...calls, ...toolCalls.filter((call) => call.cost_usd > 0)].map((call) => call.cost_usd);
+  return {
+    steps: toolCalls.length + calls.filter((call) => call.type === 'model_call' && call.step !== null).length,
+    tool_calls: toolCalls.length,
+    usage:
+      calls.length === 0 || usages.length < calls.length
+        ? null
+        : {
+            input: tokens('input'),
+            output: tokens('output'),
+            cache_read: tokens('cache_read'),
+            cache_write: tokens('cache_write'),
+            reasoning: tokens('reasoning'),
+          },
+    cost_usd: costs.length === 0 || costs.includes(null) ? null : sumUsd(costs),
+  };
+}
+
+/** Rounded far below any price, so that binary fractions never tip a sum over a limit. */
+export function sumUsd(amounts: readonly (number | null)[]): number {
+  return tidy(sumOf(amounts, (amount) => amount ?? 0));
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { UsageError } from '../schemas/errors.ts';
+import { isObject, tryParseJson } from '../schemas/json.ts';
+import type { Objects } from './objects.ts';
+
+const NEWEST_FORMAT = 1;
+
+/** JSON by key, checked against its schema as it is read. */
+export interface Documents {
+  get<T>(key: string, schema: z.ZodType<T>): Promise<T | undefined>;
+  /** For a key that something already stored has named. */
+  need<T>(key: string, schema: z.ZodType<T>): Promise<T>;
+  put<T extends { format: number }>(key: string, document: T): Promise<void>;
+  /** Writes once, and gives whichever document the key then holds. */
+  commit<T extends { format: number }>(key: string, document: T, schema: z.ZodType<T>): Promise<T>;
+  /** Loses no other writer's change: where one came between, `change` is asked again. It may give back what it got. */
+  update<T extends { format: number }>(key: string, schema: z.ZodType<T>, change: (stored: T) => T): Promise<T>;
+}
+
+export function createDocuments(objects: Objects): Documents {
+  async function need<T>(key: string, schema: z.ZodType<T>): Promise<T> {
+    return decode(key, (await objects.get(key)) ?? lost(key), schema);
+  }
+
+  return {
+    async get(key, schema) {
+      const data = await objects.get(key);
+      return data && decode(key, data, schema);
+    },
+    need,
+    put: (key, document) => objects.put(key, encode(document)),
+    commit: async (key, document, schema) =>
+      (await objects.putIfAbsent(key, encode(document))) ? document : need(key, schema),
+    async update(key, schema, change) {
+      for (;;) {
+        const { data, etag } = (await objects.getWithEtag(key)) ?? lost(key);
+        const stored = decode(key, data, schema);
+        const changed = change(stored);
+        if (changed === stored || (await objects.putIfUnchanged(key, encode(changed), etag))) return changed;
+      }
+    },
+  };
+}
+
+function encode(document: unknown): Buffer {
+  return Buffer.from(JSON.stringify(document));
+}
+
+function decode<T>(key: string, data: Buffer, schema: z.ZodType<T>): T {
+  const document = tryParseJson(data.toString());
+  if (isObject(document) && Number(document.format) > NEWEST_FORMAT) {
+    throw new UsageError(`${key} was stored by a newer passk (format ${document.format}). Upgrade passk to read it.`);
+  }
+  const parsed = schema.safeParse(document);
+  if (!parsed.success) throw new Error(`The stored object ${key} is damaged:\n${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+function lost(key: string): never {
+  throw new Error(`The store has lost ${key}. Restore it from a backup.`);
+}

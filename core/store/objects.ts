@@ -1,0 +1,163 @@
+import http from 'node:http';
+import https from 'node:https';
+import { type BucketItem, Client, S3Error } from 'minio';
+import pRetry from 'p-retry';
+import { Fault, messageOf } from '../schemas/errors.ts';
+
+export interface StoreConfig {
+  /** A URL. */
+  endpoint: string;
+  bucket: string;
+  accessKey: string;
+  secretKey: string;
+  sessionToken?: string;
+  region: string;
+}
+
+export interface ObjectInfo {
+  key: string;
+  bytes: number;
+  modified: Date;
+}
+
+/** Bytes by key. Every method waits out a short outage, and then rejects with a Fault. */
+export interface Objects {
+  get(key: string): Promise<Buffer | undefined>;
+  getWithEtag(key: string): Promise<{ data: Buffer; etag: string } | undefined>;
+  put(key: string, data: Buffer): Promise<void>;
+  /** False where the key exists, which may be by an earlier try of this very call. */
+  putIfAbsent(key: string, data: Buffer): Promise<boolean>;
+  /** False where the key has been written since it had this ETag, which may be by an earlier try of this very call. */
+  putIfUnchanged(key: string, data: Buffer, etag: string): Promise<boolean>;
+  /** In the order of their keys. */
+  list(prefix: string): Promise<ObjectInfo[]>;
+  /** The names of the folders right under a prefix that ends in a slash. */
+  folders(prefix: string): Promise<string[]>;
+  remove(keys: string[]): Promise<void>;
+  makeBucket(): Promise<void>;
+}
+
+const MAX_SOCKETS = 32;
+const SILENCE_MS = 20_000;
+/** A store that has answered before is given time to come back. One that never has is more likely a wrong address. */
+const PATIENCE_MS = { neverAnswered: 3_000, answered: 90_000 };
+const MISSING = new Set(['NoSuchKey', 'NoSuchBucket']);
+const TEMPORARY = /Conflict|OperationAborted|Timeout|SlowDown|NotInitialized|InternalError|Unavailable/;
+
+export function connectObjects(config: StoreConfig): Objects {
+  const client = createClient(config);
+  const { bucket } = config;
+  let patienceMs = PATIENCE_MS.neverAnswered;
+
+  async function patiently<T>(request: () => Promise<T>): Promise<T> {
+    try {
+      const value = await pRetry(request, {
+        retries: Number.POSITIVE_INFINITY,
+        minTimeout: 20,
+        maxTimeout: 1_000,
+        maxRetryTime: patienceMs,
+        shouldRetry: ({ error }) => !isRefusal(error),
+      });
+      patienceMs = PATIENCE_MS.answered;
+      return value;
+    } catch (cause) {
+      const refused = isRefusal(cause);
+      const what = refused ? 'refused a request' : 'does not answer';
+      throw new Fault(`The store at ${config.endpoint} (bucket ${bucket}) ${what}: ${messageOf(cause)}`, {
+        source: 'store',
+        remedy: refused ? 'stop_run' : 'retry',
+        cause,
+      });
+    }
+  }
+
+  const getWithEtag: Objects['getWithEtag'] = (key) =>
+    patiently(() =>
+      client
+        .getObject(bucket, key)
+        .then(async (reply) => ({
+          data: Buffer.concat(await reply.toArray()),
+          etag: (reply as http.IncomingMessage).headers.etag ?? '',
+        }))
+        .catch((error: unknown) => (MISSING.has(codeOf(error)) ? undefined : Promise.reject(error))),
+    );
+
+  function putIf(key: string, data: Buffer, condition: Record<string, string>): Promise<boolean> {
+    return patiently(() =>
+      client.putObject(bucket, key, data, data.length, condition).then(
+        () => true,
+        (error: unknown) => (codeOf(error) === 'PreconditionFailed' ? false : Promise.reject(error)),
+      ),
+    );
+  }
+
+  return {
+    get: async (key) => (await getWithEtag(key))?.data,
+    getWithEtag,
+    async put(key, data) {
+      await patiently(() => client.putObject(bucket, key, data, data.length));
+    },
+    putIfAbsent: (key, data) => putIf(key, data, { 'If-None-Match': '*' }),
+    putIfUnchanged: (key, data, etag) => putIf(key, data, { 'If-Match': etag }),
+    list: (prefix) =>
+      patiently(async () => {
+        const found: ObjectInfo[] = [];
+        for await (const item of client.listObjectsV2(bucket, prefix, true)) {
+          found.push({ key: item.name, bytes: item.size, modified: item.lastModified });
+        }
+        return found;
+      }),
+    folders: (prefix) =>
+      patiently(async () => {
+        const items: BucketItem[] = await client.listObjectsV2(bucket, prefix, false).toArray();
+        return items.flatMap((item) => item.prefix?.slice(prefix.length, -1) ?? []);
+      }),
+    async remove(keys) {
+      if (keys.length === 0) return;
+      const [refused] = await patiently(() => client.removeObjects(bucket, keys));
+      if (!refused) return;
+      throw new Fault(`The store would not delete: ${JSON.stringify(refused)}`, { source: 'store', remedy: 'give_up' });
+    },
+    makeBucket: () =>
+      patiently(async () => {
+        if (await client.bucketExists(bucket)) return;
+        await client
+          .makeBucket(bucket, config.region)
+          .catch((error: unknown) => (codeOf(error) === 'BucketAlreadyOwnedByYou' ? undefined : Promise.reject(error)));
+      }),
+  };
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof S3Error ? (error.code ?? '') : '';
+}
+
+function isRefusal(error: unknown): boolean {
+  return codeOf(error) !== '' && !TEMPORARY.test(codeOf(error));
+}
+
+function createClient(config: StoreConfig): Client {
+  const url = new URL(config.endpoint);
+  const useSSL = url.protocol === 'https:';
+  const transport = useSSL ? https : http;
+  // The client has no time-out of its own.
+  function request(
+    options: http.RequestOptions,
+    onResponse: (reply: http.IncomingMessage) => void,
+  ): http.ClientRequest {
+    const sent = transport.request({ ...options, timeout: SILENCE_MS }, onResponse);
+    return sent.on('timeout', () => sent.destroy(new Error(`silent for ${SILENCE_MS / 1000} s`)));
+  }
+  return new Client({
+    endPoint: url.hostname,
+    port: url.port ? Number(url.port) : undefined,
+    useSSL,
+    accessKey: config.accessKey,
+    secretKey: config.secretKey,
+    sessionToken: config.sessionToken,
+    region: config.region,
+    transport: { request: request as typeof http.request },
+    transportAgent: new transport.Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),
+    retryOptions: { disableRetry: true },
+  });
+}

@@ -1,0 +1,98 @@
+import { type JsonObject, withoutUndefined } from '../schemas/json.ts';
+import type { Constraints, Task } from '../schemas/task.ts';
+import { type Document, partOf } from './document.ts';
+import { readSolution } from './plays.ts';
+import type { WrittenTask } from './schemas.ts';
+import type { SuiteFolder } from './suite-folder.ts';
+import { freezeFixture, freezeRecording, rubricText } from './task-data.ts';
+
+/** Turns the value of one key into its frozen form. Undefined where there is none, or it had a problem. */
+type Freeze = <Written, Frozen>(
+  written: Written | undefined,
+  path: string[],
+  work: (written: Written) => Frozen | Promise<Frozen>,
+) => Promise<Frozen | undefined>;
+
+/** Puts each idea under one key, and the content of each file in the place of its path. */
+export async function freezeTask(
+  written: WrittenTask & Pick<Task, 'task_id'>,
+  document: Document,
+  folder: SuiteFolder,
+): Promise<Task> {
+  const freeze: Freeze = async (value, path, work) =>
+    value === undefined ? undefined : folder.attempt(partOf(document, ...path), () => work(value));
+  const { task: prompt, ...shared } = written;
+  const { tools_available, time_limit_seconds, cost_limit_usd, ...metadata } = written.metadata ?? {};
+  const { dockerfile, ...sandbox } = written.sandbox ?? {};
+
+  return withoutUndefined({
+    ...shared,
+    input: written.input ?? prompt ?? '',
+    tags: written.tags ?? [],
+    files: await freeze(written.files, ['files'], (files) => folder.files(files)),
+    fixtures: await freezeFixtures(written.fixtures ?? {}, folder, freeze),
+    sandbox: withoutUndefined({
+      ...sandbox,
+      dockerfile: await freeze(dockerfile, ['sandbox', 'dockerfile'], (path) => folder.dockerfile(path)),
+    }),
+    metadata,
+    tools_available: written.tools_available ?? tools_available,
+    expect: withoutUndefined({
+      ...written.expect,
+      answer_rubric: await freeze(written.expect?.answer_rubric, ['expect', 'answer_rubric'], (rubric) =>
+        rubricText(folder, rubric),
+      ),
+    }),
+    verification: await freezeVerification(written.verification, folder, freeze),
+    constraints: withLimits(written.constraints ?? {}, time_limit_seconds, cost_limit_usd),
+    approvals: written.approvals ?? 'grant',
+    faults: written.faults ?? [],
+    recording: await freeze(written.recording, ['recording'], (path) => freezeRecording(folder, path)),
+    solution: written.solution == null ? undefined : readSolution(partOf(document, 'solution'), folder.problems),
+  });
+}
+
+async function freezeFixtures(written: JsonObject, folder: SuiteFolder, freeze: Freeze): Promise<Task['fixtures']> {
+  const fixtures: Task['fixtures'] = {};
+  for (const [name, value] of Object.entries(written)) {
+    const blob = await freeze(value, ['fixtures', name], (fixture) => freezeFixture(folder, fixture));
+    if (blob) fixtures[name] = blob;
+  }
+  return fixtures;
+}
+
+async function freezeVerification(
+  written: WrittenTask['verification'],
+  folder: SuiteFolder,
+  freeze: Freeze,
+): Promise<Task['verification']> {
+  switch (written?.type) {
+    case 'command': {
+      const files = await freeze(written.files, ['verification', 'files'], (hidden) =>
+        folder.files(hidden, 'verifier'),
+      );
+      return withoutUndefined({ ...written, files });
+    }
+    case 'code': {
+      const cases = written.test_cases.map(({ input = null, args = [input], expected }) => ({ args, expected }));
+      return { ...written, test_cases: cases };
+    }
+    case 'rubric':
+      return freeze(written.rubric, ['verification', 'rubric'], (rubric) => ({
+        ...written,
+        rubric: rubricText(folder, rubric),
+      }));
+    default:
+      return undefined;
+  }
+}
+
+/** Where a limit is given both as a constraint and in `metadata`, the tighter one holds. */
+function withLimits(constraints: Constraints, seconds: number | undefined, cost: number | undefined): Constraints {
+  const tighter = (a?: number, b?: number): number | undefined => (a && b ? Math.min(a, b) : (a ?? b));
+  return withoutUndefined({
+    ...constraints,
+    max_seconds: tighter(constraints.max_seconds, seconds),
+    max_cost_usd: tighter(constraints.max_cost_usd, cost),
+  });
+}

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { withoutUndefined } from '../schemas/json.ts';
+import { RUBRIC_NAMES, type Suite, type SuiteWithBlobs } from '../schemas/suite.ts';
+import { bundleTools } from './bundle-tools.ts';
+import { findOneOf, loadVersions, readConfig } from './config.ts';
+import { conformKeys } from './conform.ts';
+import { type Document, partOf, valueAt } from './document.ts';
+import { findLayout, TOOLS_NAMES } from './layout.ts';
+import { listScriptFiles, readScripts } from './plays.ts';
+import type { Problems } from './problems.ts';
+import { configSchema } from './schemas.ts';
+import { SuiteFolder } from './suite-folder.ts';
+import { readRubric } from './task-data.ts';
+import { findSecretPaths, readTaskFiles } from './task-files.ts';
+import { loadDefaults, loadTasks } from './tasks.ts';
+
+export interface LoadedSuite extends SuiteWithBlobs {
+  /** The suite's folder, absolute: where baseline.json and results/ lie. */
+  folder: string;
+  /** By task id: where each key of the task was written. */
+  sources: Map<string, Document>;
+}
+
+export interface Inspection {
+  loaded: LoadedSuite;
+  problems: Problems;
+  /** False where the path named only some of the suite's tasks. */
+  isWhole: boolean;
+  /** False where a problem hides which tools the versions have. */
+  knowsTools: boolean;
+}
+
+export interface LoadOptions {
+  /** For commands that need only the suite's config, defaults and tools. */
+  allowNoTasks?: boolean;
+}
+
+/**
+ * Freezes a suite's folder, or one task file or folder of tasks with the rest of the suite around it. Throws one
+ * UsageError that lists all that is wrong.
+ */
+export async function loadSuite(path: string, options: LoadOptions = {}): Promise<LoadedSuite> {
+  const { loaded, problems } = await inspectSuite(path, options);
+  problems.throwIfAny();
+  return loaded;
+}
+
+/** As much of a suite as could be read, for further checks to add their problems to. */
+export async function inspectSuite(path: string, options: LoadOptions = {}): Promise<Inspection> {
+  const layout = findLayout(path);
+  const folder = new SuiteFolder(layout.folder);
+  const { problems } = folder;
+
+  const document = readConfig(folder);
+  const isConfigUnread = problems.reports > 0;
+  const { description: _description, metadata: _metadata, ...config } = conformKeys(configSchema, document, problems);
+  const isConfigSound = problems.reports === 0;
+  const toolsFile = findOneOf(folder, TOOLS_NAMES);
+  const tools = toolsFile ? await bundleTools(folder, toolsFile) : undefined;
+  folder.toolSources = tools?.sources ?? new Set();
+  folder.secretPaths = () => folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder)));
+
+  const hasJudge = isConfigUnread || Boolean(valueAt(document.value, ['judge']));
+  const setting = { folder, defaults: partOf(document, 'defaults'), hasJudge, isConfigUnread };
+  const files = readTaskFiles(folder, layout.target, document);
+  if (files.length === 0 && !options.allowNoTasks) {
+    problems.add({ file: layout.target }, 'There is no task here. Put .yaml, .json or .jsonl task files under tasks/.');
+  }
+  const { tasks, sources } = await loadTasks(files, setting);
+  const isWhole = layout.target === layout.folder;
+  const knowsEveryTask = isWhole && files.every((file) => file.problems.length === 0);
+  const scripts = readScripts(folder, knowsEveryTask ? new Set(sources.keys()) : undefined);
+
+  const suite: Suite = withoutUndefined({
+    format: 1,
+    name: basename(layout.folder) || 'suite',
+    prices: {},
+    rate_limits: {},
+    thresholds: {},
+    weights: {},
+    ...config,
+    versions: await loadVersions(config.versions ?? {}, partOf(document, 'versions'), folder, scripts),
+    tasks,
+    partial: isWhole ? undefined : true,
+    defaults: await loadDefaults(setting),
+    tools: tools?.blob,
+    rubrics: await readSuiteRubrics(folder),
+    scripts,
+  });
+  const loaded = { suite, blobs: folder.blobs, folder: layout.folder, sources };
+  return { loaded, problems, isWhole, knowsTools: isConfigSound && (!toolsFile || suite.tools !== undefined) };
+}
+
+async function readSuiteRubrics(folder: SuiteFolder): Promise<Suite['rubrics']> {
+  const rubrics: Suite['rubrics'] = {};
+  for (const name of RUBRIC_NAMES) {
+    const file = join(folder.path, 'rubrics', `${name}.md`);
+    if (existsSync(file))
+      rubrics[name] = await folder.attempt({ locate: () => ({ file }) }, () => readRubric(folder, file));
+  }
+  return rubrics;
+}

@@ -1,0 +1,37 @@
+import { isObject, type Json } from '../schemas/json.ts';
+import { valueAt } from './document.ts';
+import { DATA_FILE } from './parse.ts';
+
+/** A fixture given as text is a file where it looks like one, and otherwise an inline value. */
+export function isFixturePath(value: Json): value is string {
+  return (
+    typeof value === 'string' && !value.includes('\n') && (DATA_FILE.test(value) || /^(\.\/)?fixtures\//.test(value))
+  );
+}
+
+export function isRubricPath(text: string): boolean {
+  return /^\S+\.(md|txt)$/i.test(text);
+}
+
+/** The paths in a task, not yet checked, whose content the agent must never see. */
+export function hiddenPathsOf(task: Json | undefined): string[] {
+  const fixtures = valueAt(task, ['fixtures']);
+  const fixturePaths = isObject(fixtures) ? Object.values(fixtures).filter(isFixturePath) : [];
+  const rubrics = textsAt(task, [
+    ['expect', 'answer_rubric'],
+    ['verification', 'rubric'],
+  ]).filter(isRubricPath);
+  return [...fixturePaths, ...rubrics, ...textsAt(task, [['recording'], ['verification', 'files']])];
+}
+
+/** All the files and folders that a task or a version names, so that none of them is taken for a task. */
+export function pathsOf(task: Json | undefined): string[] {
+  const [dockerfile] = textsAt(task, [['sandbox', 'dockerfile']]);
+  const context = dockerfile?.replace(/[^/]*dockerfile[^/]*$/i, '');
+  const named = textsAt(task, [['files'], ['sandbox', 'dockerfile', 'context']]);
+  return [...hiddenPathsOf(task), ...named, ...(context ? [context] : [])];
+}
+
+function textsAt(value: Json | undefined, paths: string[][]): string[] {
+  return paths.map((path) => valueAt(value, path)).filter((found) => typeof found === 'string');
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { jsonSchema } from '../schemas/json.ts';
+import { suiteSchema, versionSchema } from '../schemas/suite.ts';
+import {
+  codeVerificationSchema,
+  commandVerificationSchema,
+  constraintsSchema,
+  rubricVerificationSchema,
+  sandboxSettingsSchema,
+  taskSchema,
+} from '../schemas/task.ts';
+
+// What authors write: the frozen schemas, changed only where a file has paths or other spellings.
+
+const path = z.string().min(1);
+
+const writtenFilesSchema = z.union([path, z.record(z.string(), z.string())]);
+export type WrittenFiles = z.infer<typeof writtenFilesSchema>;
+
+const writtenDockerfileSchema = z.union([path, z.strictObject({ path, context: path })]);
+export type WrittenDockerfile = z.infer<typeof writtenDockerfileSchema>;
+
+const writtenCaseSchema = codeVerificationSchema.shape.test_cases.element
+  .partial({ args: true })
+  .extend({ input: jsonSchema.optional() })
+  .refine(({ input, args }) => (input === undefined) !== (args === undefined), {
+    error: 'Give either input (the one argument) or args (a list of them)',
+  });
+
+export const writtenTaskSchema = taskSchema
+  .extend({
+    task: taskSchema.shape.input,
+    files: writtenFilesSchema,
+    fixtures: z.record(z.string(), jsonSchema),
+    sandbox: sandboxSettingsSchema.extend({ dockerfile: writtenDockerfileSchema.optional() }),
+    metadata: z
+      .object({
+        tools_available: taskSchema.shape.tools_available,
+        time_limit_seconds: constraintsSchema.shape.max_seconds,
+        cost_limit_usd: constraintsSchema.shape.max_cost_usd,
+      })
+      .catchall(jsonSchema),
+    verification: z.discriminatedUnion('type', [
+      commandVerificationSchema.extend({ files: writtenFilesSchema.optional() }),
+      codeVerificationSchema.extend({ test_cases: z.array(writtenCaseSchema).min(1) }),
+      rubricVerificationSchema,
+    ]),
+    recording: path,
+    solution: jsonSchema,
+  })
+  .partial();
+export type WrittenTask = z.infer<typeof writtenTaskSchema>;
+
+const writtenVersionSchema = versionSchema.omit({ name: true }).extend({ files: writtenFilesSchema.optional() });
+export type WrittenVersion = z.infer<typeof writtenVersionSchema>;
+
+const versionNameSchema = z.string().regex(/^[^\s,]+$/, "A version's name has no spaces or commas");
+
+export const configSchema = suiteSchema
+  .omit({ format: true, tasks: true, partial: true, tools: true, rubrics: true, scripts: true })
+  .extend({
+    description: z.string(),
+    metadata: jsonSchema,
+    versions: z.record(versionNameSchema, writtenVersionSchema),
+    defaults: jsonSchema,
+  })
+  .partial();

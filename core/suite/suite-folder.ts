@@ -1,0 +1,120 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { messageOf, UsageError } from '../schemas/errors.ts';
+import type { Files } from '../schemas/files.ts';
+import type { SandboxSettings } from '../schemas/task.ts';
+import { packFiles } from '../util/archive.ts';
+import { hashBytes } from '../util/hash.ts';
+import type { Document } from './document.ts';
+import { isFolder, isWithin, listNames } from './layout.ts';
+import { type Choice, dockerChoice, readFolder } from './pack-folder.ts';
+import { nearestName, Problems } from './problems.ts';
+import type { WrittenDockerfile, WrittenFiles } from './schemas.ts';
+
+type FolderUse = 'workspace' | 'verifier' | 'version';
+
+/** A suite's folder while it is loaded: the one way from a written path to its content, and on into a blob. */
+export class SuiteFolder {
+  readonly path: string;
+  readonly problems = new Problems();
+  readonly blobs = new Map<string, Buffer>();
+  /** Real paths that no packed folder takes along, since an agent would find answers there. */
+  secretPaths: () => ReadonlySet<string> = () => new Set();
+  /** What tools.ts imports. It is as secret, unless a version's own code shares it. */
+  toolSources: ReadonlySet<string> = new Set();
+  readonly #remembered = new Map<unknown, unknown>();
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  /** Does a piece of work once, however many tasks ask for it. */
+  once<T>(key: unknown, work: () => T): T {
+    if (!this.#remembered.has(key)) this.#remembered.set(key, work());
+    return this.#remembered.get(key) as T;
+  }
+
+  /** Reports what the work throws as a problem of the key that asked for it. */
+  async attempt<T>(document: Pick<Document, 'locate'>, work: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      this.problems.add(document.locate(), messageOf(error));
+      return undefined;
+    }
+  }
+
+  addBlob(content: Buffer | string): string {
+    const hash = hashBytes(content);
+    if (!this.blobs.has(hash)) this.blobs.set(hash, typeof content === 'string' ? Buffer.from(content) : content);
+    return hash;
+  }
+
+  /** The real path of something that exists inside the suite. */
+  resolve(written: string): string {
+    const path = resolve(this.path, written);
+    const shown = isAbsolute(written) && isWithin(this.path, path) ? relative(this.path, path) : written;
+    const outside = (): Error => new UsageError(`"${shown}" leads out of the suite. Copy it into the suite's folder.`);
+    if (!isWithin(this.path, path)) throw outside();
+    if (!existsSync(path)) {
+      const nearest = nearestName(basename(path), listNames(dirname(path)));
+      const mend = nearest ? `Did you mean "${join(dirname(shown), nearest)}"?` : 'Paths are relative to the suite.';
+      throw new UsageError(`"${shown}" does not exist. ${mend}`);
+    }
+    const real = realpathSync.native(path);
+    if (!isWithin(this.path, real)) throw outside();
+    return real;
+  }
+
+  async files(written: WrittenFiles, use: FolderUse = 'workspace'): Promise<Files> {
+    if (typeof written !== 'string') return { text: checkFileMap(written) };
+    const folder = this.resolve(written);
+    if (!isFolder(folder)) throw new UsageError(`"${written}" is a file. Give a folder, or a map of path to text.`);
+    // The suite's top holds answers, and files that change with every run, so nobody gets all of it.
+    const reader = folder === this.path ? 'workspace' : use;
+    const choose = (path: string): Choice => (this.#isSecret(join(folder, path), reader) ? 'leave_out' : 'keep');
+    return { archive: await this.once(`files ${reader} ${folder}`, () => this.#pack(folder, choose)) };
+  }
+
+  async dockerfile(written: WrittenDockerfile): Promise<SandboxSettings['dockerfile']> {
+    const named = this.resolve(typeof written === 'string' ? written : written.path);
+    const file = isFolder(named) ? this.resolve(join(named, 'Dockerfile')) : named;
+    const context = typeof written === 'string' ? dirname(file) : this.resolve(written.context);
+    if (!isWithin(context, dirname(file))) throw new UsageError('The Dockerfile must lie inside its context folder.');
+    const path = relative(context, file).replaceAll(sep, '/');
+    const pack = (): Promise<string> => {
+      const asDocker = dockerChoice(context, path, this.resolve.bind(this));
+      return this.#pack(context, (inner) =>
+        this.#isSecret(join(context, inner), 'workspace') ? 'leave_out' : asDocker(inner),
+      );
+    };
+    return { path, context: await this.once(`image ${context} ${path}`, pack) };
+  }
+
+  #isSecret(path: string, use: FolderUse): boolean {
+    if (use === 'verifier') return false;
+    return this.secretPaths().has(path) || (use === 'workspace' && this.toolSources.has(path));
+  }
+
+  async #pack(folder: string, choose: (path: string) => Choice): Promise<string> {
+    return this.addBlob(await packFiles(readFolder(folder, choose)));
+  }
+}
+
+function checkFileMap(written: Record<string, string>): Record<string, string> {
+  const files = new Map<string, string>();
+  for (const [name, text] of Object.entries(written)) {
+    const path = posix.normalize(name);
+    if (/^(\/|\.\.?(\/|$)|__proto__$)|\/$|\0/.test(path)) {
+      throw new UsageError(`"${name}" is no file inside the workspace. Write a relative path, such as src/main.py.`);
+    }
+    if (files.has(path)) throw new UsageError(`"${path}" is given twice. Remove one.`);
+    files.set(path, text);
+  }
+  for (const path of files.keys()) {
+    for (let parent = posix.dirname(path); parent !== '.'; parent = posix.dirname(parent)) {
+      if (files.has(parent)) throw new UsageError(`"${parent}" is both a file and a folder. Rename one.`);
+    }
+  }
+  return Object.fromEntries(files);
+}

@@ -1,0 +1,73 @@
+import { functionNamedIn } from '../graders/checks/function-name.ts';
+import { compilePattern } from '../graders/checks/pattern.ts';
+import { messageOf } from '../schemas/errors.ts';
+import { isObject } from '../schemas/json.ts';
+import { modelNameSchema } from '../schemas/suite.ts';
+import { type Document, valueAt } from './document.ts';
+import type { Problems } from './problems.ts';
+import type { WrittenTask } from './schemas.ts';
+
+const NEEDS_JUDGE = 'A rubric needs a judge. Add this to config.yaml: judge: { model: PROVIDER/MODEL }';
+
+/** The rules that span keys, for a task and for the suite's defaults alike. */
+export function checkRules(task: WrittenTask, document: Document, hasJudge: boolean, problems: Problems): void {
+  const report = (key: string, message: string): void => problems.add(document.locate(key.split('.')), message);
+  const { expect, sandbox, constraints } = task;
+
+  if (task.input !== undefined && task.task !== undefined)
+    report('task', 'Both input and task are the prompt. Keep one.');
+  if (task.tools_available && task.metadata?.tools_available) {
+    report('metadata.tools_available', 'tools_available is given twice. Keep one.');
+  }
+  if (sandbox?.image && sandbox.dockerfile) report('sandbox.dockerfile', 'Give either image or dockerfile.');
+  const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
+  if (task.recording && !Object.values(expect?.final_state ?? {}).every(isEmptyList)) {
+    report(
+      'recording',
+      'Recorded tools change no state, so expect.final_state would see only the fixtures. Remove one of the two.',
+    );
+  }
+  if (!hasJudge && expect?.answer_rubric) report('expect.answer_rubric', NEEDS_JUDGE);
+  if (!hasJudge && task.verification?.type === 'rubric') report('verification.rubric', NEEDS_JUDGE);
+  const prompt = task.input ?? task.task;
+  if (task.verification?.type === 'code' && prompt && !(task.verification.function ?? functionNamedIn(prompt))) {
+    report('verification.function', 'Missing, and the prompt names no function. Say which one to call.');
+  }
+  const badModel = task.user && 'model' in task.user && modelNameSchema.safeParse(task.user.model).error;
+  if (badModel) report('user.model', `${badModel.issues[0]?.message}.`);
+  for (const tool of constraints?.must_call ?? []) {
+    if (constraints?.must_not_call?.includes(tool)) {
+      report('constraints.must_call', `"${tool}" is also in must_not_call, so no trial can pass. Remove one.`);
+    }
+  }
+  try {
+    compilePattern(expect?.answer?.regex ?? '');
+  } catch (error) {
+    report(
+      'expect.answer.regex',
+      `${messageOf(error)}. Write a JavaScript pattern, without slashes. It may start with (?i).`,
+    );
+  }
+}
+
+/**
+ * Whether a trial could fail for what it did. Prose is only shown and scored. A limit counts only under the task's
+ * own `constraints`, or one in `defaults` would hide every task whose checks were forgotten.
+ */
+export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
+  const { max_steps, max_seconds, max_tokens, max_cost_usd, ...rules } = task.constraints ?? {};
+  const ownConstraints = valueAt(own.value, ['constraints']);
+  const { final_state, answer, answer_rubric } = task.expect ?? {};
+  const checks = [
+    !task.recording && final_state,
+    answer_rubric,
+    answer?.equals !== undefined,
+    answer?.contains,
+    answer?.regex,
+    task.verification,
+    task.faults,
+    ...Object.values(rules),
+    ...(isObject(ownConstraints) ? Object.values(ownConstraints) : []),
+  ];
+  return checks.some((check) => (typeof check === 'object' && check !== null ? Object.keys(check).length > 0 : check));
+}

@@ -1,0 +1,187 @@
+import { addAbortListener } from 'node:events';
+import type { Referee, ToolAnswer } from '../agents/types.ts';
+import { isApproved } from '../graders/checks/approval.ts';
+import { type CallOptions, type ModelCall, type ModelResponse, type Models, RequestRefused } from '../models/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
+import { AgentStop } from '../schemas/errors.ts';
+import type { Json } from '../schemas/json.ts';
+import { type MeteredReply, toolCallsOf } from '../schemas/model.ts';
+import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../schemas/task.ts';
+import type { ToolSpec } from '../schemas/tools.ts';
+import { sumUsd } from '../schemas/totals.ts';
+import { toolCallsIn } from '../schemas/trace.ts';
+import { AgentClock } from './clock.ts';
+import { callOrRecall } from './model-calls.ts';
+import { callOptions, type Scene } from './scene.ts';
+import type { Toolbox } from './toolbox.ts';
+import { Transcript } from './transcript.ts';
+
+const MAX_ARGUMENTS_MB = 64;
+
+/** Every call of a trial passes here, to be counted, traced, and stopped at a limit. Its clock starts at once. */
+export class TrialReferee implements Referee {
+  readonly tools: readonly ToolSpec[];
+  readonly clock: AgentClock;
+  readonly transcript: Transcript;
+  readonly #scene: Scene;
+  readonly #toolbox: Toolbox;
+  readonly #opening: Promise<Sandbox>;
+  #sandbox: Sandbox | undefined;
+  readonly #stopper = new AbortController();
+  #tokens = 0;
+  #costUsd = 0;
+  #heldLength = 0;
+
+  constructor(scene: Scene, toolbox: Toolbox, opening: Promise<Sandbox>) {
+    this.#scene = scene;
+    this.#opening = opening;
+    this.#toolbox = toolbox;
+    this.tools = toolbox.offered;
+    const seconds = scene.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
+    this.clock = new AgentClock(seconds, () => this.stop(new AgentStop('max_seconds', `Ran for over ${seconds} s`)));
+    this.transcript = new Transcript(this.clock, toolbox);
+    // A sandbox that fails to open leaves the first call to end, so that the next attempt can recall its reply.
+    opening.then((sandbox) => this.#watch(sandbox)).catch(() => {});
+  }
+
+  get signal(): AbortSignal {
+    return this.#stopper.signal;
+  }
+
+  stop(reason: unknown): void {
+    this.#stopper.abort(reason);
+  }
+
+  note(text: string): void {
+    this.transcript.note(text);
+  }
+
+  callModel(call: ModelCall): Promise<ModelResponse> {
+    return this.#refereed(async () => {
+      const { transcript, clock, signal } = this;
+      transcript.system(call.request.system);
+      transcript.readPrivateResults(call.request);
+      // Any reply is at least one step, so there is no point in paying for it.
+      this.#requireStepLeft();
+      const at = clock.seconds;
+      const { journalled, response } = await clock.inDoubt(() => callOrRecall(this.#scene, call, { signal, clock }));
+
+      const toolCalls = toolCallsOf(response.reply);
+      const step = toolCalls.length === 0 && this.#hasStepLeft() ? transcript.nextStep() : null;
+      transcript.events.push({ type: 'model_call', step, model: call.model, ...journalled, at });
+      if (step === null && toolCalls.length === 0) this.#requireStepLeft();
+      for (const toolCall of toolCalls) {
+        this.#requireStepLeft();
+        const shown = call.request.tools.find(({ name }) => name === toolCall.name);
+        transcript.announce(toolCall, this.#scene.task.constraints.valid_arguments ? shown?.parameters : undefined);
+      }
+      this.#meter(response);
+      // No second call is paid for until the sandbox is known to serve.
+      this.#sandbox ??= await this.#awaitSandbox();
+      await this.#sandbox.awaitCore(call.onDelay);
+      return response;
+    });
+  }
+
+  callTool(name: string, args: Json): Promise<ToolAnswer> {
+    return this.#refereed(async () => {
+      const announced = this.transcript.claim(name, args);
+      if (!announced) this.#requireStepLeft();
+      const event = announced ?? this.transcript.addUnannounced(name, args);
+      this.#hold(event.tool + JSON.stringify(args));
+      if (event.effect === 'irreversible' && this.#scene.task.constraints.irreversible_actions_require) {
+        const earlier = toolCallsIn(this.transcript.events).filter(({ step }) => step < event.step);
+        event.approved = isApproved(event, earlier);
+      }
+      this.#sandbox ??= await this.#awaitSandbox();
+      const startedAt = this.clock.seconds;
+      const ran = await this.#toolbox.call(this.#sandbox, event.tool, args);
+      // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
+      const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
+      Object.assign(event, ran, unheard, { seconds: this.clock.since(startedAt) });
+      this.#scene.memory.spend(event.cost_usd);
+      this.#meter({ usage: null, cost_usd: event.cost_usd });
+      return { text: ran.result, isError: ran.outcome !== 'ok' };
+    });
+  }
+
+  callAside<T extends Omit<MeteredReply, 'reply'>>(
+    model: string,
+    send: (models: Models, options: CallOptions) => Promise<T>,
+  ): Promise<T> {
+    return this.#refereed(async () => {
+      const { clock } = this;
+      const at = clock.seconds;
+      const options = { ...callOptions(this.#scene, model, this.signal), pauseClock: clock.pause.bind(clock) };
+      const response = await clock.inDoubt(() => send(this.#scene.models, options));
+      const { usage, raw_usage, cost_usd } = response;
+      this.transcript.events.push({
+        type: 'side_call',
+        at,
+        seconds: clock.since(at),
+        model,
+        usage,
+        raw_usage,
+        cost_usd,
+      });
+      this.#scene.memory.spend(cost_usd);
+      this.#meter(response);
+      return response;
+    });
+  }
+
+  /** Whatever goes wrong stops the trial, so that no agent can swallow it. A refused request is the agent's to handle. */
+  async #refereed<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      this.signal.throwIfAborted();
+      return await work();
+    } catch (error) {
+      if (!(error instanceof RequestRefused)) this.stop(error);
+      throw this.signal.reason ?? error;
+    } finally {
+      this.clock.check();
+    }
+  }
+
+  #watch(sandbox: Sandbox): void {
+    sandbox.whileQueued(() => this.clock.pause());
+    addAbortListener(sandbox.broken, () => this.stop(sandbox.broken.reason));
+  }
+
+  async #awaitSandbox(): Promise<Sandbox> {
+    const sandbox = await this.#opening.finally(this.clock.pause());
+    this.signal.throwIfAborted();
+    return sandbox;
+  }
+
+  get #maxSteps(): number {
+    return this.#scene.task.constraints.max_steps ?? DEFAULT_MAX_STEPS;
+  }
+
+  #hasStepLeft(): boolean {
+    return this.transcript.steps < this.#maxSteps;
+  }
+
+  #requireStepLeft(): void {
+    if (!this.#hasStepLeft()) throw new AgentStop('max_steps', `Had not finished after ${this.#maxSteps} steps`);
+  }
+
+  /** The trace holds every call's arguments whole, in the worker's memory. */
+  #hold(text: string): void {
+    this.#heldLength += text.length;
+    if (this.#heldLength > MAX_ARGUMENTS_MB * 2 ** 20) {
+      throw new AgentStop('crashed', `Sent its tools over ${MAX_ARGUMENTS_MB} MB of arguments`);
+    }
+  }
+
+  #meter({ usage, cost_usd }: Pick<MeteredReply, 'usage' | 'cost_usd'>): void {
+    const { max_tokens = Number.POSITIVE_INFINITY, max_cost_usd = Number.POSITIVE_INFINITY } =
+      this.#scene.task.constraints;
+    this.#tokens += usage ? usage.input + usage.output : 0;
+    this.#costUsd = sumUsd([this.#costUsd, cost_usd]);
+    if (this.#tokens > max_tokens) throw new AgentStop('max_tokens', `Used ${this.#tokens} tokens, over ${max_tokens}`);
+    if (this.#costUsd > max_cost_usd) throw new AgentStop('max_cost', `Spent $${this.#costUsd}, over $${max_cost_usd}`);
+    this.clock.check();
+    this.signal.throwIfAborted();
+  }
+}

@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import { judgedResult, ruleResult } from '../graders/grade.ts';
+import type { Models } from '../models/types.ts';
+import type { Engine } from '../sandbox/types.ts';
+import { Fault, messageOf } from '../schemas/errors.ts';
+import { trialAt } from '../schemas/plan.ts';
+import type { Result } from '../schemas/result.ts';
+import type { Run } from '../schemas/run.ts';
+import { taskOf } from '../schemas/task-of.ts';
+import type { TrialRecord } from '../schemas/trial-records.ts';
+import type { Store } from '../store/store.ts';
+import { attemptTrial } from './attempt.ts';
+import { Journal } from './journal.ts';
+import type { Scene } from './scene.ts';
+import { withScripts } from './scripted-model.ts';
+
+export interface TrialServices {
+  store: Store;
+  models: Models;
+  /** Left out where only grading is wanted. */
+  engine?: Pick<Engine, 'start'>;
+}
+
+export interface TrialScore {
+  status: 'passed' | 'failed';
+  /** Over all of the trial's attempts. */
+  spent_usd: number;
+}
+
+export class TrialFault extends Fault {
+  /** Over all of the trial's attempts. */
+  readonly spent_usd: number;
+
+  constructor(cause: unknown, spentUsd: number) {
+    const { source, remedy } = cause instanceof Fault ? cause : ({ source: 'worker', remedy: 'retry' } as const);
+    super(messageOf(cause), { source, remedy, cause });
+    this.spent_usd = spentUsd;
+  }
+}
+
+/**
+ * Takes a trial from wherever the store says it stands to its result, so it is safe to call twice: an agent whose
+ * evidence is committed never runs again. Rejects with a TrialFault, or with the signal's reason.
+ */
+export async function runTrial(
+  services: TrialServices,
+  run: Run,
+  index: number,
+  { retries, signal }: { retries: number; signal: AbortSignal },
+): Promise<TrialScore> {
+  const { trials, suites } = services.store;
+  const attempt = randomBytes(6).toString('hex');
+  let journal: Journal | undefined;
+  try {
+    const [suite, found, earlier] = await Promise.all([
+      suites.get(run.suite.hash),
+      trials.getRecord(run, index),
+      trials.getJournal(run, index),
+    ]);
+    journal = new Journal(trials, run, index, earlier);
+    const planned = trialAt(run, index);
+    const task = taskOf(suite, planned.task.task_id);
+    const models = withScripts(services.models, { suite, task, trial: planned.trial });
+    const scene = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
+
+    const record = found ?? (await runAgent(services, scene, journal, attempt));
+    journal.spentAtLeast(record.spent_usd);
+    const result = record.result ?? (await judge(services.store, scene, journal, record));
+    await journal.discard();
+    return { status: result.status === 'passed' ? 'passed' : 'failed', spent_usd: journal.spentUsd };
+  } catch (error) {
+    await journal?.flush();
+    signal.throwIfAborted();
+    const fault = new TrialFault(error, journal?.spentUsd ?? 0);
+    // Where the store is what broke, the fault still reaches the caller.
+    if (fault.source !== 'store') await trials.putFault(run, index, attempt, fault).catch(() => undefined);
+    throw fault;
+  }
+}
+
+async function runAgent(
+  { store, engine }: TrialServices,
+  scene: Scene,
+  journal: Journal,
+  attempt: string,
+): Promise<TrialRecord> {
+  if (!engine || scene.run.kind !== 'run') {
+    throw new Fault('This trial has no stored trace to grade', { source: 'worker', remedy: 'give_up' });
+  }
+  const { trace, fault } = await attemptTrial(scene, engine);
+  const cutShort = trace.stop_reason === null;
+  if (cutShort) scene.signal.throwIfAborted();
+  const result = ruleResult({ ...scene, trace });
+  if (cutShort && !result) throw fault;
+
+  const { index } = scene.planned;
+  const key = await store.trials.putTrace(index, attempt, trace);
+  const record = { format: 1 as const, trace: key, result, spent_usd: journal.spentUsd };
+  const standing = await store.trials.commitRecord(scene.run, index, record);
+  if (standing.trace !== key) await store.trials.removeTrace(key);
+  return standing;
+}
+
+async function judge({ trials }: Store, scene: Scene, journal: Journal, record: TrialRecord): Promise<Result> {
+  const { run, planned, models, retries, signal } = scene;
+  let grade = await trials.getGrade(run, planned.index);
+  if (!grade) {
+    const evidence = { ...scene, trace: await trials.getTrace(record.trace) };
+    const result = await judgedResult(evidence, { models, retries, signal, onSpend: (usd) => journal.spend(usd) });
+    grade = await trials.commitGrade(run, planned.index, { format: 1, result, spent_usd: journal.spentUsd });
+  }
+  journal.spentAtLeast(grade.spent_usd);
+  return grade.result;
+}

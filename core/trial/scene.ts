@@ -1,0 +1,25 @@
+import type { CallOptions, Models } from '../models/types.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import type { PlannedTrial } from '../schemas/plan.ts';
+import type { Run } from '../schemas/run.ts';
+import type { Suite } from '../schemas/suite.ts';
+import type { Task } from '../schemas/task.ts';
+import type { Memory } from './journal.ts';
+
+/** Everything that one attempt at one trial goes by. */
+export interface Scene {
+  run: Run;
+  suite: Suite;
+  task: Task;
+  planned: PlannedTrial;
+  readBlob: ReadBlob;
+  models: Models;
+  memory: Memory;
+  retries: number;
+  /** Fires when the attempt is cancelled from outside. */
+  signal: AbortSignal;
+}
+
+export function callOptions(scene: Scene, model: string, signal: AbortSignal): CallOptions {
+  return { signal, retries: scene.retries, price: scene.run.prices[model], rateLimit: scene.suite.rate_limits[model] };
+}

@@ -1,0 +1,37 @@
+import { checkVerifierNeeds } from '../graders/verifier-needs.ts';
+import type { Sandbox } from '../sandbox/types.ts';
+import { AgentStop, Fault } from '../schemas/errors.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import type { Task } from '../schemas/task.ts';
+import { unpackFiles } from '../util/archive.ts';
+import { clip } from '../util/text.ts';
+
+const SETUP_SECONDS = 600;
+
+/** Gives a fresh sandbox the task's files, runs its `setup`, and makes sure that its verifier can start. */
+export function prepareWorkspace(task: Task, sandbox: Sandbox, readBlob: ReadBlob): Promise<void> {
+  return beforeAgent(async () => {
+    if (task.files) await sandbox.putFiles('workspace', await unpackFiles(task.files, readBlob));
+    if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
+    await checkVerifierNeeds(task, sandbox);
+  });
+}
+
+async function runSetup(command: string, sandbox: Sandbox): Promise<void> {
+  const ran = await sandbox.exec({ command, timeoutSeconds: SETUP_SECONDS, maxOutputBytes: 4_000 });
+  const how = ran.timedOut ? `ran for over ${SETUP_SECONDS} s` : `exited with status ${ran.exitCode}`;
+  if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${ran.stdout}${ran.stderr}`.trim(), 2_000));
+}
+
+/** Nothing that goes wrong before the agent starts is its doing, even where the sandbox would say so. */
+export async function beforeAgent<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof AgentStop ? unprepared(error.message) : error;
+  }
+}
+
+function unprepared(why: string): Fault {
+  return new Fault(`The task could not be set up: ${why}`, { source: 'sandbox', remedy: 'give_up' });
+}
