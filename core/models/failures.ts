@@ -9,9 +9,16 @@ import type { NativeResponse } from './types.ts';
  * `hopeless` about the account's limits for it, and `fatal` would meet every request.
  */
 export type Failure =
-  | { kind: 'throttled' | 'broken'; message: string; waitMs?: number }
-  | { kind: 'fatal' | 'hopeless'; message: string }
-  | { kind: 'refused'; message: string; contextTooLong: boolean; malformedCall: boolean; response: NativeResponse };
+  | { kind: 'throttled' | 'transient'; message: string; waitMs?: number }
+  | { kind: 'fatal' | 'permanent'; message: string };
+
+export type Refused = {
+  kind: 'refused';
+  message: string;
+  contextTooLong: boolean;
+  malformedCall: boolean;
+  response: NativeResponse;
+};
 
 // Words are matched from the start of a message where they can be, since the rest may quote the agent's request.
 const SPENT_CODES = /insufficient_quota|billing_|credit_balance|(spend|usage)_limit/;
@@ -33,7 +40,7 @@ export function errorIn(body: JsonObject): JsonObject | undefined {
 }
 
 /** `inner` is an error that came inside a 200. */
-export function classify(provider: Provider, response: NativeResponse, inner?: JsonObject): Failure {
+export function classify(provider: Provider, response: NativeResponse, inner?: JsonObject): Failure | Refused {
   const text = provider.redact(response.body.toString());
   const error = inner ?? readError(text);
   const said = clip(provider.redact(asText(error.message) || text).trim(), 600);
@@ -41,7 +48,7 @@ export function classify(provider: Provider, response: NativeResponse, inner?: J
   const status = inner ? statusOf(error, codes) : response.status;
   const message = `${inner ? 'an error inside its reply' : `HTTP ${status}`}${said && `: ${said}`}`;
   const fatal = (cause: string): Failure => ({ kind: 'fatal', message: `${cause} (${message})` });
-  const refused = (contextTooLong: boolean): Failure => ({
+  const refused = (contextTooLong: boolean): Refused => ({
     kind: 'refused',
     message: said || message,
     contextTooLong,
@@ -64,10 +71,10 @@ export function classify(provider: Provider, response: NativeResponse, inner?: J
   if (status < 400 || status === 405 || status === 407) {
     return fatal(`no model API answers at ${provider.origin}; check ${provider.urlVariable} and any proxy`);
   }
-  if (status === 429 && /^request too large/i.test(said)) return { kind: 'hopeless', message };
+  if (status === 429 && /^request too large/i.test(said)) return { kind: 'permanent', message };
   if (status === 429) return { kind: 'throttled', message, waitMs: requestedWait(response.headers) };
   if (status >= 500 || status === 408 || status === 409) {
-    return { kind: 'broken', message, waitMs: requestedWait(response.headers) };
+    return { kind: 'transient', message, waitMs: requestedWait(response.headers) };
   }
   return refused(status === 413 || TOO_LONG.test(`${codes} ${said}`));
 }

@@ -10,23 +10,17 @@ import * as responses from './apis/responses/request.ts';
 import { asCount, asObject, type Written } from './apis/wire.ts';
 import { readBody } from './body.ts';
 import { asksForResponses, type Failure, outputCapIn } from './failures.ts';
-import { Lane } from './lane.ts';
-import { persist } from './persist.ts';
 import { portable, withOwnNames } from './portable.ts';
 import { meter } from './prices.ts';
-import {
-  apisOf,
-  chatLimitFieldOf,
-  type Environment,
-  findProvider,
-  type Provider,
-  splitModelName,
-} from './providers.ts';
+import { apisOf, chatLimitFieldOf, findProvider, type Provider, splitModelName } from './providers.ts';
+import { RateLimiter } from './rate-limiter.ts';
+import { withRetries } from './retry.ts';
 import { createTransport, type Transport } from './transport.ts';
 import {
   type AsideCall,
   type AsideResponse,
   type CallOptions,
+  type Environment,
   type ModelCall,
   type ModelResponse,
   type Models,
@@ -40,7 +34,7 @@ interface Route {
   model: string;
   provider: Provider;
   transport: Transport;
-  lane: Lane;
+  limiter: RateLimiter;
   /** The most output tokens that it allows, once a refusal has said. */
   outputCap?: number;
   /** The API for requests in neutral form, once a refusal has asked for another than the usual. */
@@ -62,7 +56,12 @@ export function createModels(env: Environment): Models {
 
   function routeTo(model: string): Route {
     try {
-      const route = routes.get(model) ?? { model, provider: findProvider(model, env), transport, lane: new Lane() };
+      const route = routes.get(model) ?? {
+        model,
+        provider: findProvider(model, env),
+        transport,
+        limiter: new RateLimiter(),
+      };
       routes.set(model, route);
       return route;
     } catch (error) {
@@ -172,12 +171,17 @@ function rawUsageOf({ usage }: JsonObject): JsonObject | null {
 
 /** `read` gives undefined for a body that is not what was asked for. */
 function send<T extends AsideResponse>(
-  { model, provider, transport, lane }: Route,
+  { model, provider, transport, limiter }: Route,
   { api, endpoint = CODECS[api].path, headers, body }: WireRequest,
   options: CallOptions,
   read: (body: JsonObject, response: NativeResponse) => T | undefined,
 ): Promise<T> {
-  const outgoing = { provider, endpoint, headers, body: JSON.stringify({ ...body, model: splitModelName(model).id }) };
+  const outgoing = {
+    origin: provider.origin,
+    path: provider.pathTo(endpoint),
+    headers: { ...provider.headers, ...headers },
+    body: JSON.stringify({ ...body, model: splitModelName(model).id }),
+  };
 
   async function tryOnce(): Promise<{ answer: T } | Failure> {
     let response: NativeResponse;
@@ -185,14 +189,15 @@ function send<T extends AsideResponse>(
       response = await transport.post(outgoing, options.signal);
     } catch (error) {
       const cause = provider.redact(messageOf(error));
-      return { kind: 'broken', message: `the connection to ${provider.origin} failed: ${cause}` };
+      return { kind: 'transient', message: `the connection to ${provider.origin} failed: ${cause}` };
     }
     const whole = readBody(provider, api, response);
+    if ('kind' in whole && whole.kind === 'refused') throw new RequestRefused(whole.message, { ...whole, api });
     if (!('body' in whole)) return whole;
     const answer = read(whole.body, response);
-    return answer ? { answer } : { kind: 'broken', message: `${provider.origin} answered with no reply in it` };
+    return answer ? { answer } : { kind: 'transient', message: `${provider.origin} answered with no reply in it` };
   }
 
   const tokens = outgoing.body.length / CHARACTERS_PER_TOKEN;
-  return persist({ model, api, lane, tokens, tryOnce }, options);
+  return withRetries({ model, limiter, tokens, tryOnce }, options);
 }

@@ -1,7 +1,6 @@
 import { UsageError } from '../schemas/errors.ts';
 import type { Api } from '../schemas/model.ts';
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from './types.ts';
 
 export interface Provider {
   name: string;

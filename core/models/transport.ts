@@ -1,17 +1,16 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import type { Environment, Provider } from './providers.ts';
-import type { NativeResponse } from './types.ts';
+import type { Environment, NativeResponse } from './types.ts';
 
-export interface Outgoing {
-  provider: Provider;
-  endpoint: string;
-  headers?: Record<string, string>;
+export interface HttpRequest {
+  origin: string;
+  path: string;
+  headers: Record<string, string>;
   body: string;
 }
 
 export interface Transport {
-  /** Gives the reply whole, whatever its status. */
-  post(outgoing: Outgoing, signal: AbortSignal): Promise<NativeResponse>;
+  /** Reads the whole response, whatever its status. */
+  post(request: HttpRequest, signal: AbortSignal): Promise<NativeResponse>;
   close(): Promise<void>;
 }
 
@@ -35,15 +34,8 @@ export function createTransport(env: Environment): Transport {
   }
 
   return {
-    async post({ provider, endpoint, headers, body }, signal) {
-      const response = await dispatcherFor(provider.origin).request({
-        origin: provider.origin,
-        path: provider.pathTo(endpoint),
-        method: 'POST',
-        headers: { ...provider.headers, ...headers },
-        body,
-        signal,
-      });
+    async post({ origin, path, headers, body }, signal) {
+      const response = await dispatcherFor(origin).request({ origin, path, method: 'POST', headers, body, signal });
       const kept = KEPT_HEADERS.flatMap((name) =>
         response.headers[name] ? [[name, `${response.headers[name]}`]] : [],
       );

@@ -2,6 +2,8 @@ import type { JsonObject } from '../schemas/json.ts';
 import type { Api, MeteredReply, ModelRequest } from '../schemas/model.ts';
 import type { RateLimit } from '../schemas/suite.ts';
 
+export type Environment = Record<string, string | undefined>;
+
 export interface ModelCall {
   /** PROVIDER/MODEL. */
   model: string;

@@ -2,35 +2,35 @@ import type { RateLimit } from '../schemas/suite.ts';
 
 const MINUTE_MS = 60_000;
 
-export interface Entry {
+export interface SlotRequest {
   signal: AbortSignal;
   rateLimit: RateLimit | undefined;
-  /** A guess, which `Slot.release` corrects. */
+  /** An estimate, which `Slot.release` corrects. */
   tokens: number;
-  /** A call that is being tried again goes before new ones. */
-  again: boolean;
+  /** Retries go ahead of new calls. */
+  isRetry: boolean;
 }
 
 export interface Slot {
   succeeded(): void;
   /** Gives how long the model has been throttled with no call getting through, in milliseconds. */
   throttled(): number;
-  /** Without a count, the guess stands. */
+  /** Without a count, the estimate stands. */
   release(tokensUsed?: number): void;
 }
 
-interface Waiter extends Entry {
+interface Waiter extends SlotRequest {
   admit(slot: Slot): void;
 }
 
 /**
- * The way to one model. Calls go at once until the provider throttles; then the number in flight is halved, and grows
- * by one with each round of successes. Stated rates space the calls evenly, as providers also limit bursts.
+ * Limits the calls to one model. Calls start at once until the provider throttles. Then the number in flight is halved,
+ * and grows by one with each round of successes. A configured rate spaces calls evenly, as providers also limit bursts.
  */
-export class Lane {
+export class RateLimiter {
   #limit = Number.POSITIVE_INFINITY;
   #inFlight = 0;
-  /** Counts the halvings, so that one burst of refusals halves once. */
+  /** Counts the halvings, so that a burst of 429s halves the limit only once. */
   #round = 0;
   #throttledSince: number | undefined;
   #requestsFreeAt = 0;
@@ -38,25 +38,25 @@ export class Lane {
   #waiters: Waiter[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  /** A slot at once where the way is clear. */
-  enter(entry: Entry): Slot | Promise<Slot> {
+  /** Returns a promise only if the call has to wait. */
+  acquire(request: SlotRequest): Slot | Promise<Slot> {
     const idle = this.#inFlight === 0 && this.#waiters.length === 0;
-    if (idle && !entry.again) this.#throttledSince = undefined;
-    if (this.#waiters.length === 0 && this.#waitMs() <= 0) return this.#open(entry);
+    if (idle && !request.isRetry) this.#throttledSince = undefined;
+    if (this.#waiters.length === 0 && this.#waitMs() <= 0) return this.#open(request);
 
     return new Promise((resolve, reject) => {
       const leave = (): void => {
         this.#waiters = this.#waiters.filter((other) => other !== waiter);
         this.#admit();
-        reject(entry.signal.reason);
+        reject(request.signal.reason);
       };
       const admit = (slot: Slot): void => {
-        entry.signal.removeEventListener('abort', leave);
+        request.signal.removeEventListener('abort', leave);
         resolve(slot);
       };
-      const waiter = { ...entry, admit };
-      entry.signal.addEventListener('abort', leave, { once: true });
-      if (entry.again) this.#waiters.unshift(waiter);
+      const waiter = { ...request, admit };
+      request.signal.addEventListener('abort', leave, { once: true });
+      if (request.isRetry) this.#waiters.unshift(waiter);
       else this.#waiters.push(waiter);
       this.#admit();
     });
@@ -80,7 +80,7 @@ export class Lane {
     }
   }
 
-  #open({ rateLimit, tokens }: Entry): Slot {
+  #open({ rateLimit, tokens }: SlotRequest): Slot {
     const round = this.#round;
     const msPerToken = MINUTE_MS / (rateLimit?.tokens_per_minute ?? Number.POSITIVE_INFINITY);
     this.#inFlight++;
