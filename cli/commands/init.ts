@@ -34,7 +34,7 @@ export default function init(command: Command): void {
         ...workflows.kept.map((path) => `Kept  ${shownPath(path)}`),
         '',
         `Run it:            passk run ${shellWord(dir)}`,
-        `On a real model:   passk run ${shellWord(dir)} -m anthropic/claude-sonnet-4-5`,
+        `On a real model:   passk run ${shellWord(dir)} -m anthropic/claude-sonnet-5-5`,
         ...(options.ci ? ["On GitHub:         set the variable PASSK_PACKAGE to passk's git URL or package file"] : []),
       ];
       console.log(printable(lines.join('\n')));

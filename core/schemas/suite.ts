@@ -5,7 +5,7 @@ import { thresholdsSchema, weightsSchema } from './thresholds.ts';
 
 export const modelNameSchema = z
   .string()
-  .regex(/^[a-z][\w-]*\/\S+$/i, 'Write a model as PROVIDER/MODEL, such as openai/gpt-5');
+  .regex(/^[a-z][\w-]*\/\S+$/i, 'Write a model as PROVIDER/MODEL, such as openai/gpt-5.6-sol');
 
 export const versionSchema = z.strictObject({
   name: z.string().min(1),

@@ -3,7 +3,7 @@ description: Small programming jobs in Python, JavaScript, TypeScript and the sh
 trials: 3
 
 # The scripted version follows each task's solution. To try a real model on the same prompt:
-#   passk run examples/coding -m anthropic/claude-sonnet-4-5
+#   passk run examples/coding -m anthropic/claude-sonnet-5-5
 versions:
   reference:
     model: scripted/solution

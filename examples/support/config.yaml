@@ -3,7 +3,7 @@ description: A shop's support agent, graded on what it did and not only on what 
 trials: 3
 
 # Both versions are scripted (see scripts/), so the suite runs with no key. To try a real model on the same prompt:
-#   passk run examples/support -m anthropic/claude-sonnet-4-5
+#   passk run examples/support -m anthropic/claude-sonnet-5-5
 versions:
   careful:
     model: scripted/careful

@@ -19,7 +19,7 @@ client = OpenAI()
 messages = [{"role": "user", "content": sys.stdin.read()}]
 
 while True:
-    reply = client.chat.completions.create(model="gpt-5", messages=messages, tools=[BASH]).choices[0].message
+    reply = client.chat.completions.create(model="gpt-5.6-sol", messages=messages, tools=[BASH]).choices[0].message
     if not reply.tool_calls:
         print(reply.content or "")
         break

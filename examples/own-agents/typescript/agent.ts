@@ -16,7 +16,7 @@ const messages: Anthropic.MessageParam[] = [{ role: 'user', content: await text(
 
 for (;;) {
   const { content } = await anthropic.messages.create({
-    model: 'claude-sonnet-4-6',
+    model: 'claude-sonnet-5-5',
     max_tokens: 4096,
     tools,
     messages,
