@@ -4,7 +4,7 @@ import type { BuildOptions, Plugin } from 'esbuild';
 const COMMON_JS = `import { createRequire as createLibraryRequire } from 'node:module';
 const require = createLibraryRequire(import.meta.url), __dirname = import.meta.dirname;`;
 
-/** dockerode loads gRPC and SSH at once. passk never builds with BuildKit, and few engines are reached by SSH. */
+/** dockerode loads gRPC and SSH at once. passk has its own BuildKit session, and few engines are reached by SSH. */
 const leanDockerode: Plugin = {
   name: 'lean-dockerode',
   setup(build) {
@@ -21,8 +21,8 @@ const leanDockerode: Plugin = {
 
 /** Puts libraries into the bundle, since finding and loading their many files takes most of a command's start. */
 export const BUNDLED_LIBRARIES: BuildOptions = {
-  // These find native code, or files of their own, at run time.
-  external: ['@temporalio/*', 'esbuild', '*.node', 'cpu-features'],
+  // These find native code, or files of their own, at run time, or are large and seldom needed.
+  external: ['@temporalio/*', '@aws-sdk/*', 'esbuild', '*.node', 'cpu-features'],
   banner: { js: COMMON_JS },
   plugins: [leanDockerode],
 };

@@ -26,6 +26,7 @@ const LAYERS = [
 
 /** The only folders that may use these libraries. */
 const LIBRARY_OWNERS: Record<string, string[]> = {
+  '@aws-sdk': ['core/store'],
   '@pydantic/genai-prices': ['core/models'],
   '@temporalio': ['api', 'workers', 'workflows', 'activities', 'core/local'],
   dockerode: ['core/sandbox'],
