@@ -2,30 +2,18 @@ import { ApplicationFailure } from '@temporalio/common';
 import { z } from 'zod';
 import type { FindRun } from '../core/runs/find-run.ts';
 import { type Notice, notify } from '../core/runs/notify.ts';
+import { createPushedRun } from '../core/runs/pushed-run.ts';
 import { type RunOutcome, storeReport } from '../core/runs/store-report.ts';
+import { checkShards, isTaken, type WorkOrder, workOrderSchema } from '../core/runs/work-order.ts';
 import { Fault, type FaultSource, messageOf, UsageError } from '../core/schemas/errors.ts';
-import { shardCount, shardOf, trialAt } from '../core/schemas/plan.ts';
+import { trialAt } from '../core/schemas/plan.ts';
 import { EMPTY_TALLY, sumTallies, type Tally, tallyOf } from '../core/schemas/progress.ts';
-import { isScored } from '../core/schemas/result.ts';
-import { type Control, isLive, type Run, type Settings, setGoing } from '../core/schemas/run.ts';
-import type { TrialEntry } from '../core/schemas/trial-records.ts';
+import { type Control, isLive, type Run, type RunRef, type Settings, setGoing } from '../core/schemas/run.ts';
 import type { Store } from '../core/store/store.ts';
 import { count } from '../core/util/text.ts';
-import { createPushedRun } from './pushed-run.ts';
 
-const workOrderSchema = z.strictObject({
-  run_id: z.string(),
-  /** `unfinished` takes pending trials as well as errored ones. */
-  take: z.enum(['unfinished', 'errored']),
-  shards: z.array(z.int().min(0)).optional(),
-  /** A command has marked the run as running already, so a pause or cancel in the store came later, and stands. */
-  marked: z.boolean().optional(),
-});
-/** Which of a stored run's trials a launch is to run. */
-export type WorkOrder = z.infer<typeof workOrderSchema>;
-
-/** Names a run for the workers' caches, since an id can be used again once its run is deleted. */
-export type RunRef = Pick<Run, 'run_id' | 'created_at'>;
+export type { RunRef, WorkOrder };
+export { checkShards, isTaken };
 
 export interface OpenedRun {
   run: RunRef;
@@ -49,17 +37,6 @@ export interface TodoTrial {
   index: number;
   label: string;
   spent_usd: number;
-}
-
-export function isTaken({ index, result }: TrialEntry, { take, shards }: Omit<WorkOrder, 'run_id'>, run: Run): boolean {
-  if (shards && !shards.includes(shardOf(run, index))) return false;
-  return take === 'errored' ? result.status === 'errored' : !isScored(result);
-}
-
-export function checkShards(run: Run, shards: readonly number[] = []): void {
-  const unknown = shards.find((shard) => shard >= shardCount(run));
-  if (unknown === undefined) return;
-  throw new UsageError(`Run ${run.run_id} has no shard ${unknown}. Its shards are 0 to ${shardCount(run) - 1}.`);
 }
 
 /** What the workflows read from the store and write to it. */

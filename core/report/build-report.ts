@@ -1,3 +1,4 @@
+import { statusOf } from '../schemas/counts.ts';
 import type { Control } from '../schemas/run.ts';
 import { gateSettings } from '../schemas/thresholds.ts';
 import { sumOf, tidy } from '../util/numbers.ts';
@@ -7,7 +8,7 @@ import { nextCommand } from './next-command.ts';
 import { scoreOf, weighCosts } from './score.ts';
 import { type Side, sideOf } from './side.ts';
 import { countTrials, type RunTally, scoredIn, type TaskTally } from './tally.ts';
-import type { JudgeReport, Report, Spend, TrialCounts, VersionReport } from './types.ts';
+import type { JudgeReport, Report, Spend, VersionReport } from './types.ts';
 import { commonestFirst, versionReport } from './version-report.ts';
 
 interface ReportInputs {
@@ -59,10 +60,7 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
   return { ...report, next: nextCommand(report) };
 }
 
-export function statusOf({ errored, pending }: TrialCounts, state: Control['state']): Report['status'] {
-  if (errored + pending === 0) return 'complete';
-  return pending > 0 && (state === 'running' || state === 'paused') ? state : 'incomplete';
-}
+export { statusOf };
 
 function versionReports({ run, versions }: RunTally): [string, VersionReport][] {
   const measured = [...versions.values()].map((tally) => ({ tally, figures: figuresOf([...tally.tasks.values()]) }));

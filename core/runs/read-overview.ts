@@ -1,17 +1,19 @@
 import { z } from 'zod';
-import { statusOf } from '../report/build-report.ts';
+import { countTrials, RUN_STATUSES, statusOf, trialCountsSchema } from '../schemas/counts.ts';
 import { runSchema } from '../schemas/run.ts';
 import { keys } from '../store/keys.ts';
 import type { Store } from '../store/store.ts';
-import { tidy } from '../util/numbers.ts';
+import { sumOf, tidy } from '../util/numbers.ts';
+import { readState } from './state.ts';
 
 const overviewSchema = z.object({
   format: z.literal(1),
   ...runSchema.pick({ run_id: true, created_at: true, kind: true }).shape,
   suite: z.string(),
   versions: z.array(z.string()),
-  status: z.enum(['running', 'paused', 'complete', 'incomplete']),
-  trials: z.object({ planned: z.int(), passed: z.int(), failed: z.int(), errored: z.int(), pending: z.int() }),
+  status: z.enum(RUN_STATUSES),
+  last_active_at: z.string().optional(),
+  trials: trialCountsSchema,
   spent_usd: z.number(),
 });
 export type RunOverview = z.infer<typeof overviewSchema>;
@@ -24,15 +26,12 @@ export async function readOverview(store: Store, runId: string): Promise<RunOver
   const run = await store.runs.find(runId);
   if (!run) return undefined;
 
-  const { state } = await store.runs.getControl(runId);
-  const trials = { planned: 0, passed: 0, failed: 0, errored: 0, pending: 0 };
+  const { state, updated_at } = await readState(store, runId);
+  let trials = countTrials([]);
   let spent = 0;
   for await (const entries of store.entries.readRun(run)) {
-    for (const { result, spent_usd } of entries) {
-      trials.planned++;
-      trials[result.status]++;
-      spent += spent_usd;
-    }
+    trials = countTrials(entries, trials);
+    spent += sumOf(entries, (entry) => entry.spent_usd);
   }
   const overview: RunOverview = {
     format: 1,
@@ -42,10 +41,12 @@ export async function readOverview(store: Store, runId: string): Promise<RunOver
     suite: run.suite.name,
     versions: run.versions.map((version) => version.name),
     status: statusOf(trials, state),
+    last_active_at: updated_at,
     trials,
     spent_usd: tidy(spent),
   };
   // Only a cache: whoever may read the store but not write to it still gets the list.
-  if (overview.status === 'complete') await store.documents.put(key, overview).catch(() => undefined);
+  if (overview.status === 'complete' && state === 'finished')
+    await store.documents.put(key, overview).catch(() => undefined);
   return overview;
 }

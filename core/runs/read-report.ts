@@ -8,6 +8,7 @@ import type { Version } from '../schemas/suite.ts';
 import type { TrialEntry } from '../schemas/trial-records.ts';
 import { findCalibration } from '../store/calibrations.ts';
 import type { Store } from '../store/store.ts';
+import { readState } from './state.ts';
 
 type TaskId = { task_id: string };
 
@@ -18,7 +19,7 @@ export async function readReport(
   shards: AsyncIterable<readonly TrialEntry[]> = store.entries.readRun(run),
 ): Promise<Report> {
   const [control, tally, judge, baseline] = await Promise.all([
-    store.runs.getControl(run.run_id),
+    readState(store, run.run_id),
     tallyRun(run, shards),
     readJudge(store, run),
     readBaseline(store, run),

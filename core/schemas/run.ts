@@ -56,12 +56,24 @@ export const runSchema = z.object({
 });
 export type Run = z.infer<typeof runSchema>;
 
+/** Names a run for the workers' caches, since an id can be used again once its run is deleted. */
+export type RunRef = Pick<Run, 'run_id' | 'created_at'>;
+
+/**
+ * Why a run stopped early. `fault`: one that every trial would meet. `outage`: a streak of errored trials. `broken`: a
+ * workflow failed. `pending`: a retry left trials that never ran. `inactive` is never stored: see `stateAt`.
+ */
+const STOP_CAUSES = ['budget', 'fault', 'outage', 'broken', 'terminated', 'pending', 'inactive'] as const;
+export type StopCause = (typeof STOP_CAUSES)[number];
+
 /** What may change while a run lives. It is stored first, then signalled. */
 export const controlSchema = z.object({
   format: z.literal(1),
-  /** `stopped`: by a spent budget, or a fault that every trial would meet. */
   state: z.enum(['running', 'paused', 'cancelled', 'stopped', 'finished']),
+  /** Why the run is `stopped`: as a code, which older runs lack, and as a sentence. */
+  cause: z.enum(STOP_CAUSES).nullish(),
   reason: z.string().nullable(),
+  /** When the run was last active. */
   updated_at: z.string(),
   queue: z.string(),
   concurrency: z.int().positive(),

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { UsageError } from '../schemas/errors.ts';
 import { type Control, type ControlChange, controlSchema, type Run, runIdSchema, runSchema } from '../schemas/run.ts';
 import type { Documents } from './documents.ts';
@@ -16,7 +15,7 @@ export interface RunStore {
   /** Newest first. */
   listIds(): Promise<string[]>;
   getControl(runId: string): Promise<Control>;
-  /** One step, whoever else writes at that moment. Gives the control as it then stands. */
+  /** For `applyEvents` alone. It is one step, whoever else writes at that moment. */
   updateControl(runId: string, change: ControlChange | ((control: Control) => ControlChange)): Promise<Control>;
 }
 
@@ -60,7 +59,8 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     updateControl: (runId, change) =>
       documents.update(keys.control(runId), controlSchema, (stored) => {
         const control = { ...stored, ...(typeof change === 'function' ? change(stored) : change) };
-        return isDeepStrictEqual(control, stored) ? stored : { ...control, updated_at: new Date().toISOString() };
+        const isActive = control.state === 'running' || control.state !== stored.state;
+        return isActive ? { ...control, updated_at: new Date().toISOString() } : control;
       }),
   };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Report, TrialCounts } from '../../core/report/types.ts';
 import { versionsOf } from '../../core/report/words.ts';
 import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
+import { countTrials } from '../../core/schemas/counts.ts';
 import { isObject } from '../../core/schemas/json.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
@@ -54,9 +55,7 @@ async function currentReport(store: Store, run: Run): Promise<{ report: Report; 
   const shards: TrialCounts[] = [];
   async function* counted(): AsyncGenerator<TrialEntry[]> {
     for await (const entries of store.entries.readRun(run)) {
-      const counts = { planned: entries.length, passed: 0, failed: 0, errored: 0, pending: 0 };
-      for (const { result } of entries) counts[result.status]++;
-      shards.push(counts);
+      shards.push(countTrials(entries));
       yield entries;
     }
   }
