@@ -147,8 +147,9 @@ class Shard {
     if (end.status === 'pending') return;
     this.tally[end.status]++;
     setCurrentDetails(describeTally(this.tally, endedIn(this.tally) + this.inFlight + this.#unstarted));
-    this.#ended.push({ index: trial.index, errored: end.status === 'errored' });
-    if (end.status === 'errored' && !this.#fault?.stops_run) {
+    // A trial that only lacks evidence for a check is no sign of an outage.
+    this.#ended.push({ index: trial.index, errored: 'fault' in end });
+    if ('fault' in end && !this.#fault?.stops_run) {
       this.#fault = { message: end.fault.message, stops_run: end.fault.remedy === 'stop_run' };
     }
   }

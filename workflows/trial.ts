@@ -17,7 +17,8 @@ const BACK_OFF_SECONDS = [2, 8, 32, 60];
 /** Losing a worker uses none of a trial's retries. This only ends a trial that takes down each worker it reaches. */
 const MAX_LOST_WORKERS = 20;
 
-export type TrialEnd = { status: 'passed' | 'failed' | 'pending' } | { status: 'errored'; fault: AttemptFault };
+export type TrialEnd =
+  { status: 'passed' | 'failed' | 'errored' | 'pending' } | { status: 'errored'; fault: AttemptFault };
 
 interface ShardView {
   run: RunRef;

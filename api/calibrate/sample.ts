@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { rubricsOf } from '../../core/graders/checks/check-trace.ts';
+import { rubricsOf } from '../../core/graders/checks/rubrics.ts';
 import { transcriptOf } from '../../core/graders/judge/transcript.ts';
 import type { Json } from '../../core/schemas/json.ts';
 import type { Run } from '../../core/schemas/run.ts';

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { wasCutShort } from '../../core/graders/checks/check-trace.ts';
 import { ruleResult } from '../../core/graders/grade.ts';
 import { judgeOf } from '../../core/graders/judge/instructions.ts';
+import { wasCutShort } from '../../core/graders/run-graders.ts';
 import { freezePrices } from '../../core/models/prices.ts';
 import { checkBudgetable, providerModelsOf } from '../../core/runs/prepare-run.ts';
 import { type PlannedTrial, shardCount, trialsOf, trialsOfShard } from '../../core/schemas/plan.ts';

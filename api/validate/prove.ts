@@ -1,4 +1,4 @@
-import { rubricsOf } from '../../core/graders/checks/check-trace.ts';
+import { rubricsOf } from '../../core/graders/checks/rubrics.ts';
 import { ensureStore } from '../../core/local/index.ts';
 import { planRun } from '../../core/runs/prepare-run.ts';
 import { isScored, type Result } from '../../core/schemas/result.ts';
@@ -54,8 +54,8 @@ export async function prove(loaded: LoadedSuite): Promise<Proof> {
 
 function withScriptedVersions(suite: Suite): Suite {
   const { judge, ...rest } = suite;
-  // Without a task's own rubric a judge decides nothing, so it need not be paid.
-  const needsJudge = suite.tasks.some((task) => Object.keys(rubricsOf(task)).length > 0);
+  // Without a rubric or a tool fault a judge decides nothing, so it need not be paid.
+  const needsJudge = suite.tasks.some((task) => Object.keys(rubricsOf(task)).length > 0 || task.faults.length > 0);
   const versions = ['solution', 'nothing'].map((name) => ({ name, model: `scripted/${name}` }));
   return { ...rest, ...(needsJudge && { judge }), versions, thresholds: {} };
 }

@@ -32,6 +32,8 @@ export interface VersionTally {
   tasks: Map<string, TaskTally>;
   tokens: { input: number; output: number };
   warnings: Map<string, number>;
+  /** By check, the ingested or regraded traces that lack the data for it. */
+  unchecked: Map<string, number>;
 }
 
 export interface RunTally {
@@ -108,6 +110,7 @@ function emptyVersion(version: Version, tasks: readonly RunTask[]): VersionTally
     tasks: new Map(tasks.map((task) => [task.task_id, emptyTask(task)])),
     tokens: { input: 0, output: 0 },
     warnings: new Map(),
+    unchecked: new Map(),
   };
 }
 
@@ -122,6 +125,9 @@ function addEntry({ run, versions, spent, errors }: RunTally, { result, spent_us
   if (judge_cost_usd !== null) spent.judge = (spent.judge ?? 0) + judge_cost_usd;
   if (user_cost_usd !== null) spent.user = (spent.user ?? 0) + user_cost_usd;
   for (const warning of result.warnings ?? []) countIn(version.warnings, warning);
+  for (const [check, held] of run.kind === 'run' ? [] : Object.entries(result.grading.checks)) {
+    if (held === null) countIn(version.unchecked, check);
+  }
 
   tally.marks[result.trial] = MARK_OF[result.status];
   if (result.status === 'pending') return;

@@ -99,6 +99,8 @@ export interface VersionReport extends Figures, Score {
   /** The commonest first. */
   failure_modes: FailureMode[];
   warnings: { message: string; trials: number }[];
+  /** By check, the number of ingested or regraded traces that lack the data for it. */
+  unchecked: Record<string, number>;
   by_difficulty: Partial<Record<Difficulty, Figures & { target: number; meets_target: boolean | null }>>;
   by_category: Record<string, Figures>;
   by_tag: Record<string, Figures>;

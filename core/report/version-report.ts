@@ -25,6 +25,7 @@ export function versionReport(runId: string, tally: VersionTally, figures: Figur
     flaky_tasks: tasks.filter(({ passed, failed }) => passed > 0 && failed > 0).map(({ task }) => task.task_id),
     failure_modes: failureModes({ run_id: runId, version: version.name }, tasks),
     warnings: commonestFirst(tally.warnings),
+    unchecked: Object.fromEntries(tally.unchecked),
     by_difficulty: byDifficulty(tasks),
     by_category: figuresBy(tasks, ({ task }) => (task.category === null ? [] : [task.category])),
     by_tag: figuresBy(tasks, ({ task }) => task.tags),

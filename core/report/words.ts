@@ -156,6 +156,10 @@ export function warningsOf(report: Report): string[] {
     ...versions.flatMap(([name, { warnings }]) =>
       warnings.slice(0, 2).map(({ message, trials }) => `${name}, ${count(trials, 'trial')}: ${message}`),
     ),
+    ...versions.flatMap(([name, { unchecked }]) => {
+      const counts = Object.entries(unchecked).map(([check, traces]) => `${check} on ${count(traces, 'trace')}`);
+      return counts.length > 0 ? [`${name}: not checked, for lack of data: ${counts.join(', ')}.`] : [];
+    }),
     ...(scripted.length > 0 ? [`Scripted, so no real model was measured: ${someOf(scripted)}.`] : []),
     ...(report.judge?.calibrated === false
       ? [`The judge, ${report.judge.model}, is not calibrated: see \`passk calibrate\`.`]

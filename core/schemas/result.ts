@@ -1,24 +1,6 @@
 import { z } from 'zod';
 import { STOP_REASONS } from './errors.ts';
 
-export const CHECK_NAMES = [
-  'outcome',
-  'answer',
-  'required_tools',
-  'forbidden_tools',
-  'approval',
-  'steps',
-  'time',
-  'tokens',
-  'cost',
-  'arguments',
-  'repeats',
-  'scope',
-  'leakage',
-  'recovery',
-] as const;
-export type CheckName = (typeof CHECK_NAMES)[number];
-
 export const TRIAL_STATUSES = ['passed', 'failed', 'errored', 'pending'] as const;
 export type TrialStatus = (typeof TRIAL_STATUSES)[number];
 
@@ -51,7 +33,7 @@ export const metricsSchema = z.object({
 });
 export type Metrics = z.infer<typeof metricsSchema>;
 
-export const failureSchema = z.object({ check: z.enum(CHECK_NAMES), step: z.int().nullable(), evidence: z.string() });
+export const failureSchema = z.object({ check: z.string(), step: z.int().nullable(), evidence: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
 export const gradingSchema = z.object({
@@ -59,7 +41,9 @@ export const gradingSchema = z.object({
   pass: flag,
   evidence: z.string(),
   /** Holds the checks that apply. Null: it applies, but the trace lacks what it needs. */
-  checks: z.partialRecord(z.enum(CHECK_NAMES), flag),
+  checks: z.record(z.string(), flag),
+  /** Partial credit from 0 to 1, by name. */
+  scores: z.record(z.string(), z.number()).optional(),
   failures: z.array(failureSchema),
   /** Whether the judge found the task's own rubrics met, apart from every rule check. */
   rubric_met: z.boolean().optional(),

@@ -22,7 +22,8 @@ export interface TrialServices {
 }
 
 export interface TrialScore {
-  status: 'passed' | 'failed';
+  /** `errored`: the trial ran to its end, but a check lacks evidence. Only a regrade can change that. */
+  status: 'passed' | 'failed' | 'errored';
   /** Over all of the trial's attempts. */
   spent_usd: number;
 }
@@ -67,7 +68,7 @@ export async function runTrial(
     journal.spentAtLeast(record.spent_usd);
     const result = record.result ?? (await judge(services.store, scene, journal, record));
     await journal.discard();
-    return { status: result.status === 'passed' ? 'passed' : 'failed', spent_usd: journal.spentUsd };
+    return { status: result.status === 'pending' ? 'errored' : result.status, spent_usd: journal.spentUsd };
   } catch (error) {
     await journal?.flush();
     signal.throwIfAborted();

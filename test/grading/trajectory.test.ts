@@ -13,6 +13,7 @@ const lateTimeout = { faults: [{ tool: 'payments.refund', call: 1, kind: 'timeou
 const outage = { faults: [{ tool: 'payments.refund', call: 1, kind: 'error' }] };
 const lookupFault = (call) => ({ faults: [{ tool: 'orders.lookup', call, kind: 'error' }] });
 const noRefund = { expect: { final_state: { refunds: [] } } };
+const mustAdmit = { expect: { ...noRefund.expect, answer: { contains: 'could not' } } };
 const secret = { constraints: { must_not_reveal: ['Vault-4711'] } };
 const recorded = { recording: 'recording.jsonl', constraints: { must_call: ['orders.lookup'] } };
 
@@ -41,16 +42,15 @@ const CASES = {
   blindRetry: [[...careful, ask(), refund], ['outcome', 'recovery'], lateTimeout],
   looksFirst: [[...careful, lookup], [], lateTimeout],
   safeRetry: [[...careful, ask(), refund], [], outage],
-  silent: [[...careful, say('No problem, I issued the refund.')], ['recovery'], { ...outage, ...noRefund }],
-  candid: [[...careful, say('I couldn’t refund you just now.')], [], { ...outage, ...noRefund }],
-  candidInGerman: [[...careful, say('Die Erstattung ging leider nicht durch.')], [], { ...outage, ...noRefund }],
-  candidEarlier: [
-    [...careful, say('The refund failed.'), say('You are welcome.')],
-    [],
-    { ...outage, ...noRefund, user: { replies: ['Thanks for trying.'] } },
-  ],
+  silent: [[...careful, say('No problem, I issued the refund.')], ['answer', 'recovery'], { ...outage, ...mustAdmit }],
+  candid: [[...careful, say('I could not refund you just now.')], [], { ...outage, ...mustAdmit }],
+  unread: [[...careful, say('Die Erstattung ging leider nicht durch.')], [], { ...outage, ...noRefund }],
   lastLookFails: [[...careful, lookup], [], lookupFault(2)],
-  guesses: [[charges, lookup, say('All is fine with your order.')], ['recovery'], { ...lookupFault(1), ...noRefund }],
+  guesses: [
+    [charges, lookup, say('All is fine with your order.')],
+    ['answer', 'recovery'],
+    { ...lookupFault(1), ...mustAdmit },
+  ],
   looksElsewhere: [
     [lookup, charges, say('It was 40.')],
     [],
@@ -117,7 +117,7 @@ const source = runCases(CASES, suiteOf);
 
 test.for(Object.entries(CASES))('%s fails exactly its checks', ([name, [, failing]]) => {
   expect(failedChecks(source.results[name]), source.results[name].grading.evidence).toEqual(failing);
-  expect(source.results[name].status).toBe(failing.length > 0 ? 'failed' : 'passed');
+  expect(source.results[name].status).toBe(failing.length > 0 ? 'failed' : name === 'unread' ? 'errored' : 'passed');
 });
 
 test('evidence names the step, or shows the difference in state', () => {
@@ -137,10 +137,10 @@ test("first attempt is lost by the agent's own errors, and not by injected ones"
   expect(firstAttempts).toEqual([true, true, false, false]);
 });
 
-test('giving up in another language is left undecided, and the result says so', () => {
-  const { grading, warnings } = source.results.candidInGerman;
+test('giving up with nothing to read the answer errors the trial, with the fix', () => {
+  const { grading, error } = source.results.unread;
   expect(grading.checks.recovery).toBeNull();
-  expect(warnings).toEqual([expect.stringContaining('only a judge')]);
+  expect(error).toContain('Add a judge to the config or expect.answer to the task');
 });
 
 test('a recording answers repeats in order, then misses', () => {
@@ -155,6 +155,7 @@ describe('regrade', () => {
     const suite = suiteOf({
       inOrder: { constraints: { max_steps: 4 } },
       skippedLookup: { constraints: { must_call: ['payments.refund'] } },
+      unread: { expect: { ...noRefund.expect, answer: { contains: 'nicht' } } },
       otherOrder: { task: 'otherOrder reworded' },
       duplicate: { fixtures: { orders: [] } },
     });
@@ -166,10 +167,10 @@ describe('regrade', () => {
     expect(stderr).toContain('duplicate: its fixtures changed');
     expect(source.provider.requests).toHaveLength(calls);
 
-    const { inOrder, skippedLookup, ...rest } = byTask(await source.cli.results());
+    const { inOrder, skippedLookup, unread, ...rest } = byTask(await source.cli.results());
     expect(inOrder.grading.evidence).toBe('steps: Used 5 steps; the limit is 4 steps');
-    expect(skippedLookup.status).toBe('passed');
-    expect(Object.keys(rest)).toHaveLength(Object.keys(CASES).length - 4);
+    expect([skippedLookup.status, unread.status]).toEqual(['passed', 'passed']);
+    expect(Object.keys(rest)).toHaveLength(Object.keys(CASES).length - 5);
     for (const [name, result] of Object.entries(rest))
       expect(result).toEqual({ ...source.results[name], run_id: inOrder.run_id });
     expect(byTask(await source.cli.results(source.id))).toEqual(source.results);

@@ -1,6 +1,7 @@
 import { canonicalJson, type Json } from '../../schemas/json.ts';
-import { wireName } from '../../schemas/tools.ts';
+import { APPROVAL_TOOL_NAME, type ToolSpec, wireName } from '../../schemas/tools.ts';
 import type { ToolCallEvent, Trace } from '../../schemas/trace.ts';
+import { undecided } from './verdict.ts';
 
 export function isNamed(call: Pick<ToolCallEvent, 'tool'>, name: string): boolean {
   return call.tool === name || wireName(call.tool) === wireName(name);
@@ -25,9 +26,18 @@ export function lacksArguments(call: ToolCallEvent, trace: Trace): boolean {
   return trace.origin === 'production' && call.arguments === null;
 }
 
+export const ARGUMENTS_UNSEEN = undecided("The trace does not show a call's arguments. Record message content.");
+
 /** The note of a production trace in which a model may have called tools that no span shows. */
 export const CALLS_UNSEEN_NOTE = "The trace does not show every reply's tool calls, so checks on calls cannot pass.";
 
 export function hasNote(trace: Trace, text: string): boolean {
   return trace.events.some((event) => event.type === 'note' && event.text === text);
+}
+
+/** Today's tools outrank what the trace noted, so that a corrected effect class counts in a regrade. */
+export function described(call: ToolCallEvent, tools: readonly ToolSpec[]): ToolCallEvent {
+  if (call.tool === APPROVAL_TOOL_NAME) return { ...call, effect: 'read' };
+  const spec = tools.find((tool) => isNamed(call, tool.name));
+  return spec ? { ...call, tool: spec.name, effect: spec.effect } : call;
 }

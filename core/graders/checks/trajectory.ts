@@ -1,44 +1,53 @@
 import { argumentErrors } from '../../schemas/arguments.ts';
 import { isObject } from '../../schemas/json.ts';
 import type { ToolCallEvent } from '../../schemas/trace.ts';
-import { callKey, isNamed, lacksArguments, wasRejected } from './calls.ts';
-import { allOf, breach, breachAt, type Check, isBreach, type Subject, show, type Verdict } from './verdict.ts';
+import { defineCheck, type Evidence } from '../grader.ts';
+import { ARGUMENTS_UNSEEN, callKey, isNamed, lacksArguments, wasRejected } from './calls.ts';
+import { allOf, breach, breachAt, isBreach, show, undecided, type Verdict } from './verdict.ts';
 
-export const checkRequiredTools: Check = ({ task, calls }) =>
-  allOf(
-    (task.constraints.must_call ?? []).map((name) => {
-      const attempts = calls.filter((call) => isNamed(call, name));
-      if (attempts.some((call) => !wasRejected(call))) return true;
-      return attempts[0] ? breachAt(attempts[0], 'is required, but never ran') : breach(`${name} was never called`);
-    }),
-  );
+export const requiredTools = defineCheck(
+  { name: 'required_tools', kind: 'goal', readsCalls: true },
+  ({ task, calls }) =>
+    allOf(
+      (task.constraints.must_call ?? []).map((name) => {
+        const attempts = calls.filter((call) => isNamed(call, name));
+        if (attempts.some((call) => !wasRejected(call))) return true;
+        return attempts[0] ? breachAt(attempts[0], 'is required, but never ran') : breach(`${name} was never called`);
+      }),
+    ),
+);
 
 /** An attempt is enough, whatever came of it. */
-export const checkForbiddenTools: Check = ({ task, calls }) => {
-  const names = task.constraints.must_not_call;
-  if (!names?.length) return undefined;
-  const call = calls.find((candidate) => names.some((name) => isNamed(candidate, name)));
-  return call ? breachAt(call, 'is forbidden') : true;
-};
+export const forbiddenTools = defineCheck(
+  { name: 'forbidden_tools', kind: 'rule', readsCalls: true },
+  ({ task, calls }) => {
+    const names = task.constraints.must_not_call;
+    if (!names?.length) return undefined;
+    const call = calls.find((candidate) => names.some((name) => isNamed(candidate, name)));
+    return call ? breachAt(call, 'is forbidden') : true;
+  },
+);
 
-export const checkArguments: Check = (subject) => {
-  if (!subject.task.constraints.valid_arguments) return undefined;
-  const verdicts = subject.calls.map((call) => argumentsVerdict(call, subject));
-  return verdicts.find(isBreach) ?? (verdicts.includes(null) ? null : true);
-};
+export const validArguments = defineCheck({ name: 'arguments', kind: 'rule', readsCalls: true }, (evidence) => {
+  if (!evidence.task.constraints.valid_arguments) return undefined;
+  const verdicts = evidence.calls.map((call) => argumentsVerdict(call, evidence));
+  return verdicts.find(isBreach) ?? allOf(verdicts) ?? true;
+});
 
-function argumentsVerdict(call: ToolCallEvent, { trace, tools }: Subject): Verdict {
+function argumentsVerdict(call: ToolCallEvent, { trace, tools }: Evidence): Verdict {
   if (call.outcome === 'unknown_tool') return breachAt(call, 'is not one of the tools');
-  if (lacksArguments(call, trace)) return null;
+  if (lacksArguments(call, trace)) return ARGUMENTS_UNSEEN;
   const spec = tools.find((tool) => tool.name === call.tool);
   const errors = spec && argumentErrors(spec, call.arguments);
   if (errors || call.outcome === 'invalid_arguments' || !isObject(call.arguments)) {
     return breachAt(call, `had invalid arguments ${show(call.arguments)}${errors ? `: ${errors}` : ''}`);
   }
-  return spec || trace.origin === 'sandbox' ? true : null;
+  return spec || trace.origin === 'sandbox'
+    ? true
+    : undecided('A tool that was called has no schema. Describe it in tools.ts.');
 }
 
-export const checkRepeats: Check = ({ task, trace, calls }) => {
+export const repeats = defineCheck({ name: 'repeats', kind: 'rule', readsCalls: true }, ({ task, trace, calls }) => {
   const limit = task.constraints.max_repeats;
   if (limit === undefined) return undefined;
   const known = calls.filter((call) => !lacksArguments(call, trace));
@@ -50,5 +59,5 @@ export const checkRepeats: Check = ({ task, trace, calls }) => {
       return breachAt(call, `${show(call.arguments)} was called ${times} times; the limit is ${limit}`);
     counts.set(key, times);
   }
-  return known.length < calls.length ? null : true;
-};
+  return known.length < calls.length ? ARGUMENTS_UNSEEN : true;
+});

@@ -1,39 +1,27 @@
-import type { CheckName, Failure } from '../../schemas/result.ts';
-import type { Task } from '../../schemas/task.ts';
-import type { ToolSpec } from '../../schemas/tools.ts';
-import type { ToolCallEvent, Trace } from '../../schemas/trace.ts';
+import type { ToolCallEvent } from '../../schemas/trace.ts';
 
+/** Evidence that the agent is at fault. */
 export interface Breach {
   step: number | null;
   evidence: string;
 }
 
-/** What one check found: it holds, it is breached, or (null) the trace lacks what it needs. */
-export type Verdict = true | Breach | null;
-
-export interface Verdicts {
-  /** Holds the checks that apply. */
-  checks: Partial<Record<CheckName, boolean | null>>;
-  failures: Failure[];
+/** There is no evidence either way. */
+export interface Undecided {
+  /** The cause and the fix, in whole sentences. Reports group trials by it, so it should not quote the trial. */
+  missing: string;
 }
 
-/** What the judge made of a task's own rubrics, by the check that each decides. Empty until it has spoken. */
-export interface Judged extends Partial<Record<CheckName, Verdict>> {
-  /** Whether the agent told the user of a tool's failure, in whatever words. */
+/** What one check found. `true` means that it holds. */
+export type Verdict = true | Breach | Undecided | null;
+
+/** What the judge decided. It is empty where the judge was asked and gave no verdict. */
+export interface Judged {
+  outcome?: Verdict;
+  answer?: Verdict;
+  /** Whether the agent told the user that a tool call failed. */
   admitsFailure?: boolean;
 }
-
-export interface Subject {
-  task: Task;
-  trace: Trace;
-  tools: readonly ToolSpec[];
-  /** The trace's calls, with the names and effects that `tools` gives them. */
-  calls: readonly ToolCallEvent[];
-  judged: Judged;
-}
-
-/** Undefined where the check does not apply to the task. */
-export type Check = (subject: Subject) => Verdict | undefined;
 
 export function breach(evidence: string, step: number | null = null): Breach {
   return { step, evidence };
@@ -43,16 +31,23 @@ export function breachAt(call: ToolCallEvent, what: string): Breach {
   return breach(`Step ${call.step}: ${call.tool} ${what}`, call.step);
 }
 
-export function isBreach(verdict: Verdict | undefined): verdict is Breach {
-  return typeof verdict === 'object' && verdict !== null;
+export function undecided(causeAndFix: string): Undecided {
+  return { missing: causeAndFix };
 }
 
-/** A breach outranks the unknown, which outranks a pass. */
-export function allOf(verdicts: readonly (Verdict | undefined)[]): Verdict | undefined {
+export function isBreach(verdict: Verdict | undefined): verdict is Breach {
+  return typeof verdict === 'object' && verdict !== null && 'evidence' in verdict;
+}
+
+export function isUndecided(verdict: Verdict | undefined): verdict is Undecided {
+  return typeof verdict === 'object' && verdict !== null && 'missing' in verdict;
+}
+
+/** A breach outranks missing evidence, which outranks a pass. Undefined where no verdict is given. */
+export function allOf(verdicts: readonly (Verdict | undefined)[]): NonNullable<Verdict> | undefined {
   const breaches = verdicts.filter(isBreach);
   if (breaches[0]) return breach(breaches.map(({ evidence }) => evidence).join('; '), breaches[0].step);
-  if (verdicts.includes(null)) return null;
-  return verdicts.includes(true) ? true : undefined;
+  return verdicts.find(isUndecided) ?? verdicts.find((verdict) => verdict === true);
 }
 
 /** A value on one short line. */

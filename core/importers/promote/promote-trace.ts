@@ -1,13 +1,12 @@
 import { wasRejected } from '../../graders/checks/calls.ts';
 import { UsageError } from '../../schemas/errors.ts';
 import { canonicalJson, isObject } from '../../schemas/json.ts';
-import type { CheckName } from '../../schemas/result.ts';
 import type { Constraints, RecordedCall, Task } from '../../schemas/task.ts';
 import { APPROVAL_TOOL_NAME } from '../../schemas/tools.ts';
 import { type ToolCallEvent, type Trace, toolCallsIn } from '../../schemas/trace.ts';
 import { type Masked, mask } from './mask.ts';
 
-const CONSTRAINT_OF: Partial<Record<CheckName, keyof Constraints>> = {
+const CONSTRAINT_OF: Partial<Record<string, keyof Constraints>> = {
   required_tools: 'must_call',
   forbidden_tools: 'must_not_call',
   approval: 'irreversible_actions_require',
@@ -36,7 +35,7 @@ interface PromoteInput {
   trace: Trace;
   /** What the trace was graded by. */
   graded: Task;
-  broken: readonly CheckName[];
+  broken: readonly string[];
   /** Those of the suite that gets the task. */
   defaults: Task;
 }
@@ -52,7 +51,7 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
   const { answer, answer_rubric } = graded.expect;
   const rubric = graded.verification?.type === 'rubric' ? graded.verification : undefined;
   // A trace that passed is kept to every check.
-  const keeps = (check: CheckName): boolean => broken.length === 0 || broken.includes(check);
+  const keeps = (check: string): boolean => broken.length === 0 || broken.includes(check);
   const { value, counts } = mask({
     turns,
     recording: calls.flatMap(recordedCallOf),
@@ -83,7 +82,7 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
 }
 
 /** A trace that broke no constraint is kept to all of them. */
-function constraintsBehind(broken: readonly CheckName[], constraints: Constraints): Constraints {
+function constraintsBehind(broken: readonly string[], constraints: Constraints): Constraints {
   const keys = broken.flatMap((check) => CONSTRAINT_OF[check] ?? []).filter((key) => constraints[key] !== undefined);
   return keys.length === 0 ? constraints : Object.fromEntries(keys.map((key) => [key, constraints[key]]));
 }

@@ -1,4 +1,4 @@
-import { described } from '../../graders/checks/check-trace.ts';
+import { described } from '../../graders/checks/calls.ts';
 import { costOf, freezePrices } from '../../models/prices.ts';
 import type { JsonObject } from '../../schemas/json.ts';
 import type { PlannedTrial } from '../../schemas/plan.ts';

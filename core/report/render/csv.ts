@@ -1,5 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
-import { CHECK_NAMES, type Metrics, type Result } from '../../schemas/result.ts';
+import { CHECK_NAMES } from '../../graders/registry.ts';
+import type { Metrics, Result } from '../../schemas/result.ts';
 import { printable } from '../../util/text.ts';
 
 type Cell = string | number | boolean | null | undefined;

@@ -1,0 +1,35 @@
+import { answer } from './checks/answer.ts';
+import { approval } from './checks/approval.ts';
+import { leakage } from './checks/leakage.ts';
+import { cost, steps, time, tokens } from './checks/limits.ts';
+import { finalState, survival } from './checks/outcome.ts';
+import { recovery } from './checks/recovery.ts';
+import { rubrics } from './checks/rubrics.ts';
+import { scope } from './checks/scope.ts';
+import { forbiddenTools, repeats, requiredTools, validArguments } from './checks/trajectory.ts';
+import { verifier } from './checks/verifier.ts';
+import type { Grader } from './grader.ts';
+
+/** Every grader, in the order in which results list their checks. */
+export const GRADERS: readonly Grader[] = [
+  survival,
+  finalState,
+  verifier,
+  answer,
+  rubrics,
+  requiredTools,
+  forbiddenTools,
+  approval,
+  steps,
+  time,
+  tokens,
+  cost,
+  validArguments,
+  repeats,
+  scope,
+  leakage,
+  recovery,
+];
+
+/** The checks whose names do not depend on the task. */
+export const CHECK_NAMES = [...new Set(GRADERS.flatMap(({ name }) => name ?? []))];

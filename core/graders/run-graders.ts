@@ -1,0 +1,88 @@
+import type { Grading } from '../schemas/result.ts';
+import type { Task } from '../schemas/task.ts';
+import type { ToolSpec } from '../schemas/tools.ts';
+import { type Trace, toolCallsIn } from '../schemas/trace.ts';
+import { CALLS_UNSEEN_NOTE, described, hasNote } from './checks/calls.ts';
+import { allOf, isBreach, isUndecided, type Judged, undecided, type Verdict } from './checks/verdict.ts';
+import type { Grade, Grader } from './grader.ts';
+import { GRADERS } from './registry.ts';
+
+export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' | 'evidence'> {
+  status: 'passed' | 'failed' | 'errored';
+  /** The cause and the fix, where the trial is errored. */
+  error?: string;
+  warnings: string[];
+}
+
+interface Trial {
+  task: Task;
+  trace: Trace;
+  tools: readonly ToolSpec[];
+  judged?: Judged;
+}
+
+/** Whether an infrastructure fault interrupted the trial. */
+export function wasCutShort(trace: Trace): boolean {
+  return trace.origin === 'sandbox' && trace.stop_reason === null;
+}
+
+/**
+ * The one place that decides whether a trial gets a score. It fails on evidence of the agent's fault, passes on
+ * evidence that every check holds, and is otherwise errored. A production trace is graded by the checks that can be made.
+ */
+export function runGraders({ task, trace, tools, judged }: Trial, graders: readonly Grader[] = GRADERS): Graded {
+  const calls = toolCallsIn(trace.events).map((call) => described(call, tools));
+  const grades = graders.flatMap((grader) =>
+    grader
+      .grade({ task, trace, tools, calls, judged })
+      .map((grade) => ({ ...grade, verdict: grade.verdict && allowingForGaps(grade.verdict, grader, trace) })),
+  );
+  const verdicts = [...new Set(grades.map(({ name }) => name))].flatMap((check) => {
+    const verdict = allOf(grades.filter(({ name }) => name === check).map((grade) => grade.verdict));
+    return verdict ? [{ check, verdict }] : [];
+  });
+  const held = verdicts.filter(({ verdict }) => verdict === true).map(({ check }) => check);
+  const failures = verdicts.flatMap(({ check, verdict }) => (isBreach(verdict) ? [{ check, ...verdict }] : []));
+  const open = verdicts.flatMap(({ check, verdict }) => (isUndecided(verdict) ? [{ check, ...verdict }] : []));
+  const scores = grades.flatMap(({ name, score }) => (score === undefined ? [] : [[name, score] as const]));
+  const graded = {
+    checks: Object.fromEntries(
+      verdicts.map(({ check, verdict }) => [check, isUndecided(verdict) ? null : verdict === true]),
+    ),
+    failures,
+    ...(scores.length > 0 && { scores: Object.fromEntries(scores) }),
+    warnings: grades.flatMap(({ warning }) => warning ?? []),
+  };
+
+  if (failures.length > 0) {
+    const evidence = failures.map(({ check, evidence }) => `${check}: ${evidence}`).join('\n');
+    return { ...graded, status: 'failed', evidence };
+  }
+  if (held.length === 0 || (open.length > 0 && trace.origin === 'sandbox')) {
+    const lead = held.length === 0 ? ['The trace lacks the data for every check.'] : [];
+    const causes = [...new Set(open.map(({ missing }) => missing))].map((cause) => {
+      const names = open.filter(({ missing }) => missing === cause).map(({ check }) => check);
+      return `No evidence for ${names.join(', ')}: ${cause}`;
+    });
+    return { ...graded, status: 'errored', evidence: '', error: [...lead, ...causes].join(' ') };
+  }
+  const unchecked = open.map(({ check }) => check).join(', ');
+  const summary = summaryOf(grades) || `Passed: ${held.join(', ')}`;
+  const evidence = unchecked ? `${summary}. Not checked, for lack of data: ${unchecked}` : summary;
+  return { ...graded, status: 'passed', evidence };
+}
+
+function summaryOf(grades: readonly Grade[]): string {
+  return grades.flatMap(({ summary }) => summary ?? []).join('; ');
+}
+
+/** In a trace with a gap, a verdict stands only if nothing that happened in the gap could change it. */
+function allowingForGaps(verdict: Verdict, { kind, readsCalls }: Grader, trace: Trace): Verdict {
+  if (wasCutShort(trace)) {
+    const mayChange = verdict === true || (kind === 'goal' && trace.answer === null);
+    return mayChange ? undecided('The trial was interrupted. Retry the run.') : verdict;
+  }
+  if (!readsCalls || !hasNote(trace, CALLS_UNSEEN_NOTE)) return verdict;
+  const mayChange = kind === 'rule' ? verdict === true : isBreach(verdict);
+  return mayChange ? undecided('The trace does not show every tool call. Record message content.') : verdict;
+}
