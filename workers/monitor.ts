@@ -5,7 +5,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
 import type { Capacity } from './capacity.ts';
 
-const OUTCOMES = ['passed', 'failed', 'fault', 'declined', 'interrupted'] as const;
+const OUTCOMES = ['passed', 'failed', 'errored', 'fault', 'declined', 'interrupted'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** By what a worker depends on: why it cannot take trials. All undefined while it can. */

@@ -35,13 +35,13 @@ export const say = (text) => ({ text });
  * Runs a suite as the run `id` before the file's tests, and then fills in `provider`, `cli` and `results`.
  * Each case starts with the model's replies, and a prompt's first word names its case.
  */
-export function runCases(cases, suiteOf) {
+export function runCases(cases, suiteOf, { status = 0 } = {}) {
   // Test files share a Temporal, where a run's id is its workflow's.
   const run = { id: uniqueName('source') };
   beforeAll(async () => {
     run.provider = await startProvider(({ prompt, turn }) => cases[prompt.split(' ')[0]][0][turn] ?? say('Done.'));
     run.cli = createCli(run.provider.env);
-    await run.cli.json(['run', suiteOf(), '--run-id', run.id]);
+    await run.cli.json(['run', suiteOf(), '--run-id', run.id], { status });
     run.results = byTask(await run.cli.results());
   });
   afterAll(() => run.provider.close());

@@ -113,7 +113,7 @@ function suiteOf(changes = {}) {
   });
 }
 
-const source = runCases(CASES, suiteOf);
+const source = runCases(CASES, suiteOf, { status: 3 });
 
 test.for(Object.entries(CASES))('%s fails exactly its checks', ([name, [, failing]]) => {
   expect(failedChecks(source.results[name]), source.results[name].grading.evidence).toEqual(failing);
