@@ -1,40 +1,136 @@
 import pLimit from 'p-limit';
 import type { TemporalConfig } from '../core/local/config.ts';
 import { findTemporal } from '../core/local/index.ts';
-import { printJson } from '../core/report/render/screen.ts';
+import { UsageError } from '../core/schemas/errors.ts';
 import { isLive, type Run } from '../core/schemas/run.ts';
-import { deleteRun, objectsOfRun, orphanTraces, type Stock, unfinishedRegradeOf } from '../core/store/deletion.ts';
+import { claimForDeleting } from '../core/store/claims.ts';
+import {
+  deleteRun,
+  findRegrades,
+  objectsOfRun,
+  orphanTraces,
+  type Stock,
+  takeStock,
+  tracesBorrowedBy,
+  unfinishedRegradeOf,
+  unusedContent,
+} from '../core/store/deletion.ts';
+import { keys } from '../core/store/keys.ts';
 import type { ObjectInfo } from '../core/store/objects.ts';
+import { needPushed } from '../core/store/pushed.ts';
 import type { Store } from '../core/store/store.ts';
-import { count } from '../core/util/text.ts';
+import { notice } from '../core/util/context.ts';
+import { connectStore } from './open-store.ts';
 import { Launches } from './run/launches.ts';
+import { Schedules } from './schedule/schedules.ts';
 
 const RUNS_AT_ONCE = 8;
+/** An unlisted run is the scratch work of `validate --run`, or a regrade or an ingest that was cut off. */
+const UNLISTED_LIFE_MS = 24 * 3_600_000;
 
-export interface DeletionFlags {
+export interface DeleteOptions {
+  /** Counts what would go, and deletes nothing. */
   dryRun?: boolean;
-  json?: boolean;
 }
 
-/** Deletes, or with `dryRun` only counts, and then says what went. */
-export class Deletion {
-  readonly #store: Store;
-  readonly #flags: DeletionFlags;
-  readonly #total = { runs: [] as string[], objects: 0, bytes: 0 };
+export interface PruneOptions extends DeleteOptions {
+  /** In milliseconds. */
+  olderThan?: number;
+  /** How many of each suite's newest runs stay. */
+  keep?: number;
+}
 
-  constructor(store: Store, flags: DeletionFlags) {
+export interface Deleted {
+  runs: string[];
+  objects: number;
+  bytes: number;
+}
+
+/** Deletes all of the named runs, or none where one of them cannot go. */
+export async function deleteRuns(references: string[], options: DeleteOptions): Promise<Deleted> {
+  const store = await connectStore();
+  await using _claim = await claimForDeleting(store);
+  const named = await Promise.all(references.map(store.runs.resolve));
+  const byId = new Map(named.map((run) => [run.run_id, run]));
+  const going = [...byId.values()];
+  const staying = (await findRegrades(store)).filter((run) => !byId.has(run.run_id));
+  const live = await liveAmong(store, going);
+  for (const run of going) {
+    const obstacle = obstacleTo(run, live, staying);
+    if (obstacle) throw new UsageError(`${obstacle} Nothing was deleted.`);
+  }
+  const deletion = new Deletion(store, options);
+  await deletion.runs(going, await tracesBorrowedBy(store, staying));
+  return deletion.total;
+}
+
+/** Deletes old runs, and whatever no run uses. */
+export async function pruneStore(options: PruneOptions): Promise<Deleted> {
+  const store = await connectStore();
+  await using _claim = await claimForDeleting(store);
+  const { runs, remains } = await takeStock(store);
+  const staying = new Set(runs);
+  const due = dueIn(runs, options);
+  const live = await liveAmong(store, due, (run) => !run.listed);
+  for (const run of due) {
+    const obstacle = obstacleTo(run, live, [...staying]);
+    if (obstacle) notice(`Spared: ${obstacle}`);
+    else staying.delete(run);
+  }
+
+  const going = runs.filter((run) => !staying.has(run));
+  const deletion = new Deletion(store, options);
+  const spared = await tracesBorrowedBy(store, [...staying]);
+  await deletion.runs(going, spared);
+  await deletion.leftovers(remains, [...staying], spared);
+  for (const unused of await unusedContent(store, [...staying])) await deletion.objects(unused);
+  return deletion.total;
+}
+
+function dueIn(newestFirst: Stock['runs'], { olderThan, keep }: PruneOptions): Stock['runs'] {
+  const seen = new Map<string, number>();
+  return newestFirst.filter(({ listed, created_at, suite }) => {
+    const age = Date.now() - Date.parse(created_at);
+    if (!listed) return age > UNLISTED_LIFE_MS;
+    const newer = seen.get(suite.name) ?? 0;
+    seen.set(suite.name, newer + 1);
+    return (olderThan ?? keep) !== undefined && age >= (olderThan ?? 0) && newer >= (keep ?? 0);
+  });
+}
+
+/** Withdraws pushed suites. A later prune frees their space. */
+export async function deletePushed(names: string[], { dryRun }: DeleteOptions): Promise<void> {
+  const store = await connectStore();
+  await using _claim = await claimForDeleting(store);
+  for (const name of names) await needPushed(store, name);
+  const temporal = await findTemporal();
+  await using schedules = temporal && new Schedules(temporal);
+  const user = (await schedules?.list())?.find(({ input }) => names.includes(input.suite));
+  if (user) {
+    throw new UsageError(`A schedule runs ${user.input.suite}. First: passk schedule delete ${user.name}`);
+  }
+  if (!dryRun) await store.objects.remove(names.map(keys.pushed));
+}
+
+/** Deletes objects and counts them. */
+class Deletion {
+  readonly total: Deleted = { runs: [], objects: 0, bytes: 0 };
+  readonly #store: Store;
+  readonly #dryRun: boolean | undefined;
+
+  constructor(store: Store, { dryRun }: DeleteOptions) {
     this.#store = store;
-    this.#flags = flags;
+    this.#dryRun = dryRun;
   }
 
   /** `spared` holds the traces that a staying run names. */
   async runs(going: readonly Run[], spared: Set<string>): Promise<void> {
     await pLimit(RUNS_AT_ONCE).map(going, async (run) => {
       const contents = await objectsOfRun(this.#store, run.run_id, spared);
-      if (!this.#flags.dryRun) await deleteRun(this.#store, run, contents);
+      if (!this.#dryRun) await deleteRun(this.#store, run, contents);
       this.#note(contents);
     });
-    this.#total.runs.push(...going.map((run) => run.run_id));
+    this.total.runs.push(...going.map((run) => run.run_id));
   }
 
   /** What is in the folders of runs that were deleted earlier, and the traces of staying runs that no record names. */
@@ -44,26 +140,18 @@ export class Deletion {
   }
 
   async objects(found: readonly ObjectInfo[]): Promise<void> {
-    if (!this.#flags.dryRun) await this.#store.objects.remove(found.map(({ key }) => key));
+    if (!this.#dryRun) await this.#store.objects.remove(found.map(({ key }) => key));
     this.#note(found);
   }
 
-  print(): void {
-    const { runs, objects, bytes } = this.#total;
-    const verb = this.#flags.dryRun ? 'Would delete' : 'Deleted';
-    const size = `${count(objects, 'object')}, ${(bytes / 1e6).toFixed(1)} MB`;
-    if (this.#flags.json) printJson({ format: 1, dry_run: this.#flags.dryRun === true, ...this.#total });
-    else console.log([...runs, `${verb} ${count(runs.length, 'run')}: ${size}.`].join('\n'));
-  }
-
   #note(found: readonly ObjectInfo[]): void {
-    this.#total.objects += found.length;
-    this.#total.bytes += found.reduce((sum, { bytes }) => sum + bytes, 0);
+    this.total.objects += found.length;
+    this.total.bytes += found.reduce((sum, { bytes }) => sum + bytes, 0);
   }
 }
 
 /** The runs that have not ended. One that `isAbandoned` counts only while it has a workflow. */
-export async function liveAmong<Some extends Run>(
+async function liveAmong<Some extends Run>(
   store: Store,
   runs: readonly Some[],
   isAbandoned: (run: Some) => boolean = () => false,
@@ -76,8 +164,8 @@ export async function liveAmong<Some extends Run>(
   return new Set(runs.filter((_, index) => live[index]));
 }
 
-/** Why a run cannot be deleted now, with the mend. */
-export function obstacleTo(run: Run, live: Set<Run>, staying: Stock['runs']): string | undefined {
+/** Why a run cannot be deleted now, and what to do about it. */
+function obstacleTo(run: Run, live: Set<Run>, staying: Stock['runs']): string | undefined {
   const { run_id } = run;
   if (live.has(run)) return `Run ${run_id} has not ended. Wait for it, or end it with \`passk cancel ${run_id}\`.`;
   const regrade = unfinishedRegradeOf(run, staying)?.run_id;

@@ -1,6 +1,4 @@
-import type { Command } from 'commander';
 import { closest } from 'fastest-levenshtein';
-import { wholeNumber } from '../cli/options.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import { shardOf, trialsOfTask } from '../core/schemas/plan.ts';
 import type { Run } from '../core/schemas/run.ts';
@@ -8,8 +6,9 @@ import type { Version } from '../core/schemas/suite.ts';
 import type { Trace } from '../core/schemas/trace.ts';
 import type { TrialEntry } from '../core/schemas/trial-records.ts';
 import type { Store } from '../core/store/store.ts';
+import { notice } from '../core/util/context.ts';
 import { referenceTo, someOf } from '../core/util/format.ts';
-import { count, printable } from '../core/util/text.ts';
+import { count } from '../core/util/text.ts';
 
 export interface RunReference {
   run: Run;
@@ -43,14 +42,6 @@ export function requireVersion({ run, version }: RunReference): Version {
   throw new UsageError(`Run ${run.run_id} has the versions ${versionNames(run)}. Name one, as in ${example}.`);
 }
 
-/** What `resolveTrial` reads. */
-export function addTrialArguments(command: Command): Command {
-  return command
-    .argument('<run>', 'RUN or RUN:VERSION')
-    .argument('<task>', "The task's id, as the report and `passk results` show it")
-    .option('--trial <n>', 'Which repeat, counted from 0', wholeNumber(0), 0);
-}
-
 /** Reads `RUN[:VERSION] TASK [--trial N]`. With no version named, it takes the run's first, and says so. */
 export async function resolveTrial(
   store: Store,
@@ -60,8 +51,7 @@ export async function resolveTrial(
 ): Promise<TrialReference> {
   const { run, version: named } = await resolveRun(store, reference);
   const version = requireVersion({ run, version: named ?? run.versions[0] });
-  if (!named)
-    console.error(printable(`Taking ${version.name}, the first of ${versionNames(run)}. RUN:VERSION names another.`));
+  if (!named) notice(`Taking ${version.name}, the first of ${versionNames(run)}. RUN:VERSION names another.`);
 
   const index = indexOf(run, version, taskId, trial);
   const entries = await store.entries.readShard(run, shardOf(run, index));

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
-import { printable } from '../core/util/text.ts';
+import { listenToNotices } from '../core/util/context.ts';
 import { EXIT } from './exit-status.ts';
+import { printNotice } from './output.ts';
 
 const COMMANDS: Record<string, Record<string, string>> = {
   'Suites:': {
@@ -17,7 +18,7 @@ const COMMANDS: Record<string, Record<string, string>> = {
     status: "Show a run's progress, shards and errors",
     pause: 'Stop starting trials',
     cancel: 'Stop starting trials and end those in flight',
-    resume: 'Carry on after a pause, cancel, crash or spent budget',
+    resume: 'Continue after a pause, cancel, crash or spent budget',
     retry: 'Run errored trials again',
     schedule: 'Run a pushed suite on a timetable',
     rm: 'Delete runs',
@@ -41,7 +42,7 @@ const COMMANDS: Record<string, Record<string, string>> = {
   'Services:': {
     up: 'Start the local services',
     down: 'Stop the local services',
-    doctor: 'Say what is missing and how to mend it',
+    doctor: 'Say what is missing and how to fix it',
     worker: 'Run a standing worker',
   },
 };
@@ -62,9 +63,9 @@ async function main(words: string[]): Promise<void> {
   await program.parseAsync(words, { from: 'user' });
 }
 
-function exitStatusOf(error: unknown): number {
+function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-  console.error(`passk: ${printable(messageOf(error))}`);
+  printNotice(`passk: ${messageOf(error)}`);
   if (process.env.PASSK_DEBUG) console.error(error);
   return error instanceof UsageError ? EXIT.usage : EXIT.incomplete;
 }
@@ -75,8 +76,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+listenToNotices(printNotice);
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  process.exitCode = exitStatusOf(error);
+  process.exitCode = reportFailure(error);
 }

@@ -3,18 +3,15 @@ import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { reportJunit } from '../core/report/render/junit.ts';
 import { reportMarkdown } from '../core/report/render/markdown.ts';
-import { printJson } from '../core/report/render/screen.ts';
 import { reportText } from '../core/report/render/terminal.ts';
-import type { Report, Verdict } from '../core/report/types.ts';
-import { readReport } from '../core/runs/read-report.ts';
+import type { Report } from '../core/report/types.ts';
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
-import type { Run } from '../core/schemas/run.ts';
-import type { Store } from '../core/store/store.ts';
-import { EXIT } from './exit-status.ts';
+import { EXIT, exitStatusOf, type FailOn, failOnOption } from './exit-status.ts';
+import { printJson, printNotice } from './output.ts';
 
 interface FileFormat {
   help: string;
-  render(report: Report, store: Store, run: Run): string | Promise<string>;
+  render(report: Report): string | Promise<string>;
 }
 
 const FILE_FORMATS = {
@@ -22,38 +19,40 @@ const FILE_FORMATS = {
   markdown: { help: 'Also write a Markdown summary, fit for a pull request', render: reportMarkdown },
   html: {
     help: 'Also write the report as one web page',
-    render: async (report, store, run) => (await import('../viewer/html-report.ts')).htmlReport(report, store, run),
+    render: async (report) => (await import('../viewer/html-report.ts')).htmlReport(report),
   },
 } satisfies Record<string, FileFormat>;
 
-export type ReportOptions = { json?: boolean } & { [format in keyof typeof FILE_FORMATS]?: string };
+export type ReportOptions = { json?: boolean; failOn?: FailOn } & { [format in keyof typeof FILE_FORMATS]?: string };
 
 /** Adds the flags of a command that prints a report. A path that cannot be written is refused before its action. */
 export function addReportOptions(command: Command): Command {
-  command.option('--json', 'Print the report as JSON');
+  command.option('--json', 'Print the report as JSON').addOption(failOnOption());
   for (const [name, { help }] of Object.entries(FILE_FORMATS)) command.option(`--${name} <file>`, help);
   return command.hook('preAction', () => checkReportPaths(command.opts()));
 }
 
 /** Prints the report, writes the files that were asked for, and sets the exit status. */
 export async function printReport(
-  store: Store,
-  run: Run,
+  report: Report,
   options: ReportOptions,
   textOf: (report: Report) => string = reportText,
-): Promise<Report> {
-  const report = await readReport(store, run);
-  process.exitCode = exitStatusOf(report.gate?.verdict, report.status === 'complete');
-  // The files go first: a reader that closes the pipe ends the command.
-  for (const { path, format } of filesIn(options)) await writeFile(path, await format.render(report, store, run));
+): Promise<void> {
+  process.exitCode = exitStatusOf(report.gate?.verdict, report.status === 'complete', options.failOn);
+  // The files go first, since a reader that closes the pipe ends the command. One that fails costs nothing else.
+  const failures: string[] = [];
+  for (const { flag, path, format } of filesIn(options)) {
+    try {
+      await writeFile(path, await format.render(report));
+    } catch (error) {
+      const again = `passk report ${report.run_id} ${flag} FILE`;
+      failures.push(`passk: ${flag} could not write "${path}": ${messageOf(error)}. To write it again: ${again}`);
+      process.exitCode ||= EXIT.incomplete;
+    }
+  }
   if (options.json) printJson(report);
   else process.stdout.write(textOf(report));
-  return report;
-}
-
-export function exitStatusOf(verdict: Verdict | undefined, complete: boolean): number {
-  if (verdict === 'RED') return EXIT.red;
-  return complete ? EXIT.ok : EXIT.incomplete;
+  for (const failure of failures) printNotice(failure);
 }
 
 function filesIn(options: ReportOptions): { flag: string; path: string; format: FileFormat }[] {

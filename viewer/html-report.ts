@@ -1,7 +1,7 @@
+import { openRun } from '../api/open-store.ts';
 import type { Report } from '../core/report/types.ts';
 import { versionsOf } from '../core/report/words.ts';
 import type { Run } from '../core/schemas/run.ts';
-import type { Store } from '../core/store/store.ts';
 import { count } from '../core/util/text.ts';
 import { apiPath, statusesIn, type Trial, type TrialRef } from './api.ts';
 import { readRunViews } from './data/run-views.ts';
@@ -14,7 +14,8 @@ const READS_AT_ONCE = 8;
 const MAX_PASSED_OVER = 16;
 
 /** A run's views as one self-contained HTML document. */
-export async function htmlReport(report: Report, store: Store, run: Run): Promise<string> {
+export async function htmlReport(report: Report): Promise<string> {
+  const { store, run } = await openRun(report.run_id);
   const { overview, matrix } = await readRunViews(store, run, report);
   const failing = failingTrials(run, report);
   const wanted = [...trialsBehind(report), ...failing];

@@ -64,3 +64,27 @@ export function labelsIn(
   const more = problems.length > MAX_PROBLEMS ? [`and ${problems.length - MAX_PROBLEMS} more`] : [];
   throw new UsageError([...problems.slice(0, MAX_PROBLEMS), ...more].join('\n'));
 }
+
+export interface Disagreement {
+  question: string;
+  task_id: string;
+  version: string;
+  trial: number;
+  label: string;
+  judge: string;
+  reason: string;
+}
+
+export function disagreementsIn(labels: readonly Label[]): Disagreement[] {
+  return labels
+    .filter(({ label, judge }) => label !== judge)
+    .map(({ question, result, label, judge }) => ({
+      question: question.column,
+      task_id: result.task_id,
+      version: result.agent_config.version,
+      trial: result.trial,
+      label,
+      judge,
+      reason: question.reasons.flatMap((part) => result.grading.judge_reasons?.[part] ?? []).join(' '),
+    }));
+}

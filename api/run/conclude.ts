@@ -1,4 +1,5 @@
 import { printReport, type ReportOptions } from '../../cli/report-output.ts';
+import { readReport } from '../../core/runs/read-report.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Store } from '../../core/store/store.ts';
@@ -17,7 +18,9 @@ export async function conclude(store: Store, run: Run, flags: ConcludeFlags): Pr
     console.error(`To see how it is going: passk status ${run_id}\nTo wait for its report: passk resume ${run_id}`);
     return;
   }
-  const { trials } = await printReport(store, run, flags);
+  const report = await readReport(store, run);
+  const { trials } = report;
+  await printReport(report, flags);
   // The report on the terminal has just said all that follows, but for the name of a queue.
   if (process.stdout.isTTY && !flags.json && isOwnQueue(queue)) return;
   const resume = resumeCommand(run, queue);

@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { listOf } from '../../cli/flag-values.ts';
-import { list, wholeNumber } from '../../cli/options.ts';
+import { list, listOf, wholeNumber } from '../../cli/flags.ts';
 import { DEFAULT_TRIALS } from '../../core/runs/manifest.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
 import { DEFAULT_SETTINGS, MAX_CONCURRENCY, type Settings } from '../../core/schemas/run.ts';

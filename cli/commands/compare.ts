@@ -1,20 +1,13 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { type RunReference, requireVersion, resolveRun } from '../../api/run-reference.ts';
-import { compare as compareSides } from '../../core/report/compare.ts';
-import { printJson } from '../../core/report/render/screen.ts';
+import { compareRuns } from '../../api/compare.ts';
 import { comparisonText } from '../../core/report/render/terminal.ts';
-import { readSide, readTally } from '../../core/runs/read-report.ts';
-import { UsageError } from '../../core/schemas/errors.ts';
-import { haveTaskInCommon } from '../../core/schemas/fingerprint.ts';
-import type { Run } from '../../core/schemas/run.ts';
-import type { Version } from '../../core/schemas/suite.ts';
-import { gateSettings } from '../../core/schemas/thresholds.ts';
-import { exitStatusOf } from '../report-output.ts';
+import { exitStatusOf, type FailOn, failOnOption } from '../exit-status.ts';
+import { printJson } from '../output.ts';
 
 interface Options {
   json?: boolean;
   strict?: boolean;
+  failOn?: FailOn;
 }
 
 export default function compare(command: Command): void {
@@ -22,38 +15,15 @@ export default function compare(command: Command): void {
     .argument('<base>', 'RUN or RUN:VERSION')
     .argument('<candidate>', 'RUN or RUN:VERSION, held to the first by its own thresholds')
     .option('--strict', 'Apply the rules literally, with no allowance for noise')
+    .addOption(failOnOption())
     .option('--json', 'Print the comparison as JSON')
     .action(printComparison);
 }
 
-async function printComparison(first: string, second: string, { json, strict }: Options): Promise<void> {
-  const store = await connectStore();
-  const [base, candidate] = await Promise.all([resolveRun(store, first), resolveRun(store, second)]);
-  const [baseVersion, candidateVersion] = [versionOf(base, candidate), versionOf(candidate, base)];
-  requireCommonTask(base.run, candidate.run);
-  const baseTally = await readTally(store, base.run);
-  const candidateTally = candidate.run.run_id === base.run.run_id ? baseTally : await readTally(store, candidate.run);
-  const comparison = compareSides(
-    await readSide(store, baseTally, baseVersion, candidate.run.tasks),
-    await readSide(store, candidateTally, candidateVersion, base.run.tasks),
-    gateSettings({ ...candidate.run.thresholds, ...(strict && { strict }) }),
-  );
+async function printComparison(first: string, second: string, { json, strict, failOn }: Options): Promise<void> {
+  const comparison = await compareRuns(first, second, { strict });
   const complete = comparison.findings.every((finding) => finding.rule !== 'incomplete');
-  process.exitCode = exitStatusOf(comparison.verdict, complete);
+  process.exitCode = exitStatusOf(comparison.verdict, complete, failOn);
   if (json) printJson(comparison);
   else process.stdout.write(comparisonText(comparison));
-}
-
-/** Where none is named, a version stands against its namesake in the other run. */
-function versionOf({ run, version }: RunReference, other: RunReference): Version {
-  const namesake = run.versions.find(({ name }) => name === other.version?.name && run.run_id !== other.run.run_id);
-  return requireVersion({ run, version: version ?? namesake });
-}
-
-function requireCommonTask(base: Run, candidate: Run): void {
-  if (haveTaskInCommon(base.tasks, candidate.tasks)) return;
-  throw new UsageError(
-    `Runs ${base.run_id} and ${candidate.run_id} have no task in common: none has the same id, prompt, files, ` +
-      'fixtures and checks in both. Run both versions on one suite.',
-  );
 }

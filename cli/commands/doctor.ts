@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { diagnose } from '../../core/local/diagnosis.ts';
-import { printJson } from '../../core/report/render/screen.ts';
 import { printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
+import { printJson } from '../output.ts';
 
 export default function doctor(command: Command): void {
   command.option('--json', 'print the diagnosis as JSON').action(async (options: { json?: boolean }) => {

@@ -19,7 +19,7 @@ import type { Trace } from '../../core/schemas/trace.ts';
 import { loadSuite } from '../../core/suite/load.ts';
 import { hashBytes } from '../../core/util/hash.ts';
 import { count } from '../../core/util/text.ts';
-import { wholeNumber } from '../options.ts';
+import { wholeNumber } from '../flags.ts';
 import { addReportOptions } from '../report-output.ts';
 
 interface Flags extends ConcludeFlags {

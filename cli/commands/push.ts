@@ -5,7 +5,6 @@ import { queueName } from '../../api/run/options.ts';
 import { baselineOf } from '../../api/run/source.ts';
 import type { TemporalConfig } from '../../core/local/config.ts';
 import { ensureTemporal } from '../../core/local/index.ts';
-import { printJson } from '../../core/report/render/screen.ts';
 import { newRunId } from '../../core/runs/manifest.ts';
 import { pushSuite } from '../../core/runs/push-suite.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
@@ -14,7 +13,8 @@ import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
 import { loadSuite } from '../../core/suite/load.ts';
 import { checkToolNames } from '../../core/suite/tool-names.ts';
 import { count } from '../../core/util/text.ts';
-import { valueOfType } from '../flag-values.ts';
+import { valueOfType } from '../flags.ts';
+import { printJson } from '../output.ts';
 
 interface Flags {
   name?: string;

@@ -1,26 +1,18 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { addTrialArguments, resolveTrial } from '../../api/run-reference.ts';
-import { ensureDocker } from '../../core/local/index.ts';
-import { printJson } from '../../core/report/render/screen.ts';
-import { createEngine } from '../../core/sandbox/engine.ts';
+import { replayStoredTrial } from '../../api/replay.ts';
 import type { Result } from '../../core/schemas/result.ts';
-import { openDepot } from '../../core/store/depot.ts';
-import { type Replay, replayTrial } from '../../core/trial/replay.ts';
+import type { Replay } from '../../core/trial/replay.ts';
 import { clip, printable } from '../../core/util/text.ts';
+import { addTrialArguments } from '../flags.ts';
+import { printJson } from '../output.ts';
 
 export default function replay(command: Command): void {
   addTrialArguments(command)
     .option('--json', 'Print the outcome and the new trace as JSON')
     .action(async (reference: string, taskId: string, options: { trial: number; json?: boolean }) => {
-      const store = await connectStore();
-      const { run, entry, trace: recorded } = await resolveTrial(store, reference, taskId, options.trial);
-      const engine = await createEngine({ dockerHost: await ensureDocker(), depot: openDepot(store) });
-      const replayed = await replayTrial({ store, engine }, { run, index: entry.index, recorded }).finally(() =>
-        engine.close(),
-      );
+      const { recorded, replayed } = await replayStoredTrial(reference, taskId, options.trial);
       if (options.json) printJson({ diverged: replayed.divergence !== null, ...replayed });
-      else console.log(printable(describe(entry.result, replayed)));
+      else console.log(printable(describe(recorded, replayed)));
     });
 }
 

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { resolveRun } from '../../api/run-reference.ts';
+import { streamResults } from '../../api/results.ts';
 import { CSV_HEADER, csvRows } from '../../core/report/render/csv.ts';
 import { type Result, TRIAL_STATUSES, type TrialStatus } from '../../core/schemas/result.ts';
 
@@ -35,18 +34,13 @@ export default function results(command: Command): void {
     .action(printResults);
 }
 
-/** Shard by shard, so that a run of any size takes little memory. */
 async function printResults(reference: string, { json, csv, status }: Options): Promise<void> {
-  const store = await connectStore();
-  const { run, version } = await resolveRun(store, reference);
-  const wanted = (result: Result): boolean =>
-    (!version || result.agent_config.version === version.name) && (!status || result.status === status);
+  const batches = await streamResults(reference, status);
   const layout = csv ? LAYOUTS.csv : json ? LAYOUTS.array : LAYOUTS.lines;
 
   await write(layout.start);
   let separator = '';
-  for await (const entries of store.entries.readRun(run)) {
-    const batch = entries.map((entry) => entry.result).filter(wanted);
+  for await (const batch of batches) {
     if (batch.length === 0) continue;
     await write(separator + layout.batch(batch));
     separator = layout.between;

@@ -3,7 +3,7 @@ import { connectStore } from '../../api/open-store.ts';
 import { carryOn } from '../../api/run/carry-on.ts';
 import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
 import { addDriveOptions, RUN_ARGUMENT, settingsOf } from '../../api/run/options.ts';
-import { list, wholeNumber } from '../options.ts';
+import { list, wholeNumber } from '../flags.ts';
 import { addReportOptions } from '../report-output.ts';
 
 export default function retry(command: Command): void {

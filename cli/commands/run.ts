@@ -10,8 +10,7 @@ import { DEFAULT_SHARD_SIZE, MAX_SHARD_SIZE } from '../../core/runs/manifest.ts'
 import { checkBudgetable, planRun } from '../../core/runs/prepare-run.ts';
 import { DEFAULT_SETTINGS, runIdSchema } from '../../core/schemas/run.ts';
 import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
-import { listOf, valueOfType } from '../flag-values.ts';
-import { list, wholeNumber } from '../options.ts';
+import { list, listOf, valueOfType, wholeNumber } from '../flags.ts';
 import { addReportOptions } from '../report-output.ts';
 
 interface Flags extends ConcludeFlags, ChoiceFlags {

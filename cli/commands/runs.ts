@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
-import { connectStore } from '../../api/open-store.ts';
-import { paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
-import { type RunOverview, readOverview } from '../../core/runs/read-overview.ts';
+import { listRuns } from '../../api/results.ts';
+import { paragraphs, tableLines } from '../../core/report/render/screen.ts';
+import type { RunOverview } from '../../core/runs/read-overview.ts';
 import { decimal, someOf } from '../../core/util/format.ts';
 import { count } from '../../core/util/text.ts';
-import { wholeNumber } from '../options.ts';
+import { wholeNumber } from '../flags.ts';
+import { printJson } from '../output.ts';
 
 const RUNS_ON_A_SCREEN = 20;
 
@@ -18,13 +18,9 @@ export default function runs(command: Command): void {
     )
     .option('--json', 'Print one JSON array')
     .action(async ({ json, limit }: { json?: boolean; limit?: number }) => {
-      const store = await connectStore();
-      const ids = await store.runs.listIds();
-      const newest = ids.slice(0, limit ?? (json ? ids.length : RUNS_ON_A_SCREEN));
-      const overviews = await pLimit(4).map(newest, (id) => readOverview(store, id));
-      const found = overviews.filter((overview) => overview !== undefined);
+      const { runs: found, older } = await listRuns(limit ?? (json ? undefined : RUNS_ON_A_SCREEN));
       if (json) printJson(found);
-      else process.stdout.write(runsText(found, ids.length - newest.length));
+      else process.stdout.write(runsText(found, older));
     });
 }
 

@@ -3,8 +3,9 @@ import { connectStore } from '../../api/open-store.ts';
 import { defineCreate } from '../../api/schedule/create.ts';
 import { type Schedule, Schedules } from '../../api/schedule/schedules.ts';
 import { ensureTemporal } from '../../core/local/index.ts';
-import { paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
+import { paragraphs, tableLines } from '../../core/report/render/screen.ts';
 import { keys } from '../../core/store/keys.ts';
+import { printJson } from '../output.ts';
 
 /** Gives the sentence that says what came of it. */
 type Action = (schedules: Schedules, schedule: Schedule) => Promise<string>;

@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { connectStore } from '../../api/open-store.ts';
 import { RUN_ARGUMENT } from '../../api/run/options.ts';
 import { type RunStatus, readStatus } from '../../api/run/status.ts';
-import { oneLine, paragraphs, printJson, tableLines } from '../../core/report/render/screen.ts';
+import { oneLine, paragraphs, tableLines } from '../../core/report/render/screen.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
 import { usd } from '../../core/util/format.ts';
 import { clip, count } from '../../core/util/text.ts';
+import { printJson } from '../output.ts';
 
 const SHOWN = { shards: 20, errors: 10 };
 const COLUMNS = ['shard', 'planned', 'passed', 'failed', 'errored', 'pending'] as const;

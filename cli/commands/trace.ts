@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { addTrialArguments, resolveTrial } from '../../api/run-reference.ts';
+import { readTrial } from '../../api/results.ts';
 import { toAtif } from '../../core/report/render/atif.ts';
-import { printJson } from '../../core/report/render/screen.ts';
 import { traceText } from '../../core/report/render/trace-text.ts';
+import { addTrialArguments } from '../flags.ts';
+import { printJson } from '../output.ts';
 
 interface Options {
   trial: number;
@@ -18,9 +18,9 @@ export default function trace(command: Command): void {
     .option('--json', 'Print the whole trace as JSON, with its result')
     .addOption(new Option('--atif', 'Print the trace as an ATIF trajectory').conflicts('json'))
     .action(async (reference: string, taskId: string, options: Options) => {
-      const { trace, entry } = await resolveTrial(await connectStore(), reference, taskId, options.trial);
-      if (options.atif) printJson(toAtif(trace, entry.result));
-      else if (options.json) printJson({ ...trace, result: entry.result });
-      else process.stdout.write(traceText(trace, entry.result, options));
+      const { result, ...trace } = await readTrial(reference, taskId, options.trial);
+      if (options.atif) printJson(toAtif(trace, result));
+      else if (options.json) printJson({ ...trace, result });
+      else process.stdout.write(traceText(trace, result, options));
     });
 }

@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import { adviceOn, countByDifficulty } from '../../api/validate/advice.ts';
-import { checkSuite } from '../../api/validate/check-suite.ts';
 import type { Proof } from '../../api/validate/prove.ts';
-import { printJson } from '../../core/report/render/screen.ts';
-import { inspectSuite } from '../../core/suite/load.ts';
+import { validateSuite } from '../../api/validate/validate.ts';
 import { SuiteError } from '../../core/suite/problems.ts';
-import { count, printable } from '../../core/util/text.ts';
+import { count } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
+import { print, printJson } from '../output.ts';
 
 interface Flags {
   run?: boolean;
@@ -29,31 +27,22 @@ export default function validate(command: Command): void {
 }
 
 async function act(path: string, flags: Flags): Promise<void> {
-  const inspection = await inspectSuite(path);
-  const specs = await checkSuite(inspection);
-  inspection.problems.throwIfAny();
-  const { suite } = inspection.loaded;
-  const difficulties = countByDifficulty(suite.tasks);
-  const versions = suite.versions.map(({ name }) => name);
-  const tools = specs.map(({ name }) => name);
-  const advice = inspection.isWhole ? [...adviceOn(suite, specs)] : [];
-
+  const { summary, prove } = await validateSuite(path);
+  const { suite, tasks, difficulties, versions, tools, advice } = summary;
   if (!flags.json) {
-    const mix = Object.entries(difficulties).map(([level, tasks]) => `${tasks} ${level}`);
-    const sizes = `${count(suite.tasks.length, 'task')} (${mix.join(', ')}), ${count(versions.length, 'version')}`;
-    print([
-      `${suite.name}: no errors in ${sizes}, ${count(tools.length, 'tool')}.`,
+    const mix = Object.entries(difficulties).map(([level, size]) => `${size} ${level}`);
+    const sizes = `${count(tasks, 'task')} (${mix.join(', ')}), ${count(versions.length, 'version')}`;
+    print(
+      `${suite}: no errors in ${sizes}, ${count(tools.length, 'tool')}.`,
       ...advice.map((text) => `Advice: ${text}`),
-    ]);
+    );
   }
-  const proof = flags.run ? await (await import('../../api/validate/prove.ts')).prove(inspection.loaded) : null;
+  const proof = flags.run ? await prove() : null;
   if (proof?.solutions_failed.length) process.exitCode = EXIT.red;
   else if (proof?.unscored.length) process.exitCode = EXIT.incomplete;
 
-  if (flags.json) {
-    const sizes = { tasks: suite.tasks.length, difficulties, versions, tools };
-    printJson({ format: 1, valid: !process.exitCode, suite: suite.name, ...sizes, errors: [], advice, run: proof });
-  } else if (proof) print(describeProof(proof));
+  if (flags.json) printJson({ format: 1, valid: !process.exitCode, ...summary, errors: [], run: proof });
+  else if (proof) print(...describeProof(proof));
 }
 
 function describeProof(proof: Proof): string[] {
@@ -74,8 +63,4 @@ function describeProof(proof: Proof): string[] {
       proof.unscored.map(({ task_id, version, error }) => `${task_id} (${version}): ${error}`),
     ),
   ];
-}
-
-function print(lines: string[]): void {
-  console.log(printable(lines.join('\n')));
 }

@@ -3,7 +3,7 @@ import { connectStore } from '../../api/open-store.ts';
 import { findTemporal } from '../../core/local/index.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
 import { startViewer, type ViewerOptions } from '../../viewer/server.ts';
-import { wholeNumber } from '../options.ts';
+import { wholeNumber } from '../flags.ts';
 
 const USUAL_PORT = 7275;
 

@@ -9,7 +9,7 @@ import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
 import { DEFAULT_SETTINGS, MAX_CONCURRENCY } from '../../core/schemas/run.ts';
 import { createLog, type Log } from '../../workers/log.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
-import { wholeNumber } from '../options.ts';
+import { wholeNumber } from '../flags.ts';
 
 interface Flags {
   queue: string;

@@ -1,0 +1,28 @@
+import { join, resolve } from 'node:path';
+import { packagePath } from '../../core/package-path.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { CONFIG_NAMES, hasAny } from '../../core/suite/layout.ts';
+import { readFolder } from '../../core/suite/pack-folder.ts';
+import { writeNewFiles } from '../../core/suite/write-files.ts';
+import { addWorkflows } from './workflows.ts';
+
+/** Writes the starter suite, and with `ci` the GitHub workflows. In an existing suite it adds only those. */
+export function initSuite(
+  dir: string,
+  options: { ci?: boolean },
+): { suite: string; written: string[]; kept: string[] } {
+  const folder = resolve(dir);
+  const holdsSuite = hasAny(folder, [...CONFIG_NAMES, 'tasks']);
+  if (holdsSuite && !options.ci) {
+    throw new UsageError(`${dir} already has a config or tasks, and passk overwrites nothing. Choose another folder.`);
+  }
+  const starter = holdsSuite ? [] : writeStarter(folder);
+  const workflows = options.ci ? addWorkflows(folder) : { written: [], kept: [] };
+  return { suite: folder, written: [...starter, ...workflows.written], kept: workflows.kept };
+}
+
+function writeStarter(folder: string): string[] {
+  const entries = readFolder(packagePath('examples/starter'), (path) => (path === 'results' ? 'leave_out' : 'keep'));
+  writeNewFiles(folder, entries);
+  return entries.filter(({ type }) => type === 'file').map(({ path }) => join(folder, path));
+}
