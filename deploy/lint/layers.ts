@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 
 /** A folder may import from its own row and from the rows below it. */
 const LAYERS = [
-  ['cli', 'api'],
-  ['viewer'],
+  ['cli', 'viewer', 'api'],
   ['workers'],
   ['workflows'],
   ['activities'],
