@@ -62,7 +62,7 @@ export class LackWatch implements AsyncDisposable {
   async checkImage(attempt: Attempt, image: string): Promise<void> {
     const { signal } = attempt;
     if (!signal.aborted && !this.#imageLacks.has(image))
-      await Promise.race([this.#fetch(image), once(signal, 'abort')]);
+      await Promise.race([this.#fetch(image, attempt.run), once(signal, 'abort')]);
     signal.throwIfAborted();
     const lack = this.#imageLacks.get(image, { allowStale: true });
     if (lack) await this.#declineUnlessAllLack(image.replace(':', '-'), lack, attempt);
@@ -82,9 +82,9 @@ export class LackWatch implements AsyncDisposable {
     }
   }
 
-  async #fetch(image: string): Promise<void> {
+  async #fetch(image: string, run: Run): Promise<void> {
     try {
-      await this.#services.engine.obtainImage(image);
+      await this.#services.engine.obtainImage(image, run.runtime);
       this.#imageLacks.delete(image);
     } catch (error) {
       if (!(error instanceof Fault && error.source === 'sandbox')) throw error;

@@ -12,7 +12,7 @@ export async function checkImages(engine: Engine, run: Run, suite: Suite, trials
     for (const image of imagesOfTrial(suite, run, trial)) tasksByImage.set(image, trial.task.task_id);
   }
   for (const [image, taskId] of tasksByImage) {
-    await engine.obtainImage(image).catch((cause: unknown) => {
+    await engine.obtainImage(image, run.runtime).catch((cause: unknown) => {
       throw new UsageError(`The task ${taskId} of run ${run.run_id} cannot run. ${messageOf(cause)}`, { cause });
     });
   }

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Dockerode from 'dockerode';
 import { Fault, messageOf, UsageError } from '../schemas/errors.ts';
-import { chosenEngine, PRIVATE_ENGINE_LABEL } from './docker-host.ts';
+import { chosenEngine } from './docker-host.ts';
+import { isPrivate } from './engine-info.ts';
 
 /** The minor number of the newest Engine API that passk asks for. An engine that has dropped it gets its oldest. */
 const NEWEST_API_MINOR = 47;
@@ -17,16 +18,14 @@ export async function connectDocker(host: string): Promise<Dockerode> {
     const engine = await new Dockerode({ ...options, timeout: ANSWER_TIMEOUT_MS }).version();
     return new Dockerode({ ...options, version: negotiate(engine) });
   } catch (cause) {
-    const mend = chosenBy ? `Start it, or change ${chosenBy}.` : 'Run `passk doctor`.';
-    const message = `The Docker engine at ${host} does not answer (${messageOf(cause)}). ${mend}`;
+    const fix = chosenBy ? `Start it, or change ${chosenBy}.` : 'Run `passk doctor`.';
+    const message = `The Docker engine at ${host} does not answer (${messageOf(cause)}). ${fix}`;
     throw new Fault(message, { source: 'sandbox', remedy: 'retry', cause });
   }
 }
 
-/** The private engine has no bridge: a build or a service that needs a network must use the machine's own. */
 export async function isPrivateEngine(docker: Dockerode): Promise<boolean> {
-  const info: { Labels?: string[] | null } = await docker.info();
-  return info.Labels?.includes(PRIVATE_ENGINE_LABEL) ?? false;
+  return isPrivate(await docker.info());
 }
 
 function negotiate(engine: { ApiVersion: string; MinAPIVersion?: string }): string {

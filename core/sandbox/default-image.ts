@@ -6,7 +6,9 @@ import { withLock } from '../machine/lock.ts';
 import { announce } from '../machine/programs.ts';
 import { packagePath } from '../package-path.ts';
 import { messageOf } from '../schemas/errors.ts';
+import { packFiles } from '../util/archive.ts';
 import { hashJson } from '../util/hash.ts';
+import { buildImage } from './build-image.ts';
 import { isPrivateEngine } from './connect.ts';
 import { bootstrapRootFileSystem, canBootstrap } from './default-image/bootstrap.ts';
 import { awaitProgress } from './default-image/progress.ts';
@@ -53,15 +55,16 @@ export async function ensureDefaultImage(docker: Dockerode): Promise<string> {
 async function buildOrBootstrap(docker: Dockerode): Promise<void> {
   announce('Building the default sandbox image, once');
   const baseImage = process.env.PASSK_BASE_IMAGE;
-  const options = {
-    t: defaultImageName(),
-    forcerm: true,
-    buildargs: baseImage ? { BASE_IMAGE: baseImage } : undefined,
-  };
+  const files = readdirSync(RECIPE).map((path) => ({ path, data: readFileSync(join(RECIPE, path)) }));
   try {
-    await awaitProgress(await docker.buildImage({ context: RECIPE, src: readdirSync(RECIPE) }, options));
+    await buildImage(docker, {
+      context: await packFiles(files.map((file) => ({ ...file, type: 'file', executable: false }))),
+      dockerfile: 'Dockerfile',
+      tag: defaultImageName(),
+      buildArgs: baseImage ? { BASE_IMAGE: baseImage } : undefined,
+    });
   } catch (cause) {
-    const failure = `The default image did not build: ${messageOf(cause)}`;
+    const failure = `The default image could not be made. ${messageOf(cause)}`;
     if (!canBootstrap()) {
       throw new Error(`${failure}\nSet PASSK_BASE_IMAGE to a Node image on Debian that the engine can get.`, { cause });
     }

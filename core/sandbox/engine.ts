@@ -1,4 +1,5 @@
 import type Dockerode from 'dockerode';
+import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
@@ -10,9 +11,9 @@ import { containerOptions, type Placement, planSandbox, type SandboxPlan } from 
 import { Containers } from './containers.ts';
 import { Cores } from './cores.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
+import { adaptToEngine, type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
 import { Images } from './images.ts';
 import { INSTALL_LABEL } from './install.ts';
-import { memoize } from './memoize.ts';
 import { ensureRuntime, type Runtime } from './runtime.ts';
 import { DockerSandbox } from './sandbox.ts';
 import { nativeSeccompProfile, type SeccompSupport } from './seccomp.ts';
@@ -35,7 +36,7 @@ export async function createEngine({ dockerHost, depot }: { dockerHost: string; 
   return new DockerEngine(docker, info, depot);
 }
 
-interface Machine extends SeccompSupport {
+interface Machine extends SeccompSupport, EngineInfo {
   NCPU: number;
   MemTotal: number;
 }
@@ -57,7 +58,12 @@ class DockerEngine implements Engine {
   readonly #cores: Cores<Sandbox>;
   readonly #images: Images;
   readonly #limitStarts: LimitFunction;
-  readonly #runtimeOnce = memoize<Runtime>();
+  readonly #info: EngineInfo;
+  readonly #runtimes = new LRUCache<string, Runtime, { frozen?: FrozenRuntime }>({
+    max: 100,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context }) => this.#makeRuntime(context.frozen),
+  });
   readonly #starting = new Set<Promise<unknown>>();
   readonly #live = new Set<DockerSandbox>();
   #closed = false;
@@ -66,6 +72,7 @@ class DockerEngine implements Engine {
     this.memoryMb = machine.MemTotal / 2 ** 20;
     this.#depot = depot;
     this.#docker = docker;
+    this.#info = machine;
     this.#traits = { engineCpus: machine.NCPU, nativeSeccomp: nativeSeccompProfile(machine) };
     this.#containers = new Containers(docker);
     this.#cores = new Cores(machine.NCPU);
@@ -97,8 +104,9 @@ class DockerEngine implements Engine {
     return (await asFault('find the default image', this.#images.defaultImage())).Id;
   }
 
-  async obtainImage(id: string): Promise<void> {
-    await asFault('get an image', this.#images.inspect(id));
+  async obtainImage(id: string, runtime?: FrozenRuntime): Promise<void> {
+    const image = await asFault('get an image', this.#images.inspect(id));
+    if (id === runtime?.image) requireNativeRuntime(image, this.#info);
   }
 
   shareImage(id: string, depot: Depot): Promise<void> {
@@ -142,11 +150,14 @@ class DockerEngine implements Engine {
   }
 
   #runtime(frozen?: FrozenRuntime): Promise<Runtime> {
-    return this.#runtimeOnce(JSON.stringify(frozen ?? null), async () => {
-      const image = await (frozen ? this.#images.inspect(frozen.image) : this.#images.defaultImage());
-      const supervisor = await (frozen && this.#depot ? this.#depot.readBlob(frozen.supervisor) : packSupervisor());
-      return ensureRuntime(this.#docker, this.#containers, { image: image.Id, supervisor });
-    });
+    return this.#runtimes.forceFetch(JSON.stringify(frozen ?? null), { context: { frozen } });
+  }
+
+  async #makeRuntime(frozen?: FrozenRuntime): Promise<Runtime> {
+    const image = await (frozen ? this.#images.inspect(frozen.image) : this.#images.defaultImage());
+    if (frozen) requireNativeRuntime(image, this.#info);
+    const supervisor = await (frozen && this.#depot ? this.#depot.readBlob(frozen.supervisor) : packSupervisor());
+    return ensureRuntime(this.#docker, this.#containers, { image: image.Id, supervisor });
   }
 
   async #open({
@@ -190,7 +201,12 @@ class DockerEngine implements Engine {
       signal?.throwIfAborted();
       if (this.#closed) throw sandboxFault('The worker is shutting down.');
       const shared = { containers: this.#containers, cores: this.#cores };
-      const sandbox = new DockerSandbox(await this.#containers.launch(options), plan, shared, signal);
+      const sandbox = new DockerSandbox(
+        await this.#containers.launch(adaptToEngine(options, this.#info)),
+        plan,
+        shared,
+        signal,
+      );
       if (!sandbox.closed.aborted) this.#live.add(sandbox);
       sandbox.closed.addEventListener('abort', () => this.#live.delete(sandbox));
       await first(sandbox);
@@ -200,7 +216,8 @@ class DockerEngine implements Engine {
       return await this.#limitStarts(attempt);
     } catch (error) {
       // The volume is still being filled by another process, or was pruned.
-      if (!(error instanceof Fault && /runtime\/loader/.test(error.message))) throw error;
+      if (!(error instanceof Fault && /runtime\/loader/.test(error.message)))
+        throw explainFailedStart(error, this.#info);
       await runtime.fill();
       return this.#limitStarts(attempt);
     }

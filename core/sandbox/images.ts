@@ -1,23 +1,21 @@
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import type Dockerode from 'dockerode';
-import { z } from 'zod';
+import { LRUCache } from 'lru-cache';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { Depot } from '../schemas/images.ts';
 import { unpackFiles } from '../util/archive.ts';
 import { hashJson } from '../util/hash.ts';
+import { buildImage } from './build-image.ts';
 import { isPrivateEngine } from './connect.ts';
 import type { Containers } from './containers.ts';
+import { awaitProgress } from './default-image/progress.ts';
 import { ensureDefaultImage } from './default-image.ts';
 import { ifFound, statusOf } from './docker-errors.ts';
-import { install, proxyVariables } from './install.ts';
-import { memoize } from './memoize.ts';
-import { tailOf } from './run-script.ts';
+import { install } from './install.ts';
 import { obtainImage } from './shipping.ts';
 import type { ImageSpec } from './types.ts';
 
-const progressSchema = z.object({ stream: z.string().optional(), error: z.string().optional() });
+type Image = Dockerode.ImageInspectInfo;
 
 export interface ImageName {
   repo: string;
@@ -29,7 +27,12 @@ export class Images {
   readonly #docker: Dockerode;
   readonly #containers: Containers;
   readonly #depot: Depot | undefined;
-  readonly #once = memoize<Dockerode.ImageInspectInfo>();
+  /** Callers that ask at the same time share one request. A failure is not cached. */
+  readonly #cache = new LRUCache<string, Image, () => Promise<Image>>({
+    max: 10_000,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context: find }) => find(),
+  });
 
   constructor(docker: Dockerode, containers: Containers, depot?: Depot) {
     this.#depot = depot;
@@ -38,15 +41,15 @@ export class Images {
   }
 
   /** By id, so that it never changes. */
-  inspect(id: string): Promise<Dockerode.ImageInspectInfo> {
+  inspect(id: string): Promise<Image> {
     return this.#once(id, () => obtainImage(this.#docker, id, this.#depot));
   }
 
-  defaultImage(): Promise<Dockerode.ImageInspectInfo> {
+  defaultImage(): Promise<Image> {
     return this.#once('default', async () => this.#docker.getImage(await ensureDefaultImage(this.#docker)).inspect());
   }
 
-  async prepare(spec: ImageSpec, readBlob: ReadBlob): Promise<Dockerode.ImageInspectInfo> {
+  async prepare(spec: ImageSpec, readBlob: ReadBlob): Promise<Image> {
     const base = await this.#base(spec, readBlob);
     if (!spec.install) return base;
     const { command, files } = spec.install;
@@ -57,11 +60,7 @@ export class Images {
   }
 
   /** Calls `make`, which must tag its image with `name`, unless the engine has an image for this content. */
-  cached(
-    repo: string,
-    content: unknown,
-    make: (name: ImageName) => Promise<void>,
-  ): Promise<Dockerode.ImageInspectInfo> {
+  cached(repo: string, content: unknown, make: (name: ImageName) => Promise<void>): Promise<Image> {
     const tag = hashJson(content).slice(0, 24);
     const image = this.#docker.getImage(`${repo}:${tag}`);
     return this.#once(`${repo}:${tag}`, async () => {
@@ -74,35 +73,56 @@ export class Images {
 
   /** After an image was removed behind this worker's back. */
   forget(): void {
-    this.#once.clear();
+    this.#cache.clear();
   }
 
-  #base({ image, dockerfile }: ImageSpec, readBlob: ReadBlob): Promise<Dockerode.ImageInspectInfo> {
-    if (image !== undefined) return this.#localOrPulled(image);
-    if (!dockerfile) return this.defaultImage();
-    return this.cached('passk-build', dockerfile, async ({ repo, tag }) => {
-      const context = Readable.from([await readBlob(dockerfile.context)]);
-      const options = {
-        t: `${repo}:${tag}`,
-        dockerfile: dockerfile.path,
-        forcerm: true,
-        networkmode: await this.#networkMode(),
-        buildargs: proxyVariables(),
-      };
-      await follow(this.#docker.buildImage(context, options), `The Dockerfile ${dockerfile.path} did not build`);
-    });
+  #once(key: string, find: () => Promise<Image>): Promise<Image> {
+    return this.#cache.forceFetch(key, { context: find });
   }
 
-  async #localOrPulled(name: string): Promise<Dockerode.ImageInspectInfo> {
+  async #base({ image, dockerfile, platform }: ImageSpec, readBlob: ReadBlob): Promise<Image> {
+    if (image !== undefined) return this.#localOrPulled(image, platform);
+    if (dockerfile) {
+      // Naming the builder keeps images that Docker's classic builder made, perhaps wrongly, from being reused.
+      return this.cached('passk-build', { dockerfile, platform, builder: 'buildkit' }, async ({ repo, tag }) => {
+        const context = await readBlob(dockerfile.context);
+        await buildImage(this.#docker, { context, dockerfile: dockerfile.path, tag: `${repo}:${tag}`, platform });
+      });
+    }
+    const defaultImage = await this.defaultImage();
+    if (isFor(defaultImage, platform)) return defaultImage;
+    throw new UsageError(
+      `sandbox.platform is ${platform}, but the default image has the engine's own architecture, ` +
+        `${defaultImage.Architecture}. Set sandbox.image or sandbox.dockerfile too, or remove sandbox.platform.`,
+    );
+  }
+
+  async #localOrPulled(name: string, platform: string | undefined): Promise<Image> {
     if (!/^\w[\w.:/@-]*$/.test(name) || name.includes('..')) throw new UsageError(`"${name}" is no image name.`);
     const image = this.#docker.getImage(name);
     const local = await image.inspect().catch((error) => {
       if (statusOf(error) === undefined) throw error;
     });
-    if (local) return local;
-    const failure = `The image ${name} is not on the engine and could not be pulled. Check its name, or \`docker pull\` it`;
-    await follow(this.#docker.pull(name), failure);
-    return image.inspect();
+    if (local && isFor(local, platform)) return local;
+    await this.#pull(name, platform);
+    const pulled = await image.inspect();
+    if (isFor(pulled, platform)) return pulled;
+    throw new UsageError(
+      `sandbox.platform is ${platform}, but the engine gives ${name} for ${pulled.Os}/${pulled.Architecture}. ` +
+        `If the image exists for ${platform}, use a sandbox.dockerfile that says "FROM ${name}".`,
+    );
+  }
+
+  async #pull(name: string, platform: string | undefined): Promise<void> {
+    const refuse = (cause: unknown): never => {
+      const image = platform ? `${name} for ${platform}` : name;
+      const failure = `The image ${image} is not on the engine and could not be pulled`;
+      throw new UsageError(`${failure}. Check its name, or \`docker pull\` it:\n${messageOf(cause)}`, { cause });
+    };
+    const progress = await this.#docker
+      .pull(name, platform ? { platform } : {})
+      .catch((error) => (statusOf(error) === undefined ? Promise.reject(error) : refuse(error)));
+    await awaitProgress(progress).catch(refuse);
   }
 
   async #networkMode(): Promise<string | undefined> {
@@ -110,15 +130,7 @@ export class Images {
   }
 }
 
-/** A pull or a build reports its failure as one line among its progress. */
-async function follow(request: Promise<NodeJS.ReadableStream>, failure: string): Promise<void> {
-  const input = await request.catch((error) => {
-    throw statusOf(error) === undefined ? error : new UsageError(`${failure}:\n${messageOf(error)}`);
-  });
-  let log = '';
-  for await (const line of createInterface({ input })) {
-    const { stream = '', error } = progressSchema.parse(JSON.parse(line || '{}'));
-    log = (log + stream).slice(-16_000);
-    if (error) throw new UsageError(`${failure}:\n${tailOf(`${log}${error}`)}`);
-  }
+/** A platform's variant, such as the `v8` of `linux/arm64/v8`, is left to the engine, since many images name none. */
+function isFor(image: Image, platform: string | undefined): boolean {
+  return platform === undefined || platform.split('/')[1] === image.Architecture;
 }

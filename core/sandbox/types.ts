@@ -7,7 +7,7 @@ import type { ToolSpec } from '../schemas/tools.ts';
 import type { ChangedFile } from '../schemas/trace.ts';
 
 /** What decides a sandbox's image. With neither `image` nor `dockerfile`, the base is the default image. */
-export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile'> {
+export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile' | 'platform'> {
   /** Run once on the base, as root, with network, at build time, in a copy of `files`. */
   install?: { command: string; files?: Files };
 }
@@ -31,8 +31,8 @@ export interface Engine {
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
   /** The id of the default image, which lends its Node to every sandbox. */
   runtimeImage(): Promise<string>;
-  /** Rejects with a Fault unless the engine has the image, or gets it from the depot. */
-  obtainImage(id: string): Promise<void>;
+  /** Rejects with a Fault unless the engine has the image, or gets it from the depot, and can run it if it is the runtime's. */
+  obtainImage(id: string, runtime?: FrozenRuntime): Promise<void>;
   /** Lets other engines get an image from the depot, by this id. */
   shareImage(id: string, depot: Depot): Promise<void>;
   /** Rejects with a Fault unless the engine answers and, given a runtime, starts an empty sandbox on it. */

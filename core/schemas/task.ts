@@ -39,6 +39,13 @@ export const sandboxSettingsSchema = z.strictObject({
   image: z.string().min(1).optional(),
   /** `context` is a tar blob, and `path` lies inside it. */
   dockerfile: z.strictObject({ context: blobSchema, path: z.string() }).optional(),
+  platform: z
+    .string()
+    .regex(
+      /^linux\/(amd64|arm64|arm|386|ppc64le|s390x|riscv64)(\/v\d)?$/,
+      'Give a platform such as linux/amd64 or linux/arm64',
+    )
+    .optional(),
   workdir: z
     .string()
     .regex(/^\/+[^/]/, 'Give an absolute path below the root, such as /app')

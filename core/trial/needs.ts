@@ -9,7 +9,8 @@ import { hashJson } from '../util/hash.ts';
 import { scriptNameOf, scriptNames } from './scripted-model.ts';
 
 export function imageSpecOf(task: Task, version: Version): ImageSpec {
-  return { image: task.sandbox.image, dockerfile: task.sandbox.dockerfile, install: installOf(version) };
+  const { image, dockerfile, platform } = task.sandbox;
+  return { image, dockerfile, platform, install: installOf(version) };
 }
 
 export function imageKey(spec: ImageSpec): string {

@@ -117,7 +117,6 @@ describe('import', () => {
         /docker-compose\.yaml: services\.main\.privileged, services\.db/,
       ],
       service: [toml('[environment.healthcheck]\ncommand = "curl localhost"'), /healthcheck/],
-      buildkit: [{ 'environment/Dockerfile': 'FROM base\nRUN cat > a <<EOF\nEOF' }, /BuildKit/],
       steps: [toml('[[steps]]\nname = "one"'), /multi-step/],
       gpu: [toml('[environment]\ngpus = 1'), /gpus/],
       windows: [toml('[environment]\nos = "windows"'), /not windows/],

@@ -21,7 +21,6 @@ const DOWNLOAD = new RegExp(
     .map((pattern) => pattern.source)
     .join('|'),
 );
-const BUILDKIT_ONLY = /^\s*(RUN|COPY|ADD)\s(.*\s)?(--(mount|chmod)=|<<-?["']?[A-Z])|^\s*COPY\s+--link\b/m;
 const ENTRYPOINT = /^\s*ENTRYPOINT\b(?!\s*\[\s*\])/im;
 const LOOPBACK = /\blocalhost\b|127\.0\.0\.1/;
 const HOST_VARIABLE = /\$\{\w+\}/;
@@ -87,15 +86,10 @@ function missingParts(task: HarborTask): string[] {
 function unsupportedSettings(task: HarborTask): string[] {
   const { agent, verifier, environment, solution } = task.settings;
   const dockerfile = dockerfileOf(task);
-  const buildKitSyntax = environment.docker_image ? undefined : BUILDKIT_ONLY.exec(dockerfile)?.[0].trim();
   const fromHost = Object.entries({ ...environment.env, ...verifier.env, ...solution.env })
     .filter(([, value]) => HOST_VARIABLE.test(value))
     .map(([name]) => name);
   return applying([
-    [
-      buildKitSyntax,
-      `environment/Dockerfile: "${buildKitSyntax}" needs BuildKit. Build the image yourself, and set environment.docker_image.`,
-    ],
     [environment.os.toLowerCase() !== 'linux', `environment.os: sandboxes run Linux, not ${environment.os}.`],
     [environment.gpus > 0, 'environment.gpus: sandboxes have no GPU.'],
     [environment.tpu, 'environment.tpu: sandboxes have no TPU.'],
