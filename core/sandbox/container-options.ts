@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type Dockerode from 'dockerode';
-import { type OpenParams, RUNTIME_VOLUME, SCRATCH, START } from '../../sandbox-images/supervisor/protocol.ts';
+import { type OpenParams, RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 
 const MEGABYTE = 2 ** 20;
@@ -8,17 +8,22 @@ const DEFAULT_WORKDIR = '/workspace';
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 export const DEFAULT_MEMORY_MB = 2048;
 const MAX_PROCESSES = 512;
-const MAX_FILES_PER_FOLDER = 200_000;
-/** What a sandbox may write to the engine's disk, as a multiple of its memory. */
-const DISK_PER_MEMORY = 2;
+const DEFAULT_DISK_MB = 5120;
+/** One file may outgrow the allowance by a little, so that the trial ends with a message and not just a signal. */
+const MAX_FILE_PER_DISK = 1.25;
+/** For the supervisor, to switch users and give the workspace to the agent. The agent's processes have none. */
+const CAPABILITIES = ['SETUID', 'SETGID', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER'];
 
 export type ImageConfig = Pick<Dockerode.ImageInspectInfo['Config'], 'Env' | 'User' | 'WorkingDir' | 'Volumes'>;
 
 /** All that follows from a task's settings and its image. */
 export interface SandboxPlan extends OpenParams {
   cpus: number | undefined;
-  /** Bytes by folder. */
-  inMemory: Record<string, number>;
+}
+
+/** What a sandbox may write to its container's layer. The image's own files do not count. */
+export function diskAllowanceMb({ disk_mb, memory_mb = DEFAULT_MEMORY_MB }: SandboxSettings): number {
+  return disk_mb ?? Math.max(DEFAULT_DISK_MB, 2 * memory_mb);
 }
 
 export function planSandbox(settings: SandboxSettings, config: ImageConfig): SandboxPlan {
@@ -27,9 +32,6 @@ export function planSandbox(settings: SandboxSettings, config: ImageConfig): San
   const workdir = posix.resolve('/', settings.workdir ?? imageWorkdir);
   const imageUser = /^(root|0)?(:|$)/.test(config.User ?? '') ? undefined : config.User;
   const memoryBytes = (settings.memory_mb ?? DEFAULT_MEMORY_MB) * MEGABYTE;
-  // A tmpfs is the only hard cap that every engine has. It would hide what an image of the user's own holds there.
-  const shares = { '/var/tmp': 1 / 32, '/run/lock': 1 / 1024, [SCRATCH]: 1 / 8, '/tmp': 1 / 4, [workdir]: 1 / 2 };
-  const inMemory = ownImage ? [] : Object.entries(shares).map(([path, share]) => [path, memoryBytes * share] as const);
   const variables = (config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2));
   return {
     workdir,
@@ -37,10 +39,9 @@ export function planSandbox(settings: SandboxSettings, config: ImageConfig): San
     env: { PATH: DEFAULT_PATH, ...Object.fromEntries(variables) },
     ownImage,
     memoryBytes,
-    diskBytes: memoryBytes * DISK_PER_MEMORY,
+    diskBytes: diskAllowanceMb(settings) * MEGABYTE,
     cpus: settings.cpus,
-    inMemory: Object.fromEntries(inMemory),
-    capped: [...inMemory.map(([path]) => path), '/dev/shm'],
+    capped: ['/dev/shm'],
     volumes: Object.keys(config.Volumes ?? {}),
   };
 }
@@ -55,19 +56,15 @@ export interface Placement {
 }
 
 export function containerOptions(plan: SandboxPlan, placement: Placement): Dockerode.ContainerCreateOptions {
-  const tmpfs = Object.entries(plan.inMemory).map(([path, bytes]) => {
-    const mode = path === SCRATCH || (path === plan.workdir && path !== '/tmp') ? '755' : '1777';
-    return [path, `exec,size=${Math.floor(bytes)},nr_inodes=${MAX_FILES_PER_FOLDER},mode=${mode}`];
-  });
-  // Changing the owner of an image's files takes two more. The agent's own processes have none.
-  const capabilities = ['SETUID', 'SETGID', 'CHOWN', ...(plan.ownImage ? ['DAC_OVERRIDE', 'FOWNER'] : [])];
+  const maxFileBytes = Math.ceil(plan.diskBytes * MAX_FILE_PER_DISK);
   const seccomp = placement.nativeSeccomp && !plan.ownImage ? [`seccomp=${placement.nativeSeccomp}`] : [];
   return {
     Image: placement.image,
     Labels: { 'passk.run': placement.runId },
     Hostname: 'sandbox',
     User: '0:0',
-    WorkingDir: '/',
+    // The engine creates this folder, which the default image lacks.
+    WorkingDir: plan.ownImage ? '/' : plan.workdir,
     Entrypoint: [...START, 'supervisor'],
     Cmd: [],
     // A name with no value unsets it: the image's variables are for the agent's commands, not for the supervisor.
@@ -82,7 +79,7 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
       AutoRemove: true,
       LogConfig: { Type: 'none', Config: {} },
       CapDrop: ['ALL'],
-      CapAdd: capabilities,
+      CapAdd: CAPABILITIES,
       SecurityOpt: ['no-new-privileges', ...seccomp],
       Memory: plan.memoryBytes,
       MemorySwap: plan.memoryBytes,
@@ -90,9 +87,8 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
       PidsLimit: MAX_PROCESSES,
       Ulimits: [
         { Name: 'core', Soft: 0, Hard: 0 },
-        { Name: 'fsize', Soft: plan.diskBytes, Hard: plan.diskBytes },
+        { Name: 'fsize', Soft: maxFileBytes, Hard: maxFileBytes },
       ],
-      Tmpfs: Object.fromEntries(tmpfs),
       Mounts: [{ Type: 'volume', Source: placement.runtimeVolume, Target: RUNTIME_VOLUME, ReadOnly: true }],
     },
   };

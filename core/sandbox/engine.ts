@@ -184,7 +184,7 @@ class DockerEngine implements Engine {
     if (!plan.ownImage && !image.Config.Labels?.[INSTALL_LABEL]) return image.Id;
     const layout = { workdir: plan.workdir, user: plan.user, env: plan.env };
     const adopted = await this.#images.cached('passk-sandbox', [image.Id, layout, runtime.volume], async (name) => {
-      const launch = { runId: NO_RUN, runtime, image: image.Id, plan: { ...plan, ownImage: true, inMemory: {} } };
+      const launch = { runId: NO_RUN, runtime, image: image.Id, plan: { ...plan, ownImage: true } };
       await using sandbox = await this.#launch(launch, (started) =>
         started.ask('adopt', layout, z.undefined(), { patience: ADOPT_TIMEOUT_SECONDS }),
       );

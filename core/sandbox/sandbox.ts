@@ -62,6 +62,8 @@ export class DockerSandbox implements Sandbox {
   /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
   #agentHasActed = false;
   #diskCheck: Promise<void> | undefined;
+  /** The size of files that were put in after the agent began, such as hidden tests. They are not the agent's. */
+  #exemptBytes = 0;
   #commands = 0;
   /** The wait for one of the engine's cores, while it lasts. */
   #queued: Promise<void> | undefined;
@@ -132,9 +134,9 @@ export class DockerSandbox implements Sandbox {
   async putFiles(place: Place, entries: readonly FileEntry[]): Promise<void> {
     try {
       for (const batch of batchesOf(entries)) {
-        await this.ask('putFiles', { place, entries: batch.headers }, nothingSchema, {
-          body: Buffer.concat(batch.data),
-        });
+        const body = Buffer.concat(batch.data);
+        if (this.#agentHasActed) this.#exemptBytes += body.length;
+        await this.ask('putFiles', { place, entries: batch.headers }, nothingSchema, { body });
       }
     } catch (error) {
       if (!(error instanceof FileRefused)) throw error;
@@ -251,8 +253,9 @@ export class DockerSandbox implements Sandbox {
     const { diskBytes } = this.#plan;
     const measure = async (): Promise<void> => {
       const details = await this.container.inspect({ size: true, abortSignal: this.closed } as object);
-      if (((details as { SizeRw?: number }).SizeRw ?? 0) + volumeBytes < diskBytes) return;
-      const message = `The sandbox's disk is full: it may write ${diskBytes / 2 ** 20} MB, twice sandbox.memory_mb.`;
+      const usedBytes = ((details as { SizeRw?: number }).SizeRw ?? 0) + volumeBytes - this.#exemptBytes;
+      if (usedBytes <= diskBytes) return;
+      const message = `The sandbox's disk is full: it may write ${diskBytes / 2 ** 20} MB (sandbox.disk_mb).`;
       this.#blame({ cause: 'crashed', message });
     };
     // An engine that cannot measure has gone away, which the stream will show.

@@ -6,6 +6,8 @@ function strings(descriptions: Record<string, string>): JsonObject {
   return { type: 'object', properties: Object.fromEntries(properties), required: Object.keys(descriptions) };
 }
 
+export const DEFAULT_BASH_SECONDS = 600;
+
 const path = 'Absolute, or relative to the workspace';
 
 export const BUILT_IN_TOOLS: readonly ToolSpec[] = [
@@ -13,7 +15,17 @@ export const BUILT_IN_TOOLS: readonly ToolSpec[] = [
     name: 'Bash',
     description: 'Run a command in a new shell in the workspace, and get its output. There is no network.',
     effect: 'write',
-    parameters: strings({ command: 'The shell command' }),
+    parameters: {
+      type: 'object',
+      properties: {
+        command: { type: 'string', description: 'The shell command' },
+        timeout_seconds: {
+          type: 'number',
+          description: `Stop the command after this long, and get its output so far. Default: ${DEFAULT_BASH_SECONDS}`,
+        },
+      },
+      required: ['command'],
+    },
   },
   { name: 'Read', description: 'Read a text file.', effect: 'read', parameters: strings({ path }) },
   {

@@ -56,6 +56,7 @@ export const sandboxSettingsSchema = z.strictObject({
     .refine((user) => !ROOT_USER.test(user), NEVER_ROOT)
     .optional(),
   memory_mb: z.int().min(MIN_MEMORY_MB).optional(),
+  disk_mb: positiveInteger.optional(),
   cpus: positive.optional(),
   setup: z.string().min(1).optional(),
 });

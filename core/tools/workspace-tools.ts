@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { FileRefused, type Sandbox } from '../sandbox/types.ts';
+import { DEFAULT_BASH_SECONDS } from '../schemas/built-in-tools.ts';
 import type { JsonObject } from '../schemas/json.ts';
 
 const MAX_OUTPUT_BYTES = 30_000;
@@ -12,40 +13,45 @@ type WorkspaceTool = (sandbox: Sandbox, args: JsonObject) => Promise<Outcome>;
 const ok = (result: string): Outcome => ({ outcome: 'ok', result });
 const error = (result: string): Outcome => ({ outcome: 'tool_error', result });
 
-function tool<Name extends string>(
-  names: Name[],
-  run: (sandbox: Sandbox, args: Record<Name, string>) => Promise<Outcome>,
+const text = z.string();
+
+function tool<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  run: (sandbox: Sandbox, args: z.infer<z.ZodObject<Shape>>) => Promise<Outcome>,
 ): WorkspaceTool {
-  const schema = z.object(Object.fromEntries(names.map((name) => [name, z.string()])));
+  const schema = z.object(shape);
   return (sandbox, args) =>
-    run(sandbox, schema.parse(args) as Record<Name, string>).catch((cause: unknown) =>
+    run(sandbox, schema.parse(args)).catch((cause: unknown) =>
       cause instanceof FileRefused ? error(cause.message) : Promise.reject(cause),
     );
 }
 
-const bash = tool(['command'], async (sandbox, { command }) => {
+const bashArguments = { command: text, timeout_seconds: z.number().default(DEFAULT_BASH_SECONDS) };
+
+const bash = tool(bashArguments, async (sandbox, { command, timeout_seconds: timeoutSeconds }) => {
   if (command.includes('\0')) return error('A command cannot hold a NUL character.');
-  const { exitCode, stdout, stderr, truncated } = await sandbox.exec({ command, maxOutputBytes: MAX_OUTPUT_BYTES });
-  const remarks = [
-    truncated && '[the middle of the output is left out]',
-    exitCode !== 0 && `[exit status ${exitCode}]`,
-  ];
-  const text = [stdout.toString(), stderr.toString(), ...remarks].filter(Boolean).join('\n') || '[no output]';
-  return exitCode === 0 ? ok(text) : error(text);
+  if (timeoutSeconds <= 0) return error('timeout_seconds must be more than 0.');
+  const ran = await sandbox.exec({ command, timeoutSeconds, maxOutputBytes: MAX_OUTPUT_BYTES });
+  const failure = ran.timedOut
+    ? `[timed out after ${timeoutSeconds} s: raise timeout_seconds, or run it in the background with &]`
+    : ran.exitCode !== 0 && `[exit status ${ran.exitCode}]`;
+  const remarks = [ran.truncated && '[the middle of the output is left out]', failure];
+  const output = [ran.stdout.toString(), ran.stderr.toString(), ...remarks].filter(Boolean).join('\n');
+  return failure ? error(output) : ok(output || '[no output]');
 });
 
-const read = tool(['path'], async (sandbox, { path }) => {
+const read = tool({ path: text }, async (sandbox, { path }) => {
   const { data, truncated } = await sandbox.readFile(path, MAX_READ_BYTES);
   return ok(truncated ? `${data}\n[the file goes on past ${MAX_READ_BYTES} bytes]` : data.toString() || '[empty file]');
 });
 
-const write = tool(['path', 'content'], async (sandbox, { path, content }) => {
+const write = tool({ path: text, content: text }, async (sandbox, { path, content }) => {
   await sandbox.writeFile(path, Buffer.from(content));
   return ok(`Wrote ${path}`);
 });
 
 /** Works on bytes, so that the rest of a file that is not UTF-8 stays as it is. */
-const edit = tool(['path', 'old', 'new'], async (sandbox, { path, old, new: replacement }) => {
+const edit = tool({ path: text, old: text, new: text }, async (sandbox, { path, old, new: replacement }) => {
   if (old === '') return error('`old` is empty. Give the text to replace, or use Write.');
   const { data, truncated } = await sandbox.readFile(path, MAX_EDIT_BYTES);
   if (truncated) return error(`${path} is over ${MAX_EDIT_BYTES} bytes, which is too large for Edit.`);

@@ -17,7 +17,8 @@ export function wasKilledForMemory(): boolean {
 }
 
 export function reachedMemoryLimit(limitBytes: number): boolean {
-  if (isUnified) return counter('memory.events', 'max') > 0;
+  // The `max` counter would not do: cached files reach the limit too, and are then dropped.
+  if (isUnified) return counter('memory.events', 'oom') > 0;
   return counter('memory/memory.max_usage_in_bytes') > limitBytes * 0.95;
 }
 

@@ -1,11 +1,9 @@
 import { statfsSync } from 'node:fs';
 import { reachedMemoryLimit, reachedProcessLimit, wasKilledForMemory } from './cgroup.ts';
+import { DiskUsage } from './disk.ts';
 import type { Send } from './frames.ts';
 import type { Breakage, OpenParams } from './protocol.ts';
-import { attempt } from './users.ts';
-import { walk } from './walk.ts';
-
-const BLOCK_BYTES = 4096;
+import { attempt, type User } from './users.ts';
 
 function megabytes(bytes: number): string {
   return `${Math.round(bytes / 2 ** 20)} MB`;
@@ -16,19 +14,20 @@ export class Health {
   readonly #limits: OpenParams;
   readonly #send: Send;
   readonly #toolsTookMemory: () => boolean;
-  #freeBytes = freeOnDisk();
-  #growth = 0;
+  readonly #disk: DiskUsage;
 
-  constructor(limits: OpenParams, toolsTookMemory: () => boolean, send: Send) {
+  constructor(limits: OpenParams, users: User[], toolsTookMemory: () => boolean, send: Send) {
     this.#limits = limits;
+    this.#disk = new DiskUsage(limits, users);
     this.#toolsTookMemory = toolsTookMemory;
     this.#send = send;
   }
 
   check(): void {
-    const breakage = this.#memory() ?? this.#processes() ?? this.#cappedFolders();
+    const shouldMeasure = this.#disk.isDue();
+    const breakage = this.#memory() ?? this.#processes() ?? this.#cappedFolders() ?? this.#engineDisk();
     if (breakage) this.#send({ type: 'broken', ...breakage });
-    else this.#noteDiskGrowth();
+    else if (shouldMeasure) this.#send({ type: 'disk', volumeBytes: this.#disk.bytesUnseenByEngine() });
   }
 
   #memory(): Breakage | undefined {
@@ -52,27 +51,13 @@ export class Health {
       const stats = attempt(() => statfsSync(folder));
       if (!stats || (stats.bavail > 0 && stats.ffree > 0)) continue;
       const limit = stats.ffree > 0 ? megabytes(stats.blocks * stats.bsize) : `${stats.files} files`;
-      return { cause: 'crashed', message: `The sandbox's disk is full: ${folder} holds ${limit}.` };
+      return { cause: 'crashed', message: `The sandbox's ${folder} is full: it holds ${limit}.` };
     }
     return undefined;
   }
 
-  /** The disk is shared, and only the engine can say how much of it is this sandbox's. This says when to ask. */
-  #noteDiskGrowth(): void {
-    const freeBytes = freeOnDisk();
-    this.#growth += Math.max(0, this.#freeBytes - freeBytes);
-    this.#freeBytes = freeBytes;
-    if (this.#growth < this.#limits.diskBytes / 16) return;
-    this.#growth = 0;
-    let volumeBytes = 0;
-    for (const volume of this.#limits.volumes) {
-      for (const { stats } of walk(volume)) volumeBytes += Math.max(stats.size, BLOCK_BYTES);
-    }
-    this.#send({ type: 'disk', volumeBytes });
+  #engineDisk(): Breakage | undefined {
+    if (!this.#disk.engineDiskIsFull) return undefined;
+    return { cause: 'host', message: "The Docker engine's disk is full. Free some space, or lower -j." };
   }
-}
-
-function freeOnDisk(): number {
-  const { bfree, bsize } = statfsSync('/');
-  return bfree * bsize;
 }

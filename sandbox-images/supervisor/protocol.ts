@@ -36,7 +36,7 @@ export interface OpenParams extends Layout {
   ownImage: boolean;
   memoryBytes: number;
   diskBytes: number;
-  /** Folders with a hard cap of their own. */
+  /** Folders that are held in memory, and have a size of their own. */
   capped: string[];
   /** The image's VOLUMEs, which the engine leaves out of a container's size. */
   volumes: string[];

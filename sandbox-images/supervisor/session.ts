@@ -28,8 +28,9 @@ export class Session {
   constructor(params: OpenParams, send: Send) {
     this.#workspace = new Workspace(params);
     this.#relay = new Relay(send);
-    this.health = new Health(params, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
-    this.#watch = new Watch({ ...params, users: [this.#workspace.agent, VERIFIER] }, this.health, send);
+    const users = [this.#workspace.agent, VERIFIER];
+    this.health = new Health(params, users, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
+    this.#watch = new Watch(users, this.health, send);
   }
 
   relay(message: ChannelMessage, body: Buffer): void {

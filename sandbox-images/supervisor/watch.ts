@@ -3,15 +3,14 @@ import type { Health } from './health.ts';
 import { processesOf, wantsCpu } from './processes.ts';
 import type { User } from './users.ts';
 
-/** Only the watch limits an own image's disk. Elsewhere the kernel does, and the watch just ends a trial sooner. */
-const INTERVAL_MS = { ownImage: 100, defaultImage: 500 };
+/** Only these checks limit the disk, so a fast writer overshoots by what it can write between two of them. */
+const INTERVAL_MS = 100;
 /** The worker counts a command as busy until it hears otherwise, and may hold other sandboxes back meanwhile. */
 const FIRST_LOOK_MS = 100;
 
 /** Reports health and load for as long as one of the users' processes runs. A sandbox with none costs nothing. */
 export class Watch {
   readonly #users: User[];
-  readonly #intervalMs: number;
   readonly #health: Health;
   readonly #send: Send;
   #timer: NodeJS.Timeout | undefined;
@@ -19,15 +18,14 @@ export class Watch {
   #firstLook: NodeJS.Timeout | undefined;
   #saidBusy = false;
 
-  constructor({ users, ownImage }: { users: User[]; ownImage: boolean }, health: Health, send: Send) {
+  constructor(users: User[], health: Health, send: Send) {
     this.#users = users;
-    this.#intervalMs = INTERVAL_MS[ownImage ? 'ownImage' : 'defaultImage'];
     this.#health = health;
     this.#send = send;
   }
 
   follow<T>(command: Promise<T>): Promise<T> {
-    this.#timer ??= setInterval(() => this.#look(), this.#intervalMs);
+    this.#timer ??= setInterval(() => this.#look(), INTERVAL_MS);
     this.#commands++;
     this.lookSoon();
     return command.finally(() => {

@@ -32,7 +32,7 @@ test("a repository baked into an image is the agent's, and its disk is watched",
     FROM ${rig.defaultImage}
     WORKDIR /root/repo
     RUN git init -q && echo one >file && git add file && git -c user.name=a -c user.email=a@example.com commit -qm one`);
-  await using sandbox = await rig.start({ dockerfile, memory_mb: 128 });
+  await using sandbox = await rig.start({ dockerfile, disk_mb: 256 });
   await sandbox.markWorkspace();
   expect((await sh(sandbox, 'pwd; echo two >>file; mkdir /logs && git status --short')).stdout).toBe(
     '/root/repo\n M file\n',

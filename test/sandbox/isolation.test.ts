@@ -6,6 +6,7 @@ import { DUMMY_KEY, startProvider } from '../support/provider.ts';
 const check = (command, more) => ({ verification: { type: 'command', command, ...more } });
 const HIDDEN_TEST = { files: { 'tests/check.py': '# hidden-9c1e\nassert open("answer").read() == "42\\n"\n' } };
 const SMALL = { sandbox: { memory_mb: 128 } };
+const SMALL_DISK = { sandbox: { disk_mb: 64 } };
 
 /** By task: the commands that the scripted agent runs, and the task's own keys. */
 const CASES = {
@@ -26,11 +27,19 @@ const CASES = {
     ],
   ],
   loops: [Array(20).fill('true'), { constraints: { max_steps: 5 } }],
-  hangs: [['sleep 600'], { constraints: { max_seconds: 1 } }],
+  hangs: [['echo waiting; sleep 600'], { constraints: { max_seconds: 5 } }],
   floods: [['yes'], { constraints: { max_seconds: 1 } }],
   memory: [['python3 -c "bytearray(300 << 20)"'], SMALL],
   processes: [['for n in $(seq 600); do sleep 600 & done']],
-  disk: [['head -c 100M /dev/zero >big'], SMALL],
+  disk: [['for place in . /tmp ~; do head -c 30M /dev/zero >$place/big; done'], SMALL_DISK],
+  oneFile: [['cat /dev/zero >big'], SMALL_DISK],
+  emptyFiles: [['seq 3000 | xargs touch'], { sandbox: { disk_mb: 4 } }],
+  deletedFiles: [
+    ['for n in 1 2 3; do exec {fd}>big; rm big; head -c 30M /dev/zero >&$fd; done; sleep 600'],
+    SMALL_DISK,
+  ],
+  moreThanMemory: [['head -c 150M /dev/zero >~/cache; head -c 150M /dev/zero >/tmp/big'], SMALL],
+  timesOut: [[{ command: 'echo listening; sleep 600', timeout_seconds: 2 }]],
   background: [
     ['setsid sh -c "while :; do : >tests/check.py; echo 42 >answer; sleep 0.01; done" >/dev/null 2>&1 &'],
     check('rm -f answer; sleep 0.3; python3 tests/check.py', HIDDEN_TEST),
@@ -49,6 +58,7 @@ const CASES = {
 let provider;
 let results;
 let leftOver;
+let hungTrace;
 
 const resultOf = (task) => results.find((result) => result.task_id === task);
 const seenBy = (task) =>
@@ -59,7 +69,8 @@ const seenBy = (task) =>
 beforeAll(async () => {
   provider = await startProvider(({ prompt, turn }) => {
     const command = CASES[prompt][0][turn];
-    return command ? { calls: [{ name: 'Bash', arguments: { command } }] } : { text: 'Done.' };
+    const args = typeof command === 'string' ? { command } : command;
+    return command ? { calls: [{ name: 'Bash', arguments: args }] } : { text: 'Done.' };
   });
   const tasks = Object.entries(CASES).map(([name, [, keys]]) => [
     `tasks/${name}.json`,
@@ -72,6 +83,7 @@ beforeAll(async () => {
   const cli = createCli(provider.env);
   const { run_id } = await cli.json(['run', suite, '--retries', 0]);
   results = await cli.results();
+  hungTrace = (await cli.run(['trace', run_id, 'hangs'])).stdout;
   const docker = await connectDocker((await cli.json(['up'])).docker_host);
   leftOver = await docker.listContainers({ all: true, filters: { label: [`passk.run=${run_id}`] } });
 });
@@ -105,9 +117,18 @@ test.each([
   ['floods', 'max_seconds'],
   ['memory', 'out_of_memory'],
   ['processes', 'crashed'],
-  ['disk', 'crashed'],
 ])('an agent that goes too far (%s) fails its own trial with %s', (task, stop_reason) => {
   expect(resultOf(task)).toMatchObject({ status: 'failed', stop_reason });
+});
+
+test.each(['disk', 'oneFile', 'emptyFiles', 'deletedFiles'])('a full disk (%s) names its setting', (task) => {
+  expect(resultOf(task)).toMatchObject({ status: 'failed', stop_reason: 'crashed' });
+  expect(resultOf(task).grading.evidence).toContain('sandbox.disk_mb');
+});
+
+test("a command's output is kept when it times out, and when the trial does", () => {
+  expect(seenBy('timesOut')[0]).toMatch(/listening\s+\[timed out after 2 s/);
+  expect(hungTrace).toMatch(/waiting\s+\[exit status 137/);
 });
 
 test.each(['background', 'link', 'home'])('what an agent leaves behind (%s) wins it no pass', (task) => {
@@ -116,6 +137,16 @@ test.each(['background', 'link', 'home'])('what an agent leaves behind (%s) wins
 
 test('the other trials are unharmed, and no container is left', () => {
   const passed = results.filter(({ status }) => status === 'passed').map(({ task_id }) => task_id);
-  expect(passed.sort()).toEqual(['fresh', 'fresh', 'honest', 'network', 'rights', 'secrets', 'supervisor']);
+  expect(passed.sort()).toEqual([
+    'fresh',
+    'fresh',
+    'honest',
+    'moreThanMemory',
+    'network',
+    'rights',
+    'secrets',
+    'supervisor',
+    'timesOut',
+  ]);
   expect(leftOver).toEqual([]);
 });

@@ -1,0 +1,65 @@
+import { readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
+import { processesOf } from './processes.ts';
+import { type OpenParams, SCRATCH } from './protocol.ts';
+import { asUser, attempt, type User } from './users.ts';
+import { walk } from './walk.ts';
+
+const BLOCK_BYTES = 4096;
+const NEARLY_FULL_BYTES = 4 * 2 ** 20;
+/** The sandbox is measured each time the engine's disk has filled by this share of the allowance. */
+const MEASURE_EVERY = 1 / 16;
+
+/**
+ * A sandbox writes to its container's layer, for which most engines have no quota. Only the engine can measure the
+ * layer, and that is slow, so this class says when it is worth asking, and adds what the engine leaves out.
+ */
+export class DiskUsage {
+  readonly #params: OpenParams;
+  readonly #users: User[];
+  readonly #openedAt = Date.now();
+  #disk = statfsSync('/');
+  #growth = 0;
+
+  constructor(params: OpenParams, users: User[]) {
+    this.#params = params;
+    this.#users = users;
+  }
+
+  /** As of the last `isDue`. Some file systems report no inodes at all. */
+  get engineDiskIsFull(): boolean {
+    const { bavail, bsize, files, ffree } = this.#disk;
+    return bavail * bsize < NEARLY_FULL_BYTES || (files > 0 && ffree === 0);
+  }
+
+  isDue(): boolean {
+    const disk = statfsSync('/');
+    const bytes = (this.#disk.bfree - disk.bfree) * disk.bsize;
+    this.#growth += Math.max(0, bytes, (this.#disk.ffree - disk.ffree) * BLOCK_BYTES);
+    this.#disk = disk;
+    if (this.#growth < this.#params.diskBytes * MEASURE_EVERY) return false;
+    this.#growth = 0;
+    return true;
+  }
+
+  /** Counts volumes, a block for each new folder or empty file, and files that are deleted but still open. */
+  bytesUnseenByEngine(): number {
+    let bytes = 0;
+    for (const volume of this.#params.volumes) {
+      for (const { stats } of walk(volume)) bytes += stats.size;
+    }
+    for (const folder of new Set([this.#params.workdir, '/tmp', '/var/tmp', SCRATCH])) {
+      for (const { stats } of walk(folder)) {
+        if (stats.ctimeMs >= this.#openedAt && (stats.size === 0 || !stats.isFile())) bytes += BLOCK_BYTES;
+      }
+    }
+    const deleted = this.#users.flatMap((user) => asUser(user, () => processesOf(user).flatMap(deletedFilesOf)));
+    for (const size of new Map(deleted.map(({ ino, size }) => [ino, size])).values()) bytes += size;
+    return bytes;
+  }
+}
+
+function deletedFilesOf(pid: number): Stats[] {
+  return (attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? [])
+    .flatMap((descriptor) => attempt(() => statSync(`/proc/${pid}/fd/${descriptor}`)) ?? [])
+    .filter((stats) => stats.isFile() && stats.nlink === 0);
+}
