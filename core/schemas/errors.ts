@@ -33,6 +33,8 @@ export const STOP_REASONS = [
   'max_cost',
   'crashed',
   'out_of_memory',
+  'max_output_tokens',
+  'refused',
 ] as const;
 export type StopReason = (typeof STOP_REASONS)[number];
 

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { type JsonObject, jsonObjectSchema } from './json.ts';
 
+/** The APIs that the gateway serves to an agent. */
 export const APIS = ['openai-chat', 'openai-responses', 'anthropic-messages'] as const;
 export type Api = (typeof APIS)[number];
 
 /** Fields that one API wants back untouched on later turns, such as a thinking block's signature. */
-const opaque = z.object({ api: z.enum(APIS), data: jsonObjectSchema }).optional();
+const opaque = z.object({ api: z.string(), data: jsonObjectSchema }).optional();
 
 export const replyPartSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string(), opaque }),
-  z.object({ type: z.literal('reasoning'), text: z.string(), opaque }),
+  // `inline` is set where the reasoning came between <think> tags in the next part. It holds that part's original text.
+  z.object({ type: z.literal('reasoning'), text: z.string(), inline: z.string().optional(), opaque }),
   // `arguments` is the model's own text, which need not be valid JSON.
   z.object({ type: z.literal('tool_call'), id: z.string(), name: z.string(), arguments: z.string(), opaque }),
 ]);
@@ -22,7 +24,30 @@ export type ToolResultPart = { type: 'tool_result'; id: string; content: Content
 export type Message =
   { role: 'user'; parts: (ContentPart | ToolResultPart)[] } | { role: 'assistant'; parts: ReplyPart[] };
 
-/** A request in no API's dialect. */
+const RESERVED_FIELDS = ['model', 'messages', 'input', 'stream'];
+
+/** The settings that a version, the judge and a simulated user all take. */
+export const requestSettingsSchema = z.object({
+  reasoning_effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max', 'default']).optional(),
+  extra_body: jsonObjectSchema
+    .refine(
+      (body) => !RESERVED_FIELDS.some((field) => field in body),
+      `Leave out the fields that passk sets itself: ${RESERVED_FIELDS.join(', ')}`,
+    )
+    .optional(),
+});
+
+/** What a suite configures for each request to a model. It replaces what the request itself says. */
+export type ModelSettings = z.infer<typeof requestSettingsSchema> &
+  Pick<ModelRequest, 'temperature' | 'seed' | 'max_output_tokens'>;
+
+/** Picks the settings out of a version, a judge or a simulated user. */
+export function settingsOf(configured: ModelSettings): ModelSettings {
+  const { temperature, seed, max_output_tokens, reasoning_effort, extra_body } = configured;
+  return { temperature, seed, max_output_tokens, reasoning_effort, extra_body };
+}
+
+/** A request in passk's neutral form, which every provider translates to its own API. */
 export interface ModelRequest {
   system?: string;
   messages: Message[];
@@ -31,6 +56,7 @@ export interface ModelRequest {
   temperature?: number;
   seed?: number;
   max_output_tokens?: number;
+  reasoning_effort?: string;
   stop_sequences?: string[];
   /** A JSON Schema that the reply's text must follow. */
   output_schema?: JsonObject;
@@ -61,8 +87,21 @@ export const meteredReplySchema = z.object({
   usage: usageSchema.nullable(),
   raw_usage: jsonObjectSchema.nullable(),
   cost_usd: z.number().nullable(),
+  /** Set where the provider reported no usage. Limits and budgets use it; reported tokens and costs never do. */
+  estimate: z.object({ tokens: z.number(), cost_usd: z.number().nullable() }).optional(),
 });
 export type MeteredReply = z.infer<typeof meteredReplySchema>;
+
+/** What a call counts toward limits and budgets: the provider's figures, or else the estimate. */
+export function chargeOf({ usage, cost_usd, estimate }: Pick<MeteredReply, 'usage' | 'cost_usd' | 'estimate'>): {
+  tokens: number;
+  usd: number;
+} {
+  return {
+    tokens: usage ? usage.input + usage.output : (estimate?.tokens ?? 0),
+    usd: cost_usd ?? estimate?.cost_usd ?? 0,
+  };
+}
 
 export function reasoningOf(parts: readonly ReplyPart[]): string {
   return parts.flatMap((part) => (part.type === 'reasoning' && part.text ? [part.text] : [])).join('\n');

@@ -49,6 +49,8 @@ export const gradingSchema = z.object({
   rubric_met: z.boolean().optional(),
   /** The judge's reasons, by what it was asked. */
   judge_reasons: z.record(z.string(), z.string()).optional(),
+  /** What passk changed in the judge's request because the model refused it. */
+  judge_notes: z.array(z.string()).optional(),
 });
 export type Grading = z.infer<typeof gradingSchema>;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { blobSchema, filesSchema } from './files.ts';
+import { requestSettingsSchema } from './model.ts';
 import { playSchema, taskSchema } from './task.ts';
 import { thresholdsSchema, weightsSchema } from './thresholds.ts';
 
@@ -14,6 +15,7 @@ export const versionSchema = z.strictObject({
   temperature: z.number().min(0).max(2).optional(),
   seed: z.int().optional(),
   max_output_tokens: z.int().positive().optional(),
+  ...requestSettingsSchema.shape,
   command: z.string().min(1).optional(),
   files: filesSchema.optional(),
   env: z.record(z.string(), z.string()).optional(),
@@ -59,7 +61,7 @@ export const suiteSchema = z.strictObject({
   scripts: z.record(z.string(), z.record(z.string(), z.array(playSchema).min(1))),
   prices: z.record(modelNameSchema, priceSchema),
   rate_limits: z.record(modelNameSchema, rateLimitSchema),
-  judge: z.strictObject({ model: modelNameSchema }).optional(),
+  judge: z.strictObject({ model: modelNameSchema, ...requestSettingsSchema.shape }).optional(),
   thresholds: thresholdsSchema,
   weights: weightsSchema,
 });
