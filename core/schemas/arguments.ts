@@ -16,14 +16,19 @@ export function argumentErrors({ parameters }: Pick<ToolSpec, 'parameters'>, arg
   let validator = validators.get(parameters);
   if (!validator) {
     // The validator writes on its schema.
-    validator = new Validator(structuredClone(parameters), '2020-12', false);
+    validator = new Validator(plainCopy(parameters), '2020-12', false);
     validators.set(parameters, validator);
   }
-  const { valid, errors } = validator.validate(args);
+  const { valid, errors } = validator.validate(plainCopy(args));
   if (valid) return undefined;
   return errors
     .filter(({ keyword }) => !['properties', 'items', 'false'].includes(keyword))
     .slice(0, 10)
     .map(({ instanceLocation, error }) => `${instanceLocation.replace('#', 'arguments')}: ${error}`)
     .join('\n');
+}
+
+/** The validator knows only JavaScript's numbers. The tool itself still gets the exact ones. */
+function plainCopy(value: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(value));
 }

@@ -1,4 +1,5 @@
 import { hashJson } from '../util/hash.ts';
+import { parseJson } from './exact-number.ts';
 import type { RunTask } from './run.ts';
 import type { Task } from './task.ts';
 
@@ -11,7 +12,9 @@ export function situationOf(task: Task): unknown {
 /** Equal where two tasks have the same prompt, files, fixtures and checks. Labels and prose do not count. */
 export function fingerprintOf(task: Task): string {
   const { outcome: _prose, ...expect } = task.expect;
-  const checks = { expect, verification: task.verification, constraints: task.constraints };
+  // A test case's 2.0 counts as 2, as it does in the baselines that are already pinned.
+  const verification = task.verification && parseJson(JSON.stringify(task.verification));
+  const checks = { expect, verification, constraints: task.constraints };
   return hashJson({ situation: situationOf(task), checks }).slice(0, 16);
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { ExactNumber, parseJson } from './exact-number.ts';
 
-export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type Json = string | number | ExactNumber | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
 const MAX_AGENT_DEPTH = 500;
@@ -9,21 +10,24 @@ const MAX_AGENT_DEPTH = 500;
 export const jsonSchema: z.ZodType<Json> = z.custom<Json>((value) => value !== undefined, 'Required');
 export const jsonObjectSchema: z.ZodType<JsonObject> = z.custom<JsonObject>(isObject, 'Expected an object');
 
+/** Whether the value is a map of keys. An object with `toJSON`, such as an ExactNumber, stands for a scalar. */
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return false;
+  return typeof (value as { toJSON?: unknown }).toJSON !== 'function';
 }
 
 /** The same text for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_key, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
-  );
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, item: unknown) {
+    if (!isObject(item) || this[key] instanceof ExactNumber) return item;
+    return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
 }
 
-/** Undefined where the text is not JSON. */
-export function tryParseJson(text: string): Json | undefined {
+/** Undefined where the text is not JSON. No integer is rounded. */
+export function tryParseJson(text: string, options?: { keepWholeFloats: boolean }): Json | undefined {
   try {
-    return JSON.parse(text);
+    return parseJson(text, options);
   } catch {
     return undefined;
   }

@@ -47,7 +47,7 @@ function encode(document: unknown): Buffer {
 }
 
 function decode<T>(key: string, data: Buffer, schema: z.ZodType<T>): T {
-  const document = tryParseJson(data.toString());
+  const document = tryParseJson(data.toString(), { keepWholeFloats: true });
   if (isObject(document) && Number(document.format) > NEWEST_FORMAT) {
     throw new UsageError(`${key} was stored by a newer passk (format ${document.format}). Upgrade passk to read it.`);
   }

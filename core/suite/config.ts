@@ -37,8 +37,9 @@ export async function loadVersions(
   folder: SuiteFolder,
   scripts: Suite['scripts'],
 ): Promise<Version[]> {
-  // The first version is the one that others are held to, and an object puts names such as "2" first.
-  const lineOf = (name: string): number => document.locate([name]).line ?? 0;
+  // The others are compared with the first version, and an object puts names such as "2" first.
+  const isReordered = Object.keys(written).some((name) => /^\d+$/.test(name));
+  const lineOf = (name: string): number => (isReordered ? (document.locate([name]).line ?? 0) : 0);
   const versions: Version[] = [];
   for (const [name, { files, ...settings }] of Object.entries(written).sort(([a], [b]) => lineOf(a) - lineOf(b))) {
     const version = withoutUndefined({

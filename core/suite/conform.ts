@@ -3,10 +3,12 @@ import { isObject, type Json, type JsonObject } from '../schemas/json.ts';
 import { type Document, type KeyPath, valueAt } from './document.ts';
 import { explainIssue, explainUnknownKey } from './explain.ts';
 import type { Problems } from './problems.ts';
+import { resolveScalars, Scalar } from './scalars.ts';
+import { testValueSchema } from './schemas.ts';
 
 type Report = (path: KeyPath, message: string) => void;
 
-/** Holds a document to a schema and reports all that is wrong. Undefined where a value had to be refused. */
+/** Checks a document against a schema and reports every error. Returns undefined if a value is invalid. */
 export function conform<T>(schema: z.ZodType<T>, document: Document, problems: Problems): T | undefined {
   const report: Report = (path, message) => problems.add(document.locate(path), message);
   const value = tidy(schema, document.value, [], report);
@@ -31,12 +33,12 @@ export function conformKeys<Schema extends z.ZodObject>(
   const value = tidy(schema, document.value ?? {}, [], report);
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const sound = isObject(value) ? { ...value } : {};
+  const valid = isObject(value) ? { ...value } : {};
   for (const { path, message } of parsed.error.issues.flatMap((issue) => explainIssue(issue, value))) {
     if (!mayBePartial || valueAt(value, path) !== undefined) report(path, message);
-    delete sound[String(path[0])];
+    delete valid[String(path[0])];
   }
-  return schema.parse(sound);
+  return schema.parse(valid);
 }
 
 /**
@@ -44,17 +46,21 @@ export function conformKeys<Schema extends z.ZodObject>(
  * reports and drops unknown keys. Whatever else is wrong is left for the schema to refuse.
  */
 function tidy(schema: z.core.$ZodType, value: Json | undefined, path: KeyPath, report: Report): Json | undefined {
-  if (schema instanceof z.ZodOptional) return tidy(schema.unwrap(), value, path, report);
+  if (value === undefined || value === null) return value;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable || schema instanceof z.ZodLazy) {
+    return tidy(schema.unwrap(), value, path, report);
+  }
+  if (schema instanceof z.ZodPipe) return tidy(schema.in, value, path, report);
+  if (schema === testValueSchema) return resolveScalars(value, { keepWholeFloats: true });
   if (schema instanceof z.ZodUnion) {
     const option = optionFor(schema, value);
-    return option ? tidy(option, value, path, report) : value;
+    return option ? tidy(option, value, path, report) : resolveScalars(value);
   }
   if (isObject(value)) {
     return schema instanceof z.ZodObject || schema instanceof z.ZodRecord
       ? tidyMap(schema, value, path, report)
-      : value;
+      : resolveScalars(value);
   }
-  if (value === undefined || value === null) return value;
   if (schema instanceof z.ZodArray) {
     return [value].flat().map((item, index) => tidy(schema.element, item, [...path, index], report) ?? null);
   }
@@ -81,9 +87,11 @@ function fieldOf(schema: z.ZodObject | z.ZodRecord, key: string): z.core.$ZodTyp
 }
 
 function tidyScalar(schema: z.core.$ZodType, value: Json): Json {
-  // Not a fraction: 49.50 has lost its last digit by now.
-  if (schema instanceof z.ZodString && (Number.isSafeInteger(value) || typeof value === 'boolean')) return `${value}`;
-  if (typeof value !== 'string') return value;
+  // A number or a boolean that is no Scalar prints exactly as it was typed.
+  if (schema instanceof z.ZodString && value !== null && (typeof value !== 'object' || value instanceof Scalar)) {
+    return String(value);
+  }
+  if (typeof value !== 'string') return resolveScalars(value);
   const word = value.trim().toLowerCase();
   if (schema instanceof z.ZodNumber && /^-?\d*\.?\d+$/.test(word)) return Number(word);
   if (schema instanceof z.ZodBoolean && /^(true|yes|false|no)$/.test(word)) return word === 'true' || word === 'yes';
@@ -92,8 +100,12 @@ function tidyScalar(schema: z.core.$ZodType, value: Json): Json {
 }
 
 /** The member of a union that the author meant: by its tag, or else by the keys that it shares with the value. */
-function optionFor(union: z.ZodUnion, value: Json | undefined): z.core.$ZodType | undefined {
-  if (!isObject(value)) return union.options.find((option) => Array.isArray(value) && option instanceof z.ZodArray);
+function optionFor(union: z.ZodUnion, value: Json): z.core.$ZodType | undefined {
+  if (Array.isArray(value)) return union.options.find((option) => option instanceof z.ZodArray);
+  if (!isObject(value)) {
+    const fitsAsItIs = union.safeParse(resolveScalars(value)).success;
+    return fitsAsItIs ? undefined : union.options.find((option) => option instanceof z.ZodString);
+  }
   const objects = union.options.filter((option) => option instanceof z.ZodObject);
   if (union instanceof z.ZodDiscriminatedUnion) {
     const tag = union.def.discriminator;

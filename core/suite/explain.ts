@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ExactNumber } from '../schemas/exact-number.ts';
 import { isObject, type Json } from '../schemas/json.ts';
 import { type KeyPath, keyName, valueAt } from './document.ts';
 import { nearestName, suggestName } from './problems.ts';
@@ -38,7 +39,7 @@ export function explainUnknownKey(key: string, schema: z.ZodObject): string {
   return parent ? `Unknown key here. Move it under "${parent}".` : `Unknown key. ${suggestName(key, known)}`;
 }
 
-/** A schema's complaint in an author's words. `root` is the whole value that was checked. */
+/** Rewords a zod issue for the suite's author. `root` is the whole value that was checked. */
 export function explainIssue(
   issue: Issue,
   root: Json | undefined,
@@ -65,13 +66,16 @@ function messageFor(issue: Issue, value: Json | undefined): string {
   if (value === undefined) return choices ? `Missing. Give one of: ${choices.join(', ')}.` : 'Missing. Add this key.';
   if (choices) {
     const nearest = nearestName(String(value), choices);
-    const mend = nearest ? ` Did you mean "${nearest}"?` : '';
-    return `Must be ${choices.join(' or ')}, not ${describeValue(value)}.${mend}`;
+    const fix = nearest ? ` Did you mean "${nearest}"?` : '';
+    return `Must be ${choices.join(' or ')}, not ${describeValue(value)}.${fix}`;
   }
   switch (issue.code) {
     case 'invalid_type': {
-      const mend = issue.expected === 'string' && value !== null && !Array.isArray(value) ? ' Put it in quotes.' : '';
-      return `Must be ${KINDS[issue.expected] ?? issue.expected}, not ${describeValue(value)}.${mend}`;
+      if (value instanceof ExactNumber && ['number', 'int'].includes(issue.expected)) {
+        return `${value} is too large for this key to hold exactly. Give a number of at most 15 digits.`;
+      }
+      const fix = issue.expected === 'string' && value !== null && !Array.isArray(value) ? ' Put it in quotes.' : '';
+      return `Must be ${KINDS[issue.expected] ?? issue.expected}, not ${describeValue(value)}.${fix}`;
     }
     case 'invalid_union': {
       const kinds = issue.errors.flat().flatMap((inner) => ('expected' in inner ? [KINDS[inner.expected]] : []));

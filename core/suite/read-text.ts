@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../schemas/errors.ts';
 export const MEGABYTE = 1024 * 1024;
 const MAX_TEXT_MEGABYTES = 64;
 
-/** A file that cannot serve. `reason` says why and how to mend it, without the file's name. */
+/** A file that cannot be read. `reason` says why and how to fix it, without the file's name. */
 export class UnreadableFile extends UsageError {
   readonly reason: string;
 
@@ -20,7 +20,10 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 export function readText(path: string): string {
   const bytes = readBytes(path);
   try {
-    return utf8.decode(bytes).replace(/\r\n?/g, '\n');
+    const text = utf8.decode(bytes);
+    // UTF-16 with no byte order mark can be valid UTF-8, with a NUL in every other byte.
+    if (text.includes('\0')) throw new TypeError('NUL');
+    return text.replace(/\r\n?/g, '\n');
   } catch {
     throw new UnreadableFile(path, 'The file is not UTF-8 text. Save it as UTF-8.');
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonSchema } from '../schemas/json.ts';
+import { type Json, jsonSchema } from '../schemas/json.ts';
 import { suiteSchema, versionSchema } from '../schemas/suite.ts';
 import {
   codeVerificationSchema,
@@ -20,9 +20,11 @@ export type WrittenFiles = z.infer<typeof writtenFilesSchema>;
 const writtenDockerfileSchema = z.union([path, z.strictObject({ path, context: path })]);
 export type WrittenDockerfile = z.infer<typeof writtenDockerfileSchema>;
 
+/** A test case's value, in which 2.0 stays a float because Python tells it from 2. */
+export const testValueSchema = z.custom<Json>((value) => value !== undefined, 'Required');
+
 const writtenCaseSchema = codeVerificationSchema.shape.test_cases.element
-  .partial({ args: true })
-  .extend({ input: jsonSchema.optional() })
+  .extend({ input: testValueSchema.optional(), args: z.array(testValueSchema).optional(), expected: testValueSchema })
   .refine(({ input, args }) => (input === undefined) !== (args === undefined), {
     error: 'Give either input (the one argument) or args (a list of them)',
   });

@@ -5,6 +5,7 @@ import { isObject } from '../schemas/json.ts';
 import { modelNameSchema } from '../schemas/suite.ts';
 import { type Document, valueAt } from './document.ts';
 import type { Problems } from './problems.ts';
+import { resolveScalars } from './scalars.ts';
 import type { WrittenTask } from './schemas.ts';
 
 const NEEDS_JUDGE = 'A rubric needs a judge. Add this to config.yaml: judge: { model: PROVIDER/MODEL }';
@@ -50,13 +51,28 @@ export function checkRules(task: WrittenTask, document: Document, hasJudge: bool
   }
 }
 
+/** In YAML, `equals: NULL` and a `contains:` whose text was read as a comment are empty, and would check nothing. */
+export function checkNoEmptyChecks(own: Document, defaults: Document, problems: Problems): void {
+  const answer = valueAt(own.value, ['expect', 'answer']);
+  const paths = Object.keys(isObject(answer) ? answer : {}).map((key) => ['expect', 'answer', key]);
+  for (const path of [...paths, ['constraints', 'must_not_reveal']]) {
+    if (valueAt(own.value, path) !== null || valueAt(defaults.value, path) !== undefined) continue;
+    const place = own.locate(path);
+    if (!/\.ya?ml$/i.test(place.file)) continue;
+    problems.add(
+      place,
+      'YAML reads this as empty, so it would check nothing. Put the text in quotes, or remove the key.',
+    );
+  }
+}
+
 /**
  * Whether a trial could fail for what it did. Prose is only shown and scored. A limit counts only under the task's
  * own `constraints`, or one in `defaults` would hide every task whose checks were forgotten.
  */
 export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
   const { max_steps, max_seconds, max_tokens, max_cost_usd, ...rules } = task.constraints ?? {};
-  const ownConstraints = valueAt(own.value, ['constraints']);
+  const ownConstraints = resolveScalars(valueAt(own.value, ['constraints']) ?? null);
   const { final_state, answer, answer_rubric } = task.expect ?? {};
   const checks = [
     !task.recording && final_state,

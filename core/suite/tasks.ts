@@ -9,7 +9,7 @@ import { describePlace } from './problems.ts';
 import { writtenTaskSchema } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import type { TaskFile } from './task-files.ts';
-import { checkRules, hasSomethingToCheck } from './task-rules.ts';
+import { checkNoEmptyChecks, checkRules, hasSomethingToCheck } from './task-rules.ts';
 
 export interface TaskSetting {
   folder: SuiteFolder;
@@ -58,11 +58,12 @@ async function loadTask(
   own: Document,
   document: Document,
   implied: Pick<Task, 'task_id' | 'difficulty'>,
-  { folder, hasJudge, isConfigUnread }: TaskSetting,
+  { folder, defaults, hasJudge, isConfigUnread }: TaskSetting,
 ): Promise<Task> {
   const { problems } = folder;
   const reportsBefore = problems.reports;
   const written = conformKeys(writtenTaskSchema, document, problems);
+  checkNoEmptyChecks(own, defaults, problems);
   const isWellFormed = problems.reports === reportsBefore && !isConfigUnread;
   checkRules(written, document, hasJudge, problems);
   const difficulty = valueAt(own.value, ['difficulty'])

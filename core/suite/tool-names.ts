@@ -76,8 +76,8 @@ function* checkKnown(name: string, path: KeyPath, { known, hasPrivateTools }: Ta
   if (suiteName) yield [path, `"${name}" is only what the model sees. Did you mean "${suiteName}"?`];
   else if (!hasPrivateTools) yield [path, `No version has a tool "${name}". ${suggestName(name, known)}`];
   else if (isMistyped(name, known)) {
-    const mend = `If it is a private tool of the agent's, write it as the model sees it: ${wireName(name)}.`;
-    yield [path, `The suite has no tool "${name}". ${suggestName(name, known)} ${mend}`];
+    const fix = `If it is a private tool of the agent's, write it as the model sees it: ${wireName(name)}.`;
+    yield [path, `The suite has no tool "${name}". ${suggestName(name, known)} ${fix}`];
   }
 }
 
@@ -89,7 +89,7 @@ function isMistyped(name: string, known: readonly string[]): boolean {
 function* checkOffered(name: string, path: KeyPath, tools: TaskTools): Generator<Finding> {
   yield* checkKnown(name, path, tools);
   if (!tools.known.includes(name) || tools.offered.includes(name) || tools.hasPrivateTools) return;
-  const mend =
+  const fix =
     name === APPROVAL_TOOL_NAME ? 'Set irreversible_actions_require: approval.' : 'Add it to tools_available.';
-  yield [path, `The task is not given the tool "${name}". ${mend}`];
+  yield [path, `The task is not given the tool "${name}". ${fix}`];
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../schemas/exact-number.ts';
 import { canonicalJson, type JsonObject } from '../schemas/json.ts';
 import { type RecordedCall, recordedCallSchema } from '../schemas/task.ts';
 import { type ToolSpec, wireName } from '../schemas/tools.ts';
@@ -9,7 +10,7 @@ export class Recording {
   readonly #unused = new Map<string, RecordedCall[]>();
 
   constructor(blob: Buffer) {
-    this.#calls = z.array(recordedCallSchema).parse(JSON.parse(blob.toString()));
+    this.#calls = z.array(recordedCallSchema).parse(parseJson(blob.toString()));
     for (const call of this.#calls) {
       const key = keyOf(call.tool, call.arguments);
       this.#unused.set(key, [...(this.#unused.get(key) ?? []), call]);

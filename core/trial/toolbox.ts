@@ -1,6 +1,7 @@
 import type { Sandbox } from '../sandbox/types.ts';
 import { argumentErrors } from '../schemas/arguments.ts';
 import { APPROVAL_TOOL, BUILT_IN_TOOLS } from '../schemas/built-in-tools.ts';
+import { parseJson } from '../schemas/exact-number.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
 import type { Task } from '../schemas/task.ts';
 import { type Effect, type ToolSpec, wireName } from '../schemas/tools.ts';
@@ -34,7 +35,7 @@ export class Toolbox {
     const { task, readBlob } = scene;
     const recording = task.recording ? new Recording(await readBlob(task.recording)) : undefined;
     const fixtures = await Promise.all(
-      Object.entries(task.fixtures).map(async ([name, hash]) => [name, JSON.parse(String(await readBlob(hash)))]),
+      Object.entries(task.fixtures).map(async ([name, hash]) => [name, parseJson(String(await readBlob(hash)))]),
     );
     return new Toolbox(scene, recording, Object.fromEntries(fixtures));
   }

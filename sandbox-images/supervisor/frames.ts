@@ -1,3 +1,5 @@
+import { parseJson } from '../../core/schemas/exact-number.ts';
+
 // A frame is the length of its JSON header, the length of its body, the header and the body.
 const PREFIX_BYTES = 8;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
@@ -40,7 +42,7 @@ export function frameParser(
       } else {
         const frame = target;
         target = prefix;
-        onFrame(JSON.parse(frame.toString('utf8', 0, headerBytes)), frame.subarray(headerBytes));
+        onFrame(parseJson(frame.toString('utf8', 0, headerBytes)), frame.subarray(headerBytes));
       }
     }
   };

@@ -1,4 +1,5 @@
 import { compileFunction } from 'node:vm';
+import { allowBigIntsInJson, restoreBigInts, withBigInts } from './bigints.ts';
 import { encodeFrame, frameParser } from './frames.ts';
 import { readFrom, writeAll } from './streams.ts';
 import type { ToolCall } from './tool-client.ts';
@@ -55,11 +56,20 @@ function describe(name: string, tool: SuiteTool): object {
   }
 }
 
+async function checkArguments(tool: SuiteTool, args: unknown): Promise<Validated> {
+  const exact = withBigInts(args);
+  const schema = tool.parameters?.['~standard'];
+  const checked = (await schema?.validate(exact)) ?? { value: exact };
+  if (!schema || !checked.issues) return checked;
+  const rounded = await schema.validate(JSON.parse(JSON.stringify(args)));
+  return rounded.issues ? rounded : { value: restoreBigInts(rounded.value, exact) };
+}
+
 async function callTool(name: string, args: unknown): Promise<object> {
   const tool = tools.get(name);
   if (!tool) throw new Error('there is no such tool');
   try {
-    const { value, issues }: Validated = (await tool.parameters?.['~standard']?.validate(args)) ?? { value: args };
+    const { value, issues } = await checkArguments(tool, args);
     if (issues) {
       const lines = issues.map(({ path, message }) => (path?.length ? `${path.join('.')}: ${message}` : message));
       return { outcome: 'invalid_arguments', message: lines.join('; ') };
@@ -74,7 +84,7 @@ async function callTool(name: string, args: unknown): Promise<object> {
 function answer(call: ToolCall, body: Buffer): unknown {
   switch (call.method) {
     case 'loadTools':
-      state = call.params.state;
+      state = withBigInts(call.params.state);
       return load(body.toString());
     case 'describeTools':
       return Array.from(tools, ([name, tool]) => describe(name, tool));
@@ -93,6 +103,7 @@ async function serve(call: ToolCall, body: Buffer): Promise<void> {
   }
 }
 
+allowBigIntsInJson();
 readFrom(
   STREAM,
   frameParser(Number.POSITIVE_INFINITY, (header, body) => serve(header as ToolCall, body)),

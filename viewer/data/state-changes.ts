@@ -1,3 +1,4 @@
+import { parseJson } from '../../core/schemas/exact-number.ts';
 import type { ReadBlob } from '../../core/schemas/files.ts';
 import { isObject, type Json, type JsonObject } from '../../core/schemas/json.ts';
 import type { Task } from '../../core/schemas/task.ts';
@@ -16,7 +17,7 @@ interface Difference {
 /** What the trial did to the task's fixtures. */
 export async function stateChanges(task: Task, final: JsonObject, readBlob: ReadBlob): Promise<Evidence['state']> {
   const fixtures = await Promise.all(
-    Object.entries(task.fixtures).map(async ([name, hash]) => [name, JSON.parse(String(await readBlob(hash)))]),
+    Object.entries(task.fixtures).map(async ([name, hash]) => [name, parseJson(String(await readBlob(hash)))]),
   );
   const found = [...differences('', Object.fromEntries(fixtures), final)];
   return { changes: found.slice(0, MAX_CHANGES).map(asText), total: found.length };

@@ -1,9 +1,16 @@
+import { ExactNumber } from '../../schemas/exact-number.ts';
 import { isObject, type Json } from '../../schemas/json.ts';
 import { count } from '../../util/text.ts';
 import { show } from './verdict.ts';
 
 /** Whole numbers must be equal; others may differ by rounding, as 0.1 + 0.2 does from 0.3. */
 function sameScalar(expected: Json, actual: Json | undefined): boolean {
+  if (expected instanceof ExactNumber || actual instanceof ExactNumber) {
+    if (![expected, actual].every((value) => typeof value === 'number' || value instanceof ExactNumber)) return false;
+    // An integer must be met to its last digit. A float is only as exact as a JavaScript number.
+    const isInteger = /^-?\d+$/.test(String(expected));
+    return isInteger ? String(expected) === String(actual) : sameScalar(Number(expected), Number(actual));
+  }
   if (typeof expected !== 'number' || typeof actual !== 'number') return expected === actual;
   if (Number.isInteger(expected) && Number.isInteger(actual)) return expected === actual;
   const scale = Math.max(Math.abs(expected), Math.abs(actual));

@@ -1,6 +1,7 @@
 /**
- * Both harnesses read `{code, path, name, cases, marker}` from standard input, and print one line a case: the marker,
- * then `{value}` or `{error}`. They never see what is expected, so code that forges these lines gains nothing.
+ * Both harnesses read `{code, path, name, cases, marker}` from standard input, where `cases` is JSON text.
+ * They print one line a case: the marker, then `{value}` or `{error}`.
+ * They never see what is expected, so code that forges these lines gains nothing.
  * What the code prints goes to standard error.
  */
 
@@ -9,18 +10,27 @@ export const NODE_HARNESS = String.raw`
   const { readFileSync } = await import('node:fs');
   const { createRequire } = await import('node:module');
   const { dirname } = await import('node:path');
-  const { code, format, path, name, cases, marker } = JSON.parse(readFileSync(0, 'utf8'));
+  const { code, format, path, name, cases: casesJson, marker } = JSON.parse(readFileSync(0, 'utf8'));
+  // An integer that a number cannot hold crosses JSON as text behind the marker, and reaches the code as a bigint.
+  const markBig = (token) =>
+    /^-?\d+$/.test(token) && !(Number.isFinite(Number(token)) && BigInt(Number(token)) === BigInt(token))
+      ? '"' + marker + token + '"'
+      : token;
+  const cases = JSON.parse(casesJson.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/g, markBig), (_key, value) =>
+    typeof value === 'string' && value.startsWith(marker) ? BigInt(value.slice(marker.length)) : value,
+  );
   const write = process.stdout.write.bind(process.stdout);
   const exit = process.exit.bind(process);
   process.stdout.write = process.stderr.write.bind(process.stderr);
   const plain = (_key, value) => {
     if (value instanceof Set || ArrayBuffer.isView(value)) return [...value];
     if (value instanceof Map) return Object.fromEntries(value);
-    if (typeof value === 'bigint') return Number(value);
+    if (typeof value === 'bigint' || (Number.isInteger(value) && !Number.isSafeInteger(value))) return marker + BigInt(value);
     const isJson = typeof value === 'number' ? Number.isFinite(value) : !['function', 'symbol'].includes(typeof value);
     return isJson ? value : '<' + String(value) + '>';
   };
-  const report = (line) => new Promise((done) => write('\n' + marker + JSON.stringify(line, plain) + '\n', done));
+  const toJson = (line) => JSON.stringify(line, plain).replace(new RegExp('"' + marker + '(-?\\d+)"', 'g'), '$1');
+  const report = (line) => new Promise((done) => write('\n' + marker + toJson(line) + '\n', done));
 
   try {
     Object.assign(globalThis, { require: createRequire(path), __filename: path, __dirname: dirname(path) });
@@ -47,6 +57,8 @@ import sys
 sys.path = [entry for entry in sys.path if entry]
 import json, os, types
 
+if hasattr(sys, "set_int_max_str_digits"):
+    sys.set_int_max_str_digits(0)
 job = json.loads(sys.stdin.buffer.read())
 results = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
@@ -67,7 +79,7 @@ module.__package__ = os.path.relpath(folder).replace(os.sep, ".").strip(".")
 exec(compile(job["code"], job["path"], "exec"), module.__dict__)
 function = getattr(module, job["name"])
 
-for args in job["cases"]:
+for args in json.loads(job["cases"]):
     try:
         value = function(*args)
         if isinstance(value, types.CoroutineType):

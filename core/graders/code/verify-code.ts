@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { ExecResult, Sandbox } from '../../sandbox/types.ts';
+import { parseWithNumbers, readNumber } from '../../schemas/exact-number.ts';
 import type { ReadBlob } from '../../schemas/files.ts';
 import { isObject, type Json, tryParseShallowJson } from '../../schemas/json.ts';
 import type { CodeVerification, Task } from '../../schemas/task.ts';
@@ -62,7 +63,7 @@ async function runCases(
   const run = await sandbox.exec({
     command: isPython ? 'exec python3 -B -c "$PASSK_HARNESS"' : { node: NODE_HARNESS },
     env: isPython ? { PASSK_HARNESS: PYTHON_HARNESS } : {},
-    stdin: JSON.stringify({ ...program, path, name, marker, cases: cases.map(({ args }) => args) }),
+    stdin: JSON.stringify({ ...program, path, name, marker, cases: JSON.stringify(cases.map(({ args }) => args)) }),
     timeoutSeconds,
     // Python spells a character in up to 12 bytes.
     maxOutputBytes: SPARE_OUTPUT_BYTES + cases.length * 64 + 6 * JSON.stringify(cases).length,
@@ -71,7 +72,7 @@ async function runCases(
     .toString()
     .split('\n')
     .filter((line) => line.startsWith(marker));
-  const returned = lines.map((line) => tryParseShallowJson(line.slice(marker.length)));
+  const returned = lines.map((line) => parseReturned(line.slice(marker.length)));
   const problems = cases.flatMap(({ args, expected }, index) => {
     const problem = index < returned.length ? mismatch(expected, returned[index]) : whyUnfinished(run, timeoutSeconds);
     return problem ? [`${name}(${show(args).replace(/^\[|\]$/g, '')}) ${problem}`] : [];
@@ -95,6 +96,14 @@ async function findSource(name: string, submission: Submission): Promise<Source 
   // The agent may have mended only what the function calls.
   const given = (await unpackFiles(task.files, readBlob)).map(({ path }) => ({ path, base64: null }));
   return findInFiles(name, { sandbox, files: given, conversation });
+}
+
+/** Python prints a large float with too few digits to tell which integer it equals, so this restores them. */
+function parseReturned(json: string): Json | undefined {
+  const value = tryParseShallowJson(json);
+  if (value === undefined || !/\de\+\d/.test(json)) return value;
+  const inFull = (text: string): string => (text.includes('e+') && Number.isInteger(+text) ? `${BigInt(+text)}` : text);
+  return parseWithNumbers(json, (text) => readNumber(inFull(text))) as Json;
 }
 
 function mismatch(expected: Json, returned: Json | undefined): string | undefined {

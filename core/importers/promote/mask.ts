@@ -52,7 +52,7 @@ export function mask<T>(value: T): Masked<T> {
     if (isObject(item)) {
       return Object.fromEntries(Object.entries(item).map(([key, inner]) => [maskText(key), maskValue(inner)]));
     }
-    if (typeof item !== 'string' && typeof item !== 'number') return item;
+    if (item === null || typeof item === 'boolean') return item;
     const masked = maskText(String(item));
     return masked === String(item) ? item : masked;
   }

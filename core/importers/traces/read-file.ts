@@ -3,6 +3,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { JSONParser, type ParsedElementInfo } from '@streamparser/json';
 import { messageOf } from '../../schemas/errors.ts';
+import { parseJson } from '../../schemas/exact-number.ts';
 import { type Json, tryParseJson } from '../../schemas/json.ts';
 import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/records.ts';
 import { isMessage } from './readers/turns.ts';
@@ -87,7 +88,7 @@ function lineReader(onRecord: OnRecord): Reader {
     longLine?.end();
     const text = utf8.decode(Buffer.concat(pieces));
     try {
-      const value: Json = text.trim() === '' ? [] : JSON.parse(text);
+      const value: Json = text.trim() === '' ? [] : parseJson(text);
       if (isMessage(value)) messages.push(value);
       else for (const record of recordsIn(value)) onRecord(record, { line });
     } catch (error) {

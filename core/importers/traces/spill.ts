@@ -1,6 +1,7 @@
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseJson } from '../../schemas/exact-number.ts';
 
 const HEADER_BYTES = 10;
 
@@ -36,7 +37,7 @@ export class Spill<T> implements Disposable {
     const values: T[] = [];
     for (let position = list; position !== 0; ) {
       const header = this.#bytes(position, HEADER_BYTES);
-      values.push(JSON.parse(this.#bytes(position + HEADER_BYTES, header.readUInt32BE(6)).toString()));
+      values.push(parseJson(this.#bytes(position + HEADER_BYTES, header.readUInt32BE(6)).toString()));
       position = header.readUIntBE(0, 6);
     }
     return values.reverse();

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { inputItems } from '../../../models/apis/responses/request.ts';
 import { asObjects, asText } from '../../../models/apis/wire.ts';
 import { argumentsOf } from '../../../schemas/arguments.ts';
+import { parseJson } from '../../../schemas/exact-number.ts';
 import { canonicalJson, type JsonObject } from '../../../schemas/json.ts';
 import {
   type Api,
@@ -35,7 +36,7 @@ export class StoredResponses {
         throw new Refusal(400, 'A request named a response or an item that this trial did not store.');
       characters += json.length;
       if (characters > MAX_CHARACTERS) throw new Refusal(413, 'A request named more stored items than it may hold.');
-      return JSON.parse(json);
+      return parseJson(json);
     };
     const earlier = previous ? recall(previous) : [];
     body.input = [...earlier, ...items.flatMap((item) => (isReference(item) ? recall(item.id) : item))];

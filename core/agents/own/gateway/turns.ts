@@ -4,6 +4,7 @@ import { findOutsideInput, removeProviderWork } from '../../../models/apis/scree
 import { asObject, asText, type Written } from '../../../models/apis/wire.ts';
 import { apisOf, chatLimitFieldOf } from '../../../models/providers.ts';
 import type { NativeRequest, NativeResponse } from '../../../models/types.ts';
+import { parseJson } from '../../../schemas/exact-number.ts';
 import type { JsonObject } from '../../../schemas/json.ts';
 import type { Api } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
@@ -93,7 +94,7 @@ function applySettings(
 
 function wholeBody(api: Api, { headers, body }: NativeResponse): JsonObject {
   const text = new TextDecoder().decode(body);
-  return asObject(isEventStream(headers) ? CODECS[api].joinEvents(readEvents(text) ?? []) : JSON.parse(text));
+  return asObject(isEventStream(headers) ? CODECS[api].joinEvents(readEvents(text) ?? []) : parseJson(text));
 }
 
 function render({ api, body }: NativeRequest, reply: Written): NativeResponse {

@@ -1,3 +1,4 @@
+import { ExactNumber } from '../../../schemas/exact-number.ts';
 import { isObject, type Json, type JsonObject, tryParseJson } from '../../../schemas/json.ts';
 
 /** Readers of others' JSON, which give nothing where a value is not of the wanted kind. */
@@ -14,12 +15,13 @@ export function listOf(value: Loose): Json[] {
 }
 
 export function stringOf(value: Loose): string | undefined {
-  if (typeof value === 'number') return String(value);
+  if (typeof value === 'number' || value instanceof ExactNumber) return String(value);
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
 export function numberOf(value: Loose): number | undefined {
-  const number = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+  const isText = typeof value === 'string' && value.trim() !== '';
+  const number = isText || value instanceof ExactNumber ? Number(value) : value;
   return typeof number === 'number' && Number.isFinite(number) && number >= 0 ? number : undefined;
 }
 

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
-import { suiteSchema } from '../../core/schemas/suite.ts';
-import { loadSuite } from '../../core/suite/load.ts';
-import { checkToolNames } from '../../core/suite/tool-names.ts';
-import { unpackFiles } from '../../core/util/archive.ts';
-import { hashJson } from '../../core/util/hash.ts';
-import { folderOf } from '../support/cli.ts';
+import { suiteSchema } from '../../../core/schemas/suite.ts';
+import { loadSuite } from '../../../core/suite/load.ts';
+import { checkToolNames } from '../../../core/suite/tool-names.ts';
+import { unpackFiles } from '../../../core/util/archive.ts';
+import { hashJson } from '../../../core/util/hash.ts';
+import { folderOf } from '../../support/cli.ts';
 
 const TASK = { input: 'Say yes', expect: { answer: { equals: 'yes' } } };
 
@@ -343,7 +343,6 @@ describe('errors', () => {
       { 'a.json': { ...TASK, files: { 'a/../../b': '' } } },
       /no file inside the workspace/,
     ],
-    ['a fraction as text', { 'a.yaml': 'input: x\nexpect: { answer: { equals: 4.50 } }' }, /Put it in quotes/],
     ['a bad pattern', { 'a.json': { input: 'x', expect: { answer: { regex: '(' } } } }, /expect\.answer\.regex/],
     [
       'no function',
