@@ -3,7 +3,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { JSONParser, type ParsedElementInfo } from '@streamparser/json';
 import { messageOf } from '../../schemas/errors.ts';
-import { parseJson } from '../../schemas/exact-number.ts';
+import { parseJson, readNumber } from '../../schemas/exact-number.ts';
 import { type Json, tryParseJson } from '../../schemas/json.ts';
 import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/records.ts';
 import { isMessage } from './readers/turns.ts';
@@ -117,6 +117,8 @@ function lineReader(onRecord: OnRecord): Reader {
 /** Takes each record out of its list as soon as it is whole. Past a flaw in the JSON, nothing more can be read. */
 function streamReader(onRecord: OnRecord, place: Place): Reader {
   const parser = new JSONParser({ separator: '' });
+  // The library's hook for large numbers is this method of its tokenizer.
+  Reflect.get(parser, 'tokenizer').parseNumber = readNumber;
   let heldBytes = 0;
   let isBroken = false;
 
