@@ -32,7 +32,9 @@ services:
     restart: unless-stopped
 
   minio:
-    image: ${PASSK_MINIO_IMAGE:-quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z}
+    image: ${PASSK_MINIO_IMAGE:-docker.io/pgsty/silo:RELEASE.2026-10-26T00-00-00Z@sha256:7bb2aff6b89efe1cb1303c10fc21d579447434ed06649ac9ec05a5e2dbf30ad7}
+    # Some MinIO images run as another user, who could not open a volume that an earlier image wrote.
+    user: "0:0"
     command: [server, --quiet, /data]
     environment:
       MINIO_ROOT_USER: *user

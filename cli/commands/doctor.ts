@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { diagnose } from '../../core/local/diagnosis.ts';
+import { type Diagnosis, diagnose } from '../../core/local/diagnosis.ts';
 import { printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
 import { printJson } from '../output.ts';
@@ -9,10 +9,14 @@ export default function doctor(command: Command): void {
     const checks = await diagnose();
     const ok = checks.every(({ status }) => status !== 'problem');
     process.exitCode = ok ? EXIT.ok : EXIT.usage;
-    if (options.json) return printJson({ ok, checks });
-    for (const { status, subject, message } of checks) {
-      const label = status.padEnd(9) + subject.padEnd(11);
-      console.log(label + printable(message).replaceAll('\n', `\n${' '.repeat(label.length)}`));
-    }
+    if (options.json) printJson({ ok, checks });
+    else checks.forEach(printCheck);
+    // An unanswered request to a frozen service would keep the process alive.
+    if (!ok) process.stdout.write('', () => process.exit());
   });
+}
+
+function printCheck({ status, subject, message }: Diagnosis): void {
+  const label = status.padEnd(9) + subject.padEnd(11);
+  console.log(label + printable(message).replaceAll('\n', `\n${' '.repeat(label.length)}`));
 }

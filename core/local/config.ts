@@ -44,13 +44,21 @@ const bucketSchema = z.object({
     .default('passk'),
 });
 
-const storeSchema = bucketSchema.extend({
-  PASSK_S3_ENDPOINT: httpUrl,
-  AWS_ACCESS_KEY_ID: z.string('must be set along with PASSK_S3_ENDPOINT'),
-  AWS_SECRET_ACCESS_KEY: z.string('must be set along with PASSK_S3_ENDPOINT'),
-  AWS_SESSION_TOKEN: z.string().optional(),
-  AWS_REGION: z.string().default('us-east-1'),
-});
+const storeSchema = bucketSchema
+  .extend({
+    PASSK_S3_ENDPOINT: httpUrl,
+    AWS_ACCESS_KEY_ID: z.string().optional(),
+    AWS_SECRET_ACCESS_KEY: z.string().optional(),
+    AWS_SESSION_TOKEN: z.string().optional(),
+    AWS_REGION: z.string().optional(),
+  })
+  .refine((env) => !env.AWS_ACCESS_KEY_ID === !env.AWS_SECRET_ACCESS_KEY, {
+    path: ['AWS_ACCESS_KEY_ID'],
+    error: 'must be set along with AWS_SECRET_ACCESS_KEY. Leave both unset to use an AWS profile or role',
+  });
+
+/** Amazon's regional endpoints name their region, as in `s3.eu-west-1.amazonaws.com`. */
+const AMAZON_REGION = /[.-]([a-z]{2}(?:-(?:gov|iso\w?))?-[a-z]+-\d+)\.(?:vpce\.)?amazonaws\.com/;
 
 /** The Temporal that the environment names, if it names one. */
 export function configuredTemporal(env: Environment = process.env): TemporalConfig | undefined {
@@ -76,7 +84,7 @@ export function configuredStore(env: Environment = process.env): StoreConfig | u
     accessKey: settings.AWS_ACCESS_KEY_ID,
     secretKey: settings.AWS_SECRET_ACCESS_KEY,
     sessionToken: settings.AWS_SESSION_TOKEN,
-    region: settings.AWS_REGION,
+    region: settings.AWS_REGION ?? AMAZON_REGION.exec(settings.PASSK_S3_ENDPOINT)?.[1] ?? 'us-east-1',
   };
 }
 

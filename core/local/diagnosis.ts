@@ -1,17 +1,21 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isRootOnDebian } from '../machine/debian.ts';
 import { connectDocker } from '../sandbox/connect.ts';
 import { defaultImageName, hasImage } from '../sandbox/default-image.ts';
+import { createEngine } from '../sandbox/engine.ts';
 import { messageOf } from '../schemas/errors.ts';
-import { configuredStore } from './config.ts';
-import { findDocker, howToGetDocker } from './docker.ts';
+import { type Distribution, sourceOf } from './distribution.ts';
+import { findDocker, howToGetDocker, privateEngine } from './docker.ts';
 import { passkHome } from './home.ts';
-import { findStore, MINIO_DISTRIBUTION } from './minio.ts';
+import { requireNotStuck } from './lifecycle.ts';
+import { findStore, localMinio, MINIO_DISTRIBUTION } from './minio.ts';
 import { reachStore, reachTemporal } from './reach.ts';
-import { type Distribution, sourceOf } from './server.ts';
-import { findTemporal, TEMPORAL_DISTRIBUTION } from './temporal.ts';
+import { findTemporal, localTemporal, TEMPORAL_DISTRIBUTION } from './temporal.ts';
 
+const ANSWER_SECONDS = 35;
+const SANDBOX_SECONDS = 90;
 const MIN_FREE_BYTES = 2e9;
 
 /** `note`: not there now, and no obstacle. `problem`: a run would fail. */
@@ -28,22 +32,41 @@ const ok = (message: string): Outcome => ({ status: 'ok', message });
 const note = (message: string): Outcome => ({ status: 'note', message });
 const problem = (message: string): Outcome => ({ status: 'problem', message });
 
-/** Looks at all that a run needs. Starts and installs nothing. */
-export function diagnose(): Promise<Diagnosis[]> {
-  const examinations = {
-    home: examineHome,
-    docker: examineDocker,
-    image: examineImage,
-    temporal: examineTemporal,
-    store: examineStore,
-    providers: examineProviders,
-  };
-  return Promise.all(
-    Object.entries(examinations).map(async ([subject, examine]) => ({
-      subject,
-      ...(await examine().catch((error: unknown) => problem(messageOf(error)))),
-    })),
+/**
+ * Checks all that a run needs, by starting one sandbox and writing one object. It starts no service and installs nothing.
+ * A request to a frozen service may still be open when this returns.
+ */
+export async function diagnose(): Promise<Diagnosis[]> {
+  const checks = await Promise.all([
+    check('home', examineHome),
+    checkEngine(),
+    check('temporal', examineTemporal),
+    check('store', examineStore),
+    check('providers', examineProviders),
+  ]);
+  return checks.flat();
+}
+
+async function check(subject: string, examine: () => Promise<Outcome>, seconds = ANSWER_SECONDS): Promise<Diagnosis> {
+  const frozen = problem(`There was no answer in ${seconds} s. The service may be frozen or overloaded: restart it.`);
+  const outcome = await Promise.race([
+    examine().catch((error: unknown) => problem(messageOf(error))),
+    sleep(seconds * 1000, frozen, { ref: false }),
+  ]);
+  return { subject, ...outcome };
+}
+
+/** Each of these checks needs the one before it. */
+async function checkEngine(): Promise<Diagnosis[]> {
+  const docker = await check('docker', examineDocker);
+  const host = docker.status === 'ok' ? await findDocker() : undefined;
+  const image = await check('image', () => examineImage(host));
+  const sandbox = await check(
+    'sandbox',
+    () => examineSandbox(image.status === 'ok' ? host : undefined),
+    SANDBOX_SECONDS,
   );
+  return [docker, image, sandbox];
 }
 
 async function examineHome(): Promise<Outcome> {
@@ -67,6 +90,7 @@ function isWritableFolder(path: string): boolean {
 async function examineDocker(): Promise<Outcome> {
   const host = await findDocker();
   if (!host) {
+    await requireNotStuck(privateEngine);
     return isRootOnDebian() ? note('Not running. `passk up` starts a private engine.') : problem(howToGetDocker());
   }
   const engine: { OSType: string; ServerVersion: string; MemoryLimit: boolean; PidsLimit: boolean } = await (
@@ -74,39 +98,55 @@ async function examineDocker(): Promise<Outcome> {
   ).info();
   if (engine.OSType !== 'linux') return problem(`The engine at ${host} must be switched to Linux containers.`);
   if (!engine.MemoryLimit || !engine.PidsLimit) {
-    const mend = 'Turn on the memory and pids cgroup controllers; rootless Docker needs cgroup v2 with systemd.';
-    return problem(`The engine at ${host} cannot limit a sandbox's memory and processes. ${mend}`);
+    const fix = 'Turn on the memory and pids cgroup controllers; rootless Docker needs cgroup v2 with systemd.';
+    return problem(`The engine at ${host} cannot limit a sandbox's memory and processes. ${fix}`);
   }
   return ok(`${host}, version ${engine.ServerVersion}`);
 }
 
-async function examineImage(): Promise<Outcome> {
+async function examineImage(host: string | undefined): Promise<Outcome> {
   const name = defaultImageName();
-  // Why an engine is out of reach is for examineDocker to say.
-  const host = await findDocker().catch(() => undefined);
-  const docker = host && (await connectDocker(host).catch(() => undefined));
-  if (!docker) return note(`There is no engine to look for ${name} in.`);
-  return (await hasImage(docker, name)) ? ok(name) : note(`Not built. \`passk up\` builds ${name}.`);
+  if (!host) return note(`There is no engine to look for ${name} in.`);
+  return (await hasImage(await connectDocker(host), name)) ? ok(name) : note(`Not built. \`passk up\` builds ${name}.`);
+}
+
+async function examineSandbox(dockerHost: string | undefined): Promise<Outcome> {
+  if (!dockerHost) return note('Not tried, because it needs an engine and the default image.');
+  const engine = await createEngine({ dockerHost });
+  try {
+    const signal = AbortSignal.timeout(SANDBOX_SECONDS * 1000);
+    await using sandbox = await engine.start({
+      runId: 'doctor',
+      image: await engine.runtimeImage(),
+      settings: {},
+      signal,
+    });
+    const { exitCode, stderr } = await sandbox.exec({ command: 'touch probe', maxOutputBytes: 2000 });
+    return exitCode === 0 ? ok('One started and ran a command.') : problem(`A command failed in a sandbox: ${stderr}`);
+  } finally {
+    await engine.close();
+  }
 }
 
 async function examineTemporal(): Promise<Outcome> {
   const temporal = await findTemporal();
-  if (!temporal) return notRunning(TEMPORAL_DISTRIBUTION);
+  if (!temporal) return requireNotStuck(localTemporal).then(() => notRunning(TEMPORAL_DISTRIBUTION));
   await reachTemporal(temporal);
   return ok(`${temporal.address}, namespace ${temporal.namespace}`);
 }
 
 async function examineStore(): Promise<Outcome> {
   const store = await findStore();
-  if (!store) return notRunning(MINIO_DISTRIBUTION);
-  if (configuredStore()) await reachStore(store);
+  if (!store) return requireNotStuck(localMinio).then(() => notRunning(MINIO_DISTRIBUTION));
+  await reachStore(store);
   return ok(`${store.endpoint}, bucket ${store.bucket}`);
 }
 
 function notRunning(distribution: Distribution): Outcome {
   const source = sourceOf(distribution);
   if ('program' in source) return note(`Not running. \`passk up\` starts ${source.program}.`);
-  if ('image' in source) return note(`Not running. \`passk up\` starts it as a container of ${source.image}.`);
+  if ('images' in source)
+    return note(`Not running. \`passk up\` starts it as a container of ${source.images.join(' or ')}.`);
   return note(`Not installed. \`passk up\` gets it from conda-forge with ${source.condaClient}.`);
 }
 

@@ -19,12 +19,12 @@ type Settings = z.infer<typeof settingsSchema>;
 const socketOf = ({ socketFolder }: Settings): string => join(socketFolder, 'docker.sock');
 const execRootOf = ({ socketFolder }: Settings): string => join(socketFolder, 'exec');
 
-const privateEngine: LocalService<Settings> = {
+export const privateEngine: LocalService<Settings> = {
   name: 'docker',
   title: 'The private Docker engine',
   settingsSchema,
   chooseSettings: async (earlier) => earlier ?? { socketFolder: `/run/passk/${randomBytes(6).toString('hex')}` },
-  start: startEngine,
+  start: async (settings, awaitReady) => awaitReady(await startEngine(settings)),
   healthRequest: (settings) => ({ socketPath: socketOf(settings), path: '/_ping' }),
   afterStop: removeLeftovers,
 };

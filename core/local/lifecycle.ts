@@ -10,6 +10,9 @@ import { answers } from './network.ts';
 
 const START_TIMEOUT_MS = 120_000;
 
+/** Records a started instance, and resolves once it answers. Rejects, with the end of its log, if it ends first. */
+export type AwaitReady = (instance: Instance) => Promise<void>;
+
 /** A service that passk runs on this machine. Its settings, such as ports and passwords, last from start to start. */
 export interface LocalService<Settings> {
   /** Names its files in the home: the data folder, and `.json`, `.pid`, `.log` and `.lock`. */
@@ -17,7 +20,7 @@ export interface LocalService<Settings> {
   title: string;
   settingsSchema: z.ZodType<Settings>;
   chooseSettings(earlier: Settings | undefined): Promise<Settings>;
-  start(settings: Settings): Promise<Instance>;
+  start(settings: Settings, awaitReady: AwaitReady): Promise<void>;
   /** A request that gets 200 once the service is ready. */
   healthRequest(settings: Settings): RequestOptions;
   afterStop?(settings: Settings): Promise<void>;
@@ -40,6 +43,17 @@ export async function runningSettings<Settings>(service: LocalService<Settings>)
   return (await answers(service.healthRequest(state.settings))) ? state.settings : undefined;
 }
 
+/** Rejects if the service is running but does not answer, as when it is frozen or its disk has failed. */
+export async function requireNotStuck<Settings>(service: LocalService<Settings>): Promise<void> {
+  const state = readState(service);
+  if (!state || !(await isRunning(state.instance))) return;
+  if (!(await answers(service.healthRequest(state.settings)))) throw stuckError(service.title);
+}
+
+function stuckError(title: string): Error {
+  return new Error(`${title} is running but does not answer. Run \`passk down\`, then try again.`);
+}
+
 export async function ensureRunning<Settings>(service: LocalService<Settings>): Promise<Settings> {
   const running = await runningSettings(service);
   if (running) return running;
@@ -48,11 +62,13 @@ export async function ensureRunning<Settings>(service: LocalService<Settings>): 
     const earlier = readState(service);
     if (earlier && (await becomesReady(service, earlier))) return earlier.settings;
     const settings = await service.chooseSettings(earlier?.settings);
-    const state = { settings, instance: await service.start(settings) };
-    writeHomeFile(`${service.name}.json`, state);
-    if (await becomesReady(service, state)) return settings;
-    const log = lastLines(await logOf(service.name, state.instance));
-    throw new Error(`${service.title} ended as it started. Its log ends:\n${log}`);
+    await service.start(settings, async (instance) => {
+      writeHomeFile(`${service.name}.json`, { settings, instance });
+      if (await becomesReady(service, { settings, instance })) return;
+      const log = lastLines(await logOf(service.name, instance));
+      throw new Error(`${service.title} ended as it started. Its log ends:\n${log}`);
+    });
+    return settings;
   });
 }
 
@@ -61,9 +77,7 @@ async function becomesReady<Settings>(service: LocalService<Settings>, state: St
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (await isRunning(state.instance)) {
     if (await answers(service.healthRequest(state.settings))) return true;
-    if (Date.now() > deadline) {
-      throw new Error(`${service.title} is running but does not answer. Run \`passk down\`, then try again.`);
-    }
+    if (Date.now() > deadline) throw stuckError(service.title);
     await sleep(20);
   }
   return false;

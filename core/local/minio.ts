@@ -2,14 +2,19 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { StoreConfig } from '../store/objects.ts';
 import { configuredBucket, configuredStore } from './config.ts';
+import type { Distribution } from './distribution.ts';
 import { ensureRunning, type LocalService, runningSettings } from './lifecycle.ts';
 import { choosePort, LOOPBACK } from './network.ts';
-import { type Distribution, startServer } from './server.ts';
+import { startServer } from './server.ts';
 
 export const MINIO_DISTRIBUTION: Distribution = {
   program: 'minio',
   condaPackage: 'minio-server',
-  image: 'quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z',
+  // MinIO's makers no longer publish images. These are a maintained fork and a rebuild, on two different registries.
+  images: [
+    'docker.io/pgsty/silo:RELEASE.2026-10-26T00-00-00Z@sha256:7bb2aff6b89efe1cb1303c10fc21d579447434ed06649ac9ec05a5e2dbf30ad7',
+    'cgr.dev/chainguard/minio@sha256:e70b2b1e74d79457f808710483bd726ff364529ca30736eaa15a6ab547d3a5a7',
+  ],
   imageVariable: 'PASSK_MINIO_IMAGE',
 };
 
@@ -25,25 +30,29 @@ export const localMinio: LocalService<Settings> = {
     accessKey: earlier?.accessKey ?? randomBytes(10).toString('hex'),
     secretKey: earlier?.secretKey ?? randomBytes(20).toString('hex'),
   }),
-  start: ({ port, accessKey, secretKey }) =>
-    startServer(MINIO_DISTRIBUTION, {
-      ports: [port],
-      env: {
-        MINIO_ROOT_USER: accessKey,
-        MINIO_ROOT_PASSWORD: secretKey,
-        MINIO_UPDATE: 'off',
-        MINIO_BROWSER: 'off',
-        MINIO_SCANNER_SPEED: 'slowest',
+  start: ({ port, accessKey, secretKey }, awaitReady) =>
+    startServer(
+      MINIO_DISTRIBUTION,
+      {
+        ports: [port],
+        env: {
+          MINIO_ROOT_USER: accessKey,
+          MINIO_ROOT_PASSWORD: secretKey,
+          MINIO_UPDATE: 'off',
+          MINIO_BROWSER: 'off',
+          MINIO_SCANNER_SPEED: 'slowest',
+        },
+        args: ({ ip, dataFolder }) => [
+          'server',
+          '--quiet',
+          `--address=${ip}:${port}`,
+          // Certificates in the user's own ~/.minio would turn TLS on.
+          `--certs-dir=${dataFolder}/certs`,
+          `${dataFolder}/objects`,
+        ],
       },
-      args: ({ ip, dataFolder }) => [
-        'server',
-        '--quiet',
-        `--address=${ip}:${port}`,
-        // Certificates in the user's own ~/.minio would turn TLS on.
-        `--certs-dir=${dataFolder}/certs`,
-        `${dataFolder}/objects`,
-      ],
-    }),
+      awaitReady,
+    ),
   healthRequest: ({ port }) => ({ port, path: '/minio/health/cluster' }),
 };
 

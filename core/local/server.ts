@@ -1,22 +1,12 @@
-import { existsSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { cachePath } from '../machine/cache.ts';
-import { withLock } from '../machine/lock.ts';
-import { announce, findProgram, runProgram } from '../machine/programs.ts';
+import { announce } from '../machine/programs.ts';
 import { messageOf, UsageError } from '../schemas/errors.ts';
+import { recordedVolume, withServiceData } from './data-volume.ts';
+import { type Distribution, installWithConda, sourceOf } from './distribution.ts';
 import { ensureDocker } from './docker.ts';
 import { homeId, homePath } from './home.ts';
-import { containersOf, type Instance, startProcess } from './instance.ts';
+import { containersOf, startProcess } from './instance.ts';
+import type { AwaitReady } from './lifecycle.ts';
 import { LOOPBACK } from './network.ts';
-
-/** Where Temporal or MinIO can be had. */
-export interface Distribution {
-  program: string;
-  condaPackage: string;
-  image: string;
-  imageVariable: string;
-}
 
 export interface Server {
   ports: number[];
@@ -24,57 +14,28 @@ export interface Server {
   args(place: { ip: string; dataFolder: string }): string[];
 }
 
-export type Source = { program: string } | { condaClient: string } | { image: string };
-
-/** PATH, else conda-forge, else a container. Naming an image asks for a container outright. */
-export function sourceOf(distribution: Distribution): Source {
-  const image = process.env[distribution.imageVariable];
-  if (image) return { image };
-  const program = findProgram(distribution.program) ?? installedByConda(distribution);
-  if (program) return { program };
-  const { MAMBA_EXE, CONDA_EXE } = process.env;
-  // An activated conda is a shell function, and only these variables name its program.
-  const clients = ['micromamba', 'mamba', 'conda', MAMBA_EXE, CONDA_EXE];
-  const condaClient = clients.map((name) => name && findProgram(name)).find(Boolean);
-  return condaClient ? { condaClient } : { image: distribution.image };
-}
-
-export async function startServer(distribution: Distribution, server: Server): Promise<Instance> {
+/** Starts Temporal or MinIO from the first source that works. */
+export async function startServer(distribution: Distribution, server: Server, awaitReady: AwaitReady): Promise<void> {
+  const name = distribution.program;
   const source = sourceOf(distribution);
-  if ('image' in source) return startContainer(distribution, source.image, server);
-  const program = 'program' in source ? source.program : await installWithConda(source.condaClient, distribution);
-  const args = server.args({ ip: LOOPBACK, dataFolder: homePath(distribution.program) });
-  return startProcess(distribution.program, { program, args, env: server.env });
+  if ('images' in source) return startContainer(distribution, source.images, server, awaitReady);
+  let program: string;
+  try {
+    program = 'program' in source ? source.program : await installWithConda(source.condaClient, distribution);
+  } catch (error) {
+    announce(`${messageOf(error)}\nStarting ${name} as a container instead`);
+    return startContainer(distribution, distribution.images, server, awaitReady);
+  }
+  const args = server.args({ ip: LOOPBACK, dataFolder: homePath(name) });
+  await awaitReady(await startProcess(name, { program, args, env: server.env }));
 }
 
-function condaPaths({ program }: Distribution): { prefix: string; program: string; finished: string } {
-  const prefix = cachePath(`conda-${program}`);
-  return { prefix, program: join(prefix, 'bin', program), finished: join(prefix, 'finished') };
-}
-
-function installedByConda(distribution: Distribution): string | undefined {
-  const { program, finished } = condaPaths(distribution);
-  return existsSync(finished) && existsSync(program) ? program : undefined;
-}
-
-async function installWithConda(client: string, distribution: Distribution): Promise<string> {
-  const { prefix, program, finished } = condaPaths(distribution);
-  await withLock(cachePath('conda.lock'), async () => {
-    if (installedByConda(distribution)) return;
-    announce(`Installing ${distribution.program} from conda-forge`);
-    await rm(prefix, { recursive: true, force: true });
-    const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
-    await runProgram(client, ['create', ...options, distribution.condaPackage]).catch((cause: unknown) => {
-      const mend = `Put ${distribution.program} on PATH, or name its image in ${distribution.imageVariable}.`;
-      throw new Error(`${messageOf(cause)}\n${mend}`, { cause });
-    });
-    await writeFile(finished, '');
-  });
-  return program;
-}
-
-async function startContainer(distribution: Distribution, image: string, server: Server): Promise<Instance> {
-  const { program, imageVariable } = distribution;
+async function startContainer(
+  { program, imageVariable }: Distribution,
+  images: string[],
+  server: Server,
+  awaitReady: AwaitReady,
+): Promise<void> {
   const dockerHost = await ensureDocker();
   if (!dockerHost.startsWith('unix://')) {
     throw new UsageError(`${program} cannot run on the remote engine ${dockerHost}. Put ${program} on PATH.`);
@@ -82,19 +43,23 @@ async function startContainer(distribution: Distribution, image: string, server:
   const engine = await containersOf(dockerHost);
   const bridged = !(await engine.isPrivateEngine(engine.docker));
   const name = `passk-${program}-${homeId()}`;
-  await engine.removeServiceContainer(engine.docker, name);
-  try {
-    await engine.startServiceContainer(engine.docker, {
-      name,
-      image,
-      args: server.args({ ip: bridged ? '0.0.0.0' : LOOPBACK, dataFolder: engine.CONTAINER_DATA }),
-      env: server.env,
-      dataFolder: homePath(program),
-      publishedPorts: bridged ? server.ports : [],
-    });
-  } catch (cause) {
-    const mend = `Put ${program} or a conda client on PATH, or name another image in ${imageVariable}.`;
-    throw new Error(`${image} did not start: ${messageOf(cause)}\n${mend}`, { cause });
-  }
-  return { container: name, dockerHost };
+  const args = server.args({ ip: bridged ? '0.0.0.0' : LOOPBACK, dataFolder: engine.CONTAINER_DATA });
+  const container = { name, args, env: server.env, publishedPorts: bridged ? server.ports : [] };
+  const canBeProgram = !recordedVolume(program);
+
+  await withServiceData(program, dockerHost, engine, async (data) => {
+    const failures: string[] = [];
+    for (const image of await engine.pulledFirst(engine.docker, images)) {
+      try {
+        await engine.removeServiceContainer(engine.docker, name);
+        await engine.startServiceContainer(engine.docker, { ...container, image, data });
+        return await awaitReady({ container: name, dockerHost });
+      } catch (error) {
+        failures.push(`${image} did not start: ${messageOf(error)}`);
+      }
+    }
+    await engine.removeServiceContainer(engine.docker, name);
+    const fix = canBeProgram ? `Put ${program} on PATH, or name its image` : 'Name another image';
+    throw new Error([...failures, `${fix} in ${imageVariable}.`].join('\n'));
+  });
 }

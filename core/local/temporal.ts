@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { configuredTemporal, type TemporalConfig } from './config.ts';
+import type { Distribution } from './distribution.ts';
 import { ensureRunning, type LocalService, runningSettings } from './lifecycle.ts';
 import { choosePort, LOOPBACK } from './network.ts';
-import { type Distribution, startServer } from './server.ts';
+import { startServer } from './server.ts';
 
 export const TEMPORAL_DISTRIBUTION: Distribution = {
   program: 'temporal',
   condaPackage: 'temporalio-cli',
-  image: 'temporalio/temporal:1.7.0',
+  images: ['temporalio/temporal:1.7.0'],
   imageVariable: 'PASSK_TEMPORAL_IMAGE',
 };
 
@@ -32,24 +33,28 @@ export const localTemporal: LocalService<Settings> = {
     port: await choosePort(earlier?.port),
     uiPort: await choosePort(earlier?.uiPort),
   }),
-  start: ({ port, uiPort }) =>
-    startServer(TEMPORAL_DISTRIBUTION, {
-      ports: [port, uiPort],
-      // Trades some memory for less time in Go's garbage collector.
-      env: { GOGC: '400' },
-      args: ({ ip, dataFolder }) => [
-        'server',
-        'start-dev',
-        `--ip=${ip}`,
-        `--port=${port}`,
-        `--ui-port=${uiPort}`,
-        `--db-filename=${dataFolder}/temporal.db`,
-        '--sqlite-pragma=journal_mode=WAL',
-        '--sqlite-pragma=synchronous=FULL',
-        '--log-level=error',
-        ...DYNAMIC_CONFIG.map((setting) => `--dynamic-config-value=${setting}`),
-      ],
-    }),
+  start: ({ port, uiPort }, awaitReady) =>
+    startServer(
+      TEMPORAL_DISTRIBUTION,
+      {
+        ports: [port, uiPort],
+        // Trades some memory for less time in Go's garbage collector.
+        env: { GOGC: '400' },
+        args: ({ ip, dataFolder }) => [
+          'server',
+          'start-dev',
+          `--ip=${ip}`,
+          `--port=${port}`,
+          `--ui-port=${uiPort}`,
+          `--db-filename=${dataFolder}/temporal.db`,
+          '--sqlite-pragma=journal_mode=WAL',
+          '--sqlite-pragma=synchronous=FULL',
+          '--log-level=error',
+          ...DYNAMIC_CONFIG.map((setting) => `--dynamic-config-value=${setting}`),
+        ],
+      },
+      awaitReady,
+    ),
   healthRequest: ({ uiPort }) => ({ port: uiPort, path: `/api/v1/namespaces/${NAMESPACE}` }),
 };
 

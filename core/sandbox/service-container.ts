@@ -2,6 +2,10 @@ import type Dockerode from 'dockerode';
 import { announce } from '../machine/programs.ts';
 import { awaitProgress } from './default-image/progress.ts';
 import { hasImage } from './default-image.ts';
+import { ifFound } from './docker-errors.ts';
+
+/** A named volume of the engine, or a folder of this machine. */
+export type ServiceData = { volume: string } | { folder: string };
 
 /** Temporal or MinIO as a container, for a machine that has neither the program nor a conda client. */
 export interface ServiceContainer {
@@ -10,13 +14,23 @@ export interface ServiceContainer {
   /** The arguments of the image's entry point. */
   args: string[];
   env: Record<string, string>;
-  /** A folder of this machine, which the container sees as `CONTAINER_DATA`. */
-  dataFolder: string;
+  /** The container sees it as `CONTAINER_DATA`. */
+  data: ServiceData;
   /** Published on loopback under the same numbers. Without any, the container shares the machine's network. */
   publishedPorts: number[];
 }
 
 export const CONTAINER_DATA = '/data';
+
+/** The same images, with those that the engine already has in front, so that a restart needs no registry. */
+export async function pulledFirst(docker: Dockerode, images: string[]): Promise<string[]> {
+  const isPulled = await Promise.all(images.map((image) => hasImage(docker, image)));
+  return [...images.filter((_, index) => isPulled[index]), ...images.filter((_, index) => !isPulled[index])];
+}
+
+export async function hasVolume(docker: Dockerode, name: string): Promise<boolean> {
+  return (await ifFound(docker.getVolume(name).inspect())) !== undefined;
+}
 
 export async function startServiceContainer(docker: Dockerode, service: ServiceContainer): Promise<void> {
   if (!(await hasImage(docker, service.image))) {
@@ -31,14 +45,14 @@ export async function startServiceContainer(docker: Dockerode, service: ServiceC
     Image: service.image,
     Cmd: service.args,
     Env: Object.entries({ ...service.env, HOME: '/tmp' }).map(([name, value]) => `${name}=${value}`),
-    User: await dataOwner(docker),
+    User: 'folder' in service.data ? await folderOwner(docker) : '0:0',
     Tty: true,
     ExposedPorts: Object.fromEntries(bindings.map(([port]) => [port, {}])),
     HostConfig: {
-      Mounts: [{ Type: 'bind', Source: service.dataFolder, Target: CONTAINER_DATA }],
+      Mounts: [mountOf(service.data)],
       NetworkMode: bindings.length > 0 ? 'bridge' : 'host',
       PortBindings: Object.fromEntries(bindings),
-      SecurityOpt: ['no-new-privileges'],
+      CapDrop: ['ALL'],
     },
   };
   // Given plain options, dockerode also puts them, password and all, into the URL.
@@ -46,8 +60,15 @@ export async function startServiceContainer(docker: Dockerode, service: ServiceC
   await (await docker.createContainer(request)).start();
 }
 
+function mountOf(data: ServiceData): Dockerode.MountSettings {
+  if ('folder' in data) return { Type: 'bind', Source: data.folder, Target: CONTAINER_DATA };
+  // Without NoCopy, a new volume takes its owner from the image's own folder, and root has no capability to override that.
+  const VolumeOptions = { NoCopy: true } as Dockerode.MountSettings['VolumeOptions'];
+  return { Type: 'volume', Source: data.volume, Target: CONTAINER_DATA, VolumeOptions };
+}
+
 /** The user inside a container whose files belong to the caller outside it. */
-async function dataOwner(docker: Dockerode): Promise<string> {
+async function folderOwner(docker: Dockerode): Promise<string> {
   const info: { SecurityOptions?: string[] | null } = await docker.info();
   return info.SecurityOptions?.includes('name=rootless') ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`;
 }

@@ -2,14 +2,16 @@ import http from 'node:http';
 import https from 'node:https';
 import { type BucketItem, Client, S3Error } from 'minio';
 import pRetry from 'p-retry';
-import { Fault, messageOf } from '../schemas/errors.ts';
+import { Fault, messageOf, UsageError } from '../schemas/errors.ts';
+import { awsCredentials } from './aws-credentials.ts';
 
 export interface StoreConfig {
   /** A URL. */
   endpoint: string;
   bucket: string;
-  accessKey: string;
-  secretKey: string;
+  /** Without keys, credentials come from AWS's default chain: a profile, single sign-on or a role. */
+  accessKey?: string;
+  secretKey?: string;
   sessionToken?: string;
   region: string;
 }
@@ -61,6 +63,9 @@ export function connectObjects(config: StoreConfig): Objects {
       patienceMs = PATIENCE_MS.answered;
       return value;
     } catch (cause) {
+      // The client wraps the error of its credentials. Once they have worked, their failure is an outage like any other.
+      const inner = cause instanceof Error ? cause.cause : undefined;
+      if (inner instanceof UsageError && patienceMs === PATIENCE_MS.neverAnswered) throw inner;
       const refused = isRefusal(cause);
       const what = refused ? 'refused a request' : 'does not answer';
       throw new Fault(`The store at ${config.endpoint} (bucket ${bucket}) ${what}: ${messageOf(cause)}`, {
@@ -155,6 +160,7 @@ function createClient(config: StoreConfig): Client {
     accessKey: config.accessKey,
     secretKey: config.secretKey,
     sessionToken: config.sessionToken,
+    credentialsProvider: config.accessKey ? undefined : awsCredentials(config.region),
     region: config.region,
     transport: { request: request as typeof http.request },
     transportAgent: new transport.Agent({ keepAlive: true, maxSockets: MAX_SOCKETS }),

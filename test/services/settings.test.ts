@@ -39,7 +39,7 @@ describe('the environment', () => {
     [{ TEMPORAL_ADDRESS: 'a:1', TEMPORAL_TLS_CLIENT_KEY_DATA: 'key' }, 'Set both'],
     [{ TEMPORAL_ADDRESS: 'a:1', TEMPORAL_TLS_SERVER_CA_CERT_PATH: '/missing.pem' }, 'must name a readable PEM file'],
     [{ PASSK_S3_ENDPOINT: 'store.test:9000' }, 'PASSK_S3_ENDPOINT must be a URL'],
-    [{ PASSK_S3_ENDPOINT: 'http://127.0.0.1:9000' }, 'AWS_ACCESS_KEY_ID must be set'],
+    [{ PASSK_S3_ENDPOINT: 'http://127.0.0.1:9000', AWS_SECRET_ACCESS_KEY: 'a' }, 'AWS_ACCESS_KEY_ID must be set'],
     [{ PASSK_S3_BUCKET: 'My_Bucket' }, 'PASSK_S3_BUCKET must be 3 to 63'],
   ])('%o is refused', (env, message) => {
     expect(() => [configuredTemporal(env), configuredStore(env), configuredBucket(env)]).toThrow(message);
@@ -52,7 +52,7 @@ describe('existing services', () => {
   const cli = createCli({ PASSK_HOME: home, ...docker, ...temporal, ...store });
 
   test('up uses them and starts nothing, and down leaves them alone', async () => {
-    expect(await cli.json(['up'])).toEqual({ ...shared, temporal_ui: null });
+    expect(await cli.json(['up'])).toEqual({ ...shared, s3_bucket: cli.env.PASSK_S3_BUCKET, temporal_ui: null });
     expect(await cli.json(['down'])).toEqual({ stopped: [] });
     expect(readdirSync(home)).toEqual([]);
   });
@@ -60,10 +60,11 @@ describe('existing services', () => {
   test('doctor passes them, and names keys without showing them', async () => {
     const { ok, checks } = await cli.json(['doctor'], { env: { OPENAI_API_KEY: 'dummy-key' } });
     expect(ok).toBe(true);
+    expect(checks).toContainEqual({ subject: 'sandbox', status: 'ok', message: 'One started and ran a command.' });
     expect(checks.at(-1)).toEqual({ subject: 'providers', status: 'ok', message: 'Set: OPENAI_API_KEY' });
   });
 
-  test('doctor reports every broken one at once, with the mend', async () => {
+  test('doctor reports every broken one at once, with the fix', async () => {
     const env = {
       DOCKER_HOST: `tcp://127.0.0.1:${await closedPort()}`,
       TEMPORAL_NAMESPACE: 'missing',
@@ -92,6 +93,34 @@ describe('existing services', () => {
     const env = { PASSK_S3_ENDPOINT: `http://127.0.0.1:${server.address().port}` };
     const ended = await cli.run(['runs'], { env }).finally(() => server.close());
     expect(ended).toMatchObject({ status: 2, stderr: expect.stringContaining('does not honour conditional writes') });
+  });
+
+  test('doctor fails on a store that can be read but is full', async () => {
+    const server = createServer(async (request, response) => {
+      await text(request);
+      if (request.method === 'GET') return response.end('{"format":1}');
+      response.writeHead(507).end('<Error><Code>XMinioStorageFull</Code><Message>No room.</Message></Error>');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const env = { PASSK_S3_ENDPOINT: `http://127.0.0.1:${server.address().port}` };
+    const { checks } = await cli.json(['doctor'], { env, status: 2 }).finally(() => server.close());
+    expect(checks.find(({ subject }) => subject === 'store').message).toContain('The store is full');
+  });
+
+  test('the store opens with an AWS profile, and with no credentials the error says where they may come from', async () => {
+    const keys = `aws_access_key_id = ${store.AWS_ACCESS_KEY_ID}\naws_secret_access_key = ${store.AWS_SECRET_ACCESS_KEY}`;
+    const env = {
+      HOME: folderOf({ '.aws/credentials': `[evals]\n${keys}\n` }),
+      AWS_ACCESS_KEY_ID: '',
+      AWS_SECRET_ACCESS_KEY: '',
+      AWS_EC2_METADATA_DISABLED: 'true',
+    };
+    const withProfile = await cli.run(['up'], { env: { ...env, AWS_PROFILE: 'evals' } });
+    expect(withProfile).toMatchObject({ status: 0, stderr: '' });
+    expect(await cli.run(['runs'], { env })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('AWS_PROFILE'),
+    });
   });
 
   test('up refuses a Temporal that does not answer', async () => {

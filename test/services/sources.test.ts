@@ -1,11 +1,8 @@
 import { chmodSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { connectDocker } from '../../core/sandbox/connect.ts';
-import { awaitProgress } from '../../core/sandbox/default-image/progress.ts';
-import { packFiles } from '../../core/util/archive.ts';
-import { createCli, folderOf, uniqueName } from '../support/cli.ts';
-import { hasPrivateEngine, pidOf, shared, sharedServices, stateOf } from './support.ts';
+import { createCli, folderOf } from '../support/cli.ts';
+import { hasPrivateEngine, pidOf, sharedServices } from './support.ts';
 
 /** A machine with an empty cache, whose PATH holds only these scripts, and on which only MinIO is local. */
 function machineWith(scripts, settings = {}) {
@@ -39,7 +36,9 @@ describe.runIf(hasPrivateEngine)('where MinIO comes from', () => {
     const calls = join(folderOf(), 'calls');
     const install = `mkdir -p "$8/bin"; ln -s "${realMinio()}" "$8/bin/minio"`;
     const cli = machineWith({ conda: `echo "$*" >>${calls}; ${install}; [ $(wc -l <${calls}) -gt 1 ]` });
-    expect((await cli.run(['up'])).stderr).toContain('Put minio on PATH, or name its image in PASSK_MINIO_IMAGE');
+    // The fallback to a container meets an engine that is not there, so no registry is asked.
+    const failed = await cli.run(['up'], { env: { DOCKER_HOST: `unix://${folderOf()}/none.sock` } });
+    expect(failed.stderr).toMatch(/conda failed.*Starting minio as a container instead/s);
     await cli.json(['up']);
     await cli.json(['down']);
     await cli.json(['up']);
@@ -52,24 +51,14 @@ describe.runIf(hasPrivateEngine)('where MinIO comes from', () => {
     expect(checks.find(({ subject }) => subject === 'store').message).toContain('as a container of');
   });
 
-  test('as a container it starts, comes back after a kill, and is removed by down', async () => {
-    const docker = await connectDocker(shared.docker_host);
-    const image = uniqueName('minio-stand-in');
-    const dockerfile = `FROM ${shared.default_image}\nCOPY minio /minio\nENTRYPOINT ["/minio"]`;
-    const context = await packFiles([
-      { type: 'file', path: 'Dockerfile', data: Buffer.from(dockerfile) },
-      { type: 'file', path: 'minio', data: readFileSync(realMinio()), executable: true },
+  test('doctor names a frozen one', async () => {
+    const cli = machineWith({ minio: `exec "${realMinio()}" "$@"` });
+    await cli.json(['up']);
+    const pid = pidOf(cli.env.PASSK_HOME, 'minio');
+    process.kill(pid, 'SIGSTOP');
+    const { checks } = await cli.json(['doctor'], { status: 2 }).finally(() => process.kill(pid, 'SIGCONT'));
+    expect(checks.filter(({ status }) => status === 'problem')).toEqual([
+      { subject: 'store', status: 'problem', message: expect.stringContaining('running but does not answer') },
     ]);
-    await awaitProgress(await docker.buildImage(context, { t: image }));
-    onTestFinished(() => docker.getImage(image).remove({ force: true }));
-    const cli = machineWith({}, { PASSK_MINIO_IMAGE: image });
-
-    const { s3_endpoint } = await cli.json(['up']);
-    const container = docker.getContainer(stateOf(cli.env.PASSK_HOME, 'minio').instance.container);
-    await container.kill();
-    expect((await cli.json(['up'])).s3_endpoint).toBe(s3_endpoint);
-    expect((await fetch(s3_endpoint)).status).toBe(403);
-    expect(await cli.json(['down'])).toEqual({ stopped: ['minio'] });
-    await expect(container.inspect()).rejects.toThrow('no such container');
   });
 });

@@ -29,6 +29,9 @@ jobs:
         run: |
           npm install --prefix "$RUNNER_TEMP/passk" "${PASSK_PACKAGE:?Set this repository variable to a git URL or package file}"
           echo "$RUNNER_TEMP/passk/node_modules/.bin" >> "$GITHUB_PATH"
+      # Temporal and MinIO run as containers on the runner's Docker, unless the runner has conda.
+      - name: Start the services
+        run: passk up
       - name: Run a sample, stratified by difficulty
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
