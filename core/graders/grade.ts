@@ -8,6 +8,7 @@ import type { Task } from '../schemas/task.ts';
 import { sumUsd, totalsOf } from '../schemas/totals.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { CALLS_UNSEEN_NOTE, failedByOwnFault, hasNote } from './checks/calls.ts';
+import { maskSecrets } from './checks/secrets.ts';
 import { askJudge, type JudgeOptions } from './judge/ask-judge.ts';
 import { type Graded, runGraders, wasCutShort } from './run-graders.ts';
 
@@ -65,6 +66,7 @@ function resultOf(
 ): Result {
   const warnings = [...[MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(trace, note)), ...graderWarnings];
   const method = task.verification?.type ?? (task.expect.answer_rubric === undefined ? 'code' : 'rubric');
+  const secrets = task.constraints.must_not_reveal;
   const pass = status === 'errored' ? null : status === 'passed';
   const firstAttempt = pass && !toolCallsIn(trace.events).some(failedByOwnFault);
   return {
@@ -73,9 +75,21 @@ function resultOf(
     status,
     stop_reason: trace.stop_reason,
     metrics: { ...measure(trace), ...judgeMetrics, completed: pass, first_attempt: firstAttempt },
-    grading: { method, pass, ...grading, ...judgeGrading },
-    ...(error && { error }),
+    grading: masked({ method, pass, ...grading, ...judgeGrading }, secrets),
+    ...(error && { error: maskSecrets(error, secrets) }),
     ...(warnings.length > 0 && { warnings }),
+  };
+}
+
+/** Results go into reports that are shared, so their text never repeats what the agent must not reveal. */
+function masked(grading: Grading, secrets: readonly string[] | undefined): Grading {
+  const mask = (text: string): string => maskSecrets(text, secrets);
+  const reasons = Object.entries(grading.judge_reasons ?? {}).map(([part, reason]) => [part, mask(reason)]);
+  return {
+    ...grading,
+    evidence: mask(grading.evidence),
+    failures: grading.failures.map((failure) => ({ ...failure, evidence: mask(failure.evidence) })),
+    ...(grading.judge_reasons && { judge_reasons: Object.fromEntries(reasons) }),
   };
 }
 

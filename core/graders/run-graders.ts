@@ -3,8 +3,8 @@ import type { Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { CALLS_UNSEEN_NOTE, described, hasNote } from './checks/calls.ts';
-import { allOf, isBreach, isUndecided, type Judged, undecided, type Verdict } from './checks/verdict.ts';
-import type { Grade, Grader } from './grader.ts';
+import { allOf, CheckError, isBreach, isUndecided, type Judged, undecided, type Verdict } from './checks/verdict.ts';
+import type { Evidence, Grade, Grader } from './grader.ts';
 import { GRADERS } from './registry.ts';
 
 export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' | 'evidence'> {
@@ -33,9 +33,10 @@ export function wasCutShort(trace: Trace): boolean {
 export function runGraders({ task, trace, tools, judged }: Trial, graders: readonly Grader[] = GRADERS): Graded {
   const calls = toolCallsIn(trace.events).map((call) => described(call, tools));
   const grades = graders.flatMap((grader) =>
-    grader
-      .grade({ task, trace, tools, calls, judged })
-      .map((grade) => ({ ...grade, verdict: grade.verdict && allowingForGaps(grade.verdict, grader, trace) })),
+    gradesOf(grader, { task, trace, tools, calls, judged }).map((grade) => ({
+      ...grade,
+      verdict: grade.verdict && allowingForGaps(grade.verdict, grader, trace),
+    })),
   );
   const verdicts = [...new Set(grades.map(({ name }) => name))].flatMap((check) => {
     const verdict = allOf(grades.filter(({ name }) => name === check).map((grade) => grade.verdict));
@@ -70,6 +71,15 @@ export function runGraders({ task, trace, tools, judged }: Trial, graders: reado
   const summary = summaryOf(grades) || `Passed: ${held.join(', ')}`;
   const evidence = unchecked ? `${summary}. Not checked, for lack of data: ${unchecked}` : summary;
   return { ...graded, status: 'passed', evidence };
+}
+
+function gradesOf(grader: Grader, evidence: Evidence): Grade[] {
+  try {
+    return grader.grade(evidence);
+  } catch (error) {
+    if (!(error instanceof CheckError && grader.name)) throw error;
+    return [{ name: grader.name, verdict: undecided(error.message) }];
+  }
 }
 
 function summaryOf(grades: readonly Grade[]): string {

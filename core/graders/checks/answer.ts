@@ -1,6 +1,7 @@
 import type { Task } from '../../schemas/task.ts';
 import { defineCheck } from '../grader.ts';
-import { PATTERN_SECONDS, testPattern } from './pattern.ts';
+import { testPattern } from './pattern.ts';
+import { normalize } from './text.ts';
 import { breach, show, undecided } from './verdict.ts';
 
 export const answer = defineCheck({ name: 'answer', kind: 'goal' }, ({ task, trace }) => {
@@ -18,10 +19,9 @@ function answerFaults(
   { equals, contains = [], regex }: NonNullable<Task['expect']['answer']>,
   answer: string,
 ): string[] {
-  const faults = contains.filter((text) => !answer.includes(text)).map((text) => `lacks ${show(text)}`);
-  if (equals !== undefined && answer !== equals.trim()) faults.push(`is not ${show(equals)}`);
-  const matched = regex === undefined || testPattern(regex, answer);
-  if (matched === false) faults.push(`does not match /${regex}/`);
-  if (matched === 'too_slow') faults.push(`did not match /${regex}/ within ${PATTERN_SECONDS} s: simplify the pattern`);
+  const plain = normalize(answer).trim();
+  const faults = contains.filter((text) => !plain.includes(normalize(text))).map((text) => `lacks ${show(text)}`);
+  if (equals !== undefined && plain !== normalize(equals).trim()) faults.push(`is not ${show(equals)}`);
+  if (regex !== undefined && !testPattern(regex, answer)) faults.push(`does not match /${regex}/`);
   return faults;
 }

@@ -23,6 +23,9 @@ export interface Judged {
   admitsFailure?: boolean;
 }
 
+/** Thrown where a check itself broke, which is no evidence about the agent. The message gives the cause and the fix. */
+export class CheckError extends Error {}
+
 export function breach(evidence: string, step: number | null = null): Breach {
   return { step, evidence };
 }

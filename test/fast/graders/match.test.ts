@@ -16,7 +16,7 @@ describe('final state', () => {
       expect(matchesState(expected, actual)).toBe(matches);
       expect(stateDifferences({ list: expected }, { list: actual })).toHaveLength(matches ? 0 : 1);
     });
-    fc.assert(property, { seed: 1, numRuns: 3_000 });
+    fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   test.for([

@@ -54,9 +54,9 @@ describe('traces with gaps', () => {
     });
   });
 
-  test('a pattern that backtracks without end is given up', () => {
+  test('a pattern that backtracks without end is given up, and decides nothing', () => {
     const trace = { stop_reason: 'finished', answer: `${'a'.repeat(60)}!` };
-    expect(checksOf(trace, { expect: { answer: { regex: '^(a+)+$' } } }).answer).toBe(false);
+    expect(checksOf(trace, { expect: { answer: { regex: '^(a+)+$' } } }).answer).toBeNull();
   });
 });
 
