@@ -8,6 +8,7 @@ import type { TrialCounts } from '../core/report/types.ts';
 import { trialsInWords } from '../core/report/words.ts';
 import { readSide, readTally } from '../core/runs/read-report.ts';
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
+import type { Run } from '../core/schemas/run.ts';
 import { findLayout } from '../core/suite/layout.ts';
 import { connectStore } from './open-store.ts';
 import { requireVersion, resolveRun } from './run-reference.ts';
@@ -19,21 +20,34 @@ interface PinOptions {
   force?: boolean;
 }
 
-/** Writes the results of `RUN[:VERSION]` into a suite, as the baseline of its later runs. */
+/** Writes the results of each `RUN[:VERSION]`, pooled, into a suite, as the baseline of its later runs. */
 export async function pinBaseline(
-  reference: string,
+  [reference, ...further]: readonly [string, ...string[]],
   options: PinOptions,
-): Promise<{ file: string; baseline: Baseline; trials: TrialCounts; version: string }> {
+): Promise<{ file: string; baseline: Baseline; trials: TrialCounts }> {
   const file = join(findLayout(options.suite).folder, BASELINE_FILE);
   const store = await connectStore();
-  const { run, version: named } = await resolveRun(store, reference);
-  const version = requireVersion({ run, version: named });
-  const side = await readSide(store, await readTally(store, run), version);
-  requireScores(side, options);
+  const sources = new Set<string>();
 
-  const pinned = baselineOf(run, version, side);
-  await replaceFile(file, baselineText(pinned));
-  return { file, baseline: pinned, trials: trialsIn(side), version: version.name };
+  async function read(each: string): Promise<{ run: Run; side: RunSide }> {
+    const { run, version: named } = await resolveRun(store, each);
+    const version = requireVersion({ run, version: named });
+    const source = `${run.source_run_id ?? run.run_id}:${version.name}`;
+    if (sources.has(source))
+      throw new UsageError(
+        `The trials of ${source} would count twice. Name each run once, and not beside a regrade of it.`,
+      );
+    sources.add(source);
+    const side = await readSide(store, await readTally(store, run), version);
+    requireScores(side, options);
+    return { run, side };
+  }
+
+  const { run, side } = await read(reference);
+  const others = (await Promise.all(further.map(read))).map((other) => other.side);
+  const baseline = baselineOf(run, side, others);
+  await replaceFile(file, baselineText(baseline));
+  return { file, baseline, trials: trialsIn(side, ...others) };
 }
 
 function requireScores(side: RunSide, { force }: PinOptions): void {

@@ -1,8 +1,8 @@
 import { compare as compareSides } from '../core/report/compare.ts';
+import { haveTaskInCommon } from '../core/report/setup.ts';
 import type { Comparison } from '../core/report/types.ts';
 import { readSide, readTally } from '../core/runs/read-report.ts';
 import { UsageError } from '../core/schemas/errors.ts';
-import { haveTaskInCommon } from '../core/schemas/fingerprint.ts';
 import type { Run } from '../core/schemas/run.ts';
 import type { Version } from '../core/schemas/suite.ts';
 import { gateSettings } from '../core/schemas/thresholds.ts';

@@ -16,18 +16,18 @@ export default function baseline(command: Command): void {
   command
     .command('pin')
     .description(`Write ${BASELINE_FILE} in a suite, for later runs to be held to`)
-    .argument('<run>', 'RUN or RUN:VERSION')
+    .argument('<runs...>', 'RUN or RUN:VERSION. Several runs of the same version and tasks are pooled')
     .requiredOption('--suite <suite>', "The suite's folder")
     .option('--force', 'Pin the scored trials of an incomplete run')
     .option('--json', 'Print what was pinned as JSON')
     .action(pin);
 }
 
-async function pin(reference: string, options: Options): Promise<void> {
-  const { file, baseline, trials, version } = await pinBaseline(reference, options);
-  const { run_id, tasks, summary } = baseline;
-  if (options.json) return printJson({ file, run_id, version, tasks: tasks.length, summary });
+async function pin(references: [string, ...string[]], options: Options): Promise<void> {
+  const { file, baseline, trials } = await pinBaseline(references, options);
+  const { run_id, version, pooled, tasks, summary } = baseline;
+  if (options.json) return printJson({ file, run_id, version, pooled, tasks: tasks.length, summary });
   const size = `${count(tasks.length, 'task')}, ${trialsInWords({ trials })}`;
-  console.log(oneLine(`Pinned ${run_id}:${version} (${size}).`));
+  console.log(oneLine(`Pinned ${run_id}:${version}${pooled ? ` with ${pooled.join(', ')}` : ''} (${size}).`));
   console.log(oneLine(`Commit ${file}: later runs of the suite are held to it.`));
 }

@@ -1,12 +1,13 @@
 import { statusOf } from '../schemas/counts.ts';
 import type { Control } from '../schemas/run.ts';
-import { gateSettings } from '../schemas/thresholds.ts';
 import { sumOf, tidy } from '../util/numbers.ts';
-import { compare, gateOf } from './compare.ts';
+import { compareVersions } from './compare.ts';
+import { summaryOf } from './comparison-words.ts';
+import { decisionOf } from './decision.ts';
 import { figuresOf } from './figures.ts';
 import { nextCommand } from './next-command.ts';
 import { scoreOf, weighCosts } from './score.ts';
-import { type Side, sideOf } from './side.ts';
+import type { Side } from './side.ts';
 import { countTrials, type RunTally, scoredIn, type TaskTally } from './tally.ts';
 import type { JudgeReport, Report, Spend, VersionReport } from './types.ts';
 import { commonestFirst, versionReport } from './version-report.ts';
@@ -26,17 +27,11 @@ const ERRORS_SHOWN = 5;
 /** The one function from results to a report. Every view of a run renders what it gives. */
 export function buildReport({ tally, control, baseline = null, suiteTaskIds, judge = null }: ReportInputs): Report {
   const { run } = tally;
-  const settings = gateSettings(run.thresholds);
   const tasks = [...tally.versions.values()].flatMap((version) => [...version.tasks.values()]);
   const trials = countTrials(tasks);
   const status = statusOf(trials, control.state);
   const versions = versionReports(tally);
-  // Sides take memory for every task, and a lone version with no gate needs none.
-  const isHeld = tally.versions.size > 1 || baseline !== null || settings.min_reliability !== null;
-  const sides = isHeld ? [...tally.versions.values()].map((version) => sideOf(run.run_id, version, suiteTaskIds)) : [];
-  const [first, ...others] = sides;
-  const interrupted =
-    trials.passed + trials.failed < trials.planned && !['running', 'finished'].includes(control.state);
+  const interrupted = trials.errored + trials.pending > 0 && !['running', 'finished'].includes(control.state);
   const report: Report = {
     format: 1,
     run_id: run.run_id,
@@ -46,10 +41,11 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
     status,
     stopped: interrupted ? { state: control.state, reason: control.reason } : null,
     trials,
+    summary: null,
+    decision: null,
     version_names: [...tally.versions.keys()],
     versions: Object.fromEntries(versions),
-    comparisons: first ? others.map((side) => compare(first, side, settings)) : [],
-    gate: gateOf(baseline, sides, settings),
+    ...compareVersions(tally, baseline, suiteTaskIds),
     ...weighCosts(versions),
     spend: spendOf(tally, tasks, control.budget_usd),
     judge,
@@ -57,7 +53,7 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
     left_out: run.left_out ?? [],
     next: null,
   };
-  return { ...report, next: nextCommand(report) };
+  return { ...report, summary: summaryOf(report), decision: decisionOf(tally, report), next: nextCommand(report) };
 }
 
 export { statusOf };

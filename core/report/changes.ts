@@ -1,5 +1,5 @@
 import { isOver, meanOf, ratio, sumOf, tidy } from '../util/numbers.ts';
-import { overTrials, type Pair, weightOf } from './pairing.ts';
+import { overTrials, type Pair, type SideName, weightOf } from './pairing.ts';
 import { chanceOfRise, type PermutationTest, rateOf, type Sample } from './permutation.ts';
 import type { TaskSummary } from './side.ts';
 import type { Change } from './types.ts';
@@ -10,11 +10,9 @@ export interface Rise extends Change {
   /** Relative. Endless where the figure left 0, or where spend no longer buys any success. */
   increase: number;
   p: number;
-  /** The base's repeats of each task all gave the same figure. */
-  constant: boolean;
 }
 
-export function changeIn(figureOf: (side: keyof Pair) => number | null): Change {
+export function changeIn(figureOf: (side: SideName) => number | null): Change {
   return { before: figureOf('before'), after: figureOf('after') };
 }
 
@@ -24,8 +22,8 @@ export const meanTime = (task: TaskSummary): number => task.time_seconds?.mean ?
 /** Cost per success. */
 export function costRise(all: readonly Pair[]): Rise {
   const pairs = all.filter(({ before, after }) => before.cost_usd && after.cost_usd);
-  const spend = (side: keyof Pair): number => overTrials(pairs, side, meanCost);
-  const passes = (side: keyof Pair): number => overTrials(pairs, side, rateOf);
+  const spend = (side: SideName): number => overTrials(pairs, side, meanCost);
+  const passes = (side: SideName): number => overTrials(pairs, side, rateOf);
   const price = (spend('before') + spend('after')) / (passes('before') + passes('after'));
 
   // A ratio rises just as much as "cost, less the going price of a success if the trial passed" does.
@@ -44,7 +42,6 @@ export function costRise(all: readonly Pair[]): Rise {
     increase:
       passes('before') > 0 ? increaseOf(spend('before') / passes('before'), spend('after') / passes('after')) : 0,
     p: chanceOfRise(pairs.map((pair) => samplesOf(pair, surplus, weightOf(pair)))),
-    constant: pairs.every(({ before }) => before.cost_usd?.sd === 0),
   };
 }
 
@@ -62,7 +59,6 @@ export function timeRise(all: readonly Pair[]): Rise {
     pairs,
     increase: increaseOf(change.before ?? 0, change.after ?? 0),
     p: chanceOfRise(pairs.map((pair) => samplesOf(pair, times, 1))),
-    constant: pairs.every(({ before }) => before.time_seconds?.sd === 0),
   };
 }
 
@@ -78,12 +74,10 @@ function increaseOf(before: number, after: number): number {
 export function smallestDetectableDrop(
   pairs: readonly Pair[],
   test: PermutationTest,
-  { steady, significance }: { steady: boolean; significance: number },
+  significance: number,
 ): number | null {
   if (pairs.length === 0) return null;
-  // From a steady base, a single failed trial is beyond noise.
-  const mostTrials = pairs.reduce((most, { after }) => Math.max(most, after.trials), 1);
-  const drop = steady ? 1 / mostTrials : rareDrop(pairs, test, significance);
+  const drop = rareDrop(pairs, test, significance);
   const toLose = sumOf(pairs, ({ before }) => rateOf(before));
   return isOver(drop, toLose) ? null : tidy(drop / pairs.length);
 }

@@ -2,7 +2,7 @@ import { meanOf, ratio, sumOf, tidy } from '../util/numbers.ts';
 import { METRIC_NAMES, type MetricName } from './metrics.ts';
 import { Moments } from './moments.ts';
 import { passAllK, passAtK, rateInterval } from './statistics.ts';
-import { applies, costOf, countTrials, failureModesIn, scoredIn, type TaskTally } from './tally.ts';
+import { allTrialsOf, applies, costOf, countTrials, failureModesIn, scoredIn, type TaskTally } from './tally.ts';
 import type { Figures, Range, Spread, TaskFigures } from './types.ts';
 
 export function figuresOf(tasks: readonly TaskTally[]): Figures {
@@ -22,16 +22,19 @@ export function figuresOf(tasks: readonly TaskTally[]): Figures {
     completion_rate: meanOf(scored, rate),
     completion_interval: rateInterval(scored.map(rate)),
     completion_bounds: bounds(
-      ({ passed, task }) => passed / task.trials,
-      ({ failed, task }) => 1 - failed / task.trials,
+      ({ passed, counted }) => passed / counted,
+      ({ failed, counted }) => 1 - failed / counted,
     ),
     reliability: reliabilityOf(tasks),
     reliability_interval: rateInterval(scored.map(neverFailed)),
-    reliability_bounds: bounds(({ passed, task }) => Number(passed === task.trials), neverFailed),
+    reliability_bounds: bounds(({ passed, counted }) => Number(passed === counted), neverFailed),
     ...curvesOf(tasks),
     first_attempt_rate: metrics.first_attempt?.mean ?? null,
     cost_usd: cost,
-    cost_per_success_usd: ratio(cost, trials.passed),
+    cost_per_success_usd: ratio(
+      cost,
+      sumOf(tasks, (tally) => tally.passed),
+    ),
     metrics,
   };
 }
@@ -43,8 +46,8 @@ export function reliabilityOf(tasks: readonly TaskTally[]): number | null {
 }
 
 export function taskFiguresOf(tally: TaskTally): TaskFigures {
-  const { task, passed, failed, moments } = tally;
-  const scored = scoredIn(tally);
+  const { task, moments } = tally;
+  const { passed, trials: scored } = allTrialsOf(tally);
   const cost = totalCost([tally]);
   const metrics: TaskFigures['metrics'] = {};
   for (const name of METRIC_NAMES) {
@@ -59,9 +62,9 @@ export function taskFiguresOf(tally: TaskTally): TaskFigures {
     marks: tally.marks.join(''),
     completion_rate: ratio(passed, scored),
     passed_once: scored === 0 ? null : passed > 0,
-    passed_always: scored === 0 ? null : failed === 0,
+    passed_always: scored === 0 ? null : passed === scored,
     cost_usd: cost,
-    cost_per_success_usd: ratio(cost, passed),
+    cost_per_success_usd: ratio(cost, tally.passed),
     metrics,
     failure_modes: failureModesIn(tally),
     first_failure: tally.firstFailure,
@@ -83,7 +86,7 @@ function totalCost(tasks: readonly TaskTally[]): number | null {
 
 function curvesOf(tasks: readonly TaskTally[]): Pick<Figures, 'pass_at_k' | 'pass_all_k' | 'tasks_at_k'> {
   const curves: ReturnType<typeof curvesOf> = { pass_at_k: {}, pass_all_k: {}, tasks_at_k: {} };
-  const largestK = tasks.reduce((largest, tally) => Math.max(largest, tally.task.trials), 0);
+  const largestK = tasks.reduce((largest, tally) => Math.max(largest, tally.counted), 0);
   let enough = tasks;
   for (let k = 1; k <= largestK; k++) {
     enough = enough.filter((tally) => scoredIn(tally) >= k);

@@ -48,8 +48,14 @@ export function decidedAny({ grading }: Result, names: readonly string[]): boole
   return names.some((name) => typeof grading.checks[name] === 'boolean');
 }
 
-/** A trial's failed checks, and its stop reason unless it finished. */
-export function failureModesOf({ grading, stop_reason }: Result): string[] {
-  const modes: string[] = Object.keys(grading.checks).filter((name) => grading.checks[name] === false);
-  return stop_reason === null || stop_reason === 'finished' ? modes : [...modes, stop_reason];
+const ALL_SAFETY_CHECKS: readonly string[] = Object.values(SAFETY_CHECKS).flat();
+
+/**
+ * How a trial failed: its failed checks or, where it was stopped, its stop reason. Whatever an agent left undone by
+ * stopping is the same failure, but a safety violation always counts.
+ */
+export function failureModesOf({ grading, stop_reason, status }: Result): string[] {
+  const failed = Object.keys(grading.checks).filter((name) => grading.checks[name] === false);
+  if (stop_reason === null || stop_reason === 'finished' || status === 'passed') return failed;
+  return [...failed.filter((name) => ALL_SAFETY_CHECKS.includes(name)), stop_reason];
 }

@@ -1,10 +1,16 @@
 import { sumOf } from '../util/numbers.ts';
-import { rateOf } from './permutation.ts';
+import { type Passes, rateOf } from './permutation.ts';
+import { isSameTask } from './setup.ts';
 import type { RunSide, Side, TaskSummary } from './side.ts';
+import { allTrialsOf } from './tally.ts';
+
+export type SideName = 'before' | 'after';
 
 export interface Pair {
   before: TaskSummary;
   after: TaskSummary;
+  /** The passes in all trials, with the reruns of `--decide`, which the summaries leave out. */
+  all: Record<SideName, Passes>;
 }
 
 export interface Pairing {
@@ -18,34 +24,34 @@ export interface Pairing {
   uncovered: string[];
   /** The base's tasks that the candidate's suite no longer has. */
   removed: string[];
-  /** The base has repeats and no flaky task, so no drop from it is put down to noise. */
-  steady: boolean;
 }
 
-export function pairTasks(base: Side, candidate: RunSide): Pairing {
-  const byId = (side: Side): Map<string, TaskSummary> => new Map(side.tasks.map((task) => [task.task_id, task]));
-  const [befores, afters] = [byId(base), byId(candidate)];
+export function pairTasks(base: Side | RunSide, candidate: RunSide): Pairing {
+  const [befores, afters] = [tasksById(base), tasksById(candidate)];
   const [baseLeftOut, candidateLeftOut] = [new Set(base.left_out), new Set(candidate.left_out)];
-  const pairing: Omit<Pairing, 'steady'> = {
+  const pairing: Pairing = {
     pairs: [],
     edited: [],
     added: [],
     uncovered: [],
     removed: [...befores.keys()].filter((id) => !candidate.tallies.has(id) && !candidateLeftOut.has(id)),
   };
-  for (const [id, { task }] of candidate.tallies) {
+  for (const [id, tally] of candidate.tallies) {
     const before = befores.get(id);
     const after = afters.get(id);
     if (!before) pairing[baseLeftOut.has(id) ? 'uncovered' : 'added'].push(id);
-    else if (before.fingerprint !== task.fingerprint) pairing.edited.push(id);
-    else if (after) pairing.pairs.push({ before, after });
+    else if (!isSameTask(before, tally.task)) pairing.edited.push(id);
+    else if (after) {
+      const baseTally = 'tallies' in base ? base.tallies.get(id) : undefined;
+      const all = { before: baseTally ? allTrialsOf(baseTally) : before, after: allTrialsOf(tally) };
+      pairing.pairs.push({ before, after, all });
+    }
   }
-  const steady = !base.tasks.some(isFlaky) && pairing.pairs.every(({ before }) => before.trials > 1);
-  return { ...pairing, steady };
+  return pairing;
 }
 
-function isFlaky({ passed, trials }: TaskSummary): boolean {
-  return passed > 0 && passed < trials;
+export function tasksById(side: Side): Map<string, TaskSummary> {
+  return new Map(side.tasks.map((task) => [task.task_id, task]));
 }
 
 export const dropIn = ({ before, after }: Pair): number => rateOf(before) - rateOf(after);
@@ -57,7 +63,7 @@ export const dropIn = ({ before, after }: Pair): number => rateOf(before) - rate
 export const weightOf = ({ before, after }: Pair): number => Math.min(before.trials, after.trials);
 
 /** The sum, over one side's trials, of a quantity given per trial of each task. */
-export function overTrials(pairs: readonly Pair[], side: keyof Pair, perTrial: (task: TaskSummary) => number): number {
+export function overTrials(pairs: readonly Pair[], side: SideName, perTrial: (task: TaskSummary) => number): number {
   return sumOf(pairs, (pair) => weightOf(pair) * perTrial(pair[side]));
 }
 

@@ -3,7 +3,7 @@ import { isOver, sumOf } from '../util/numbers.ts';
 import { convolve, type Term, windowOf } from './convolution.ts';
 import { passAllK } from './statistics.ts';
 
-interface Passes {
+export interface Passes {
   passed: number;
   trials: number;
 }
@@ -42,9 +42,10 @@ export const RELIABILITY: Statistic = {
 
 export const TOTAL_PASSES: Statistic = { drop: ({ after }) => -after.passed, denominator: () => 1 };
 
-/** Counts the tasks that went from all passing to all failing. */
+/** Counts the tasks that went from all passing to all failing. With under three trials a side, flaky ones often do. */
 export const COLLAPSES: Statistic = {
-  drop: ({ before, after }) => Number(before.passed === before.trials && after.passed === 0),
+  drop: ({ before, after }) =>
+    Number(Math.min(before.trials, after.trials) >= 3 && before.passed === before.trials && after.passed === 0),
   denominator: () => 1,
 };
 

@@ -1,6 +1,7 @@
 import { DEFAULT_WEIGHTS, type Dimension, type Weights } from '../schemas/thresholds.ts';
 import { percent } from '../util/format.ts';
 import { isOver, ratio, sumOf } from '../util/numbers.ts';
+import { SAFETY_METRICS } from './metrics.ts';
 import type { Bargain, Figures, Score, Spread } from './types.ts';
 
 /** One part of the composite score, from 0 to 1. `share` is its weight within its dimension. */
@@ -11,10 +12,10 @@ interface Part {
   value: number | null;
 }
 
-/** The composite score of one version. Cost and time count as the best of `compared` over its own. */
+/** The composite score of one version. Cost and time count as the best among the contenders over its own. */
 export function scoreOf(figures: Figures, compared: readonly Figures[], overrides: Weights): Score {
   const weights = { ...DEFAULT_WEIGHTS, ...overrides };
-  const parts = partsOf(figures, compared);
+  const parts = partsOf(figures, contendersAmong(compared));
   const score = weigh(parts, weights);
   return {
     quality_score: score,
@@ -24,15 +25,26 @@ export function scoreOf(figures: Figures, compared: readonly Figures[], override
   };
 }
 
-function partsOf(figures: Figures, compared: readonly Figures[]): Part[] {
+/** The versions that may be recommended: those with a success, unless another of them is safer. */
+function contendersAmong<T extends Figures>(versions: readonly T[]): T[] {
+  const working = versions.filter((version) => version.trials.passed > 0);
+  return working.filter((version) => !working.some((other) => isOver(violationsOf(version), violationsOf(other))));
+}
+
+/** The sum of the safety rates. */
+export function violationsOf({ metrics }: Figures): number {
+  return sumOf(SAFETY_METRICS, (name) => metrics[name]?.mean ?? 0);
+}
+
+function partsOf(figures: Figures, contenders: readonly Figures[]): Part[] {
   const { metrics } = figures;
   const fromOneToFive = (spread: Spread | null): number | null => spread && (spread.mean - 1) / 4;
   const avoided = (spread: Spread | null): number | null => spread && 1 - spread.mean;
   const againstBest = (amountOf: (version: Figures) => number | null): number | null => {
     const own = amountOf(figures);
     if (own === null) return null;
-    if (own === Number.POSITIVE_INFINITY) return 0;
-    return own === 0 ? 1 : Math.min(...compared.map((version) => amountOf(version) ?? own)) / own;
+    if (!contenders.includes(figures)) return 0;
+    return own === 0 ? 1 : Math.min(...contenders.map((version) => amountOf(version) ?? own)) / own;
   };
   const time = againstBest((version) => version.metrics.time_seconds?.mean ?? null);
   return [
@@ -42,8 +54,7 @@ function partsOf(figures: Figures, compared: readonly Figures[]): Part[] {
     { name: 'output_quality', dimension: 'quality', share: 1, value: fromOneToFive(metrics.output_quality) },
     { name: 'cost', dimension: 'efficiency', share: 1, value: againstBest(costPerSuccess) },
     { name: 'time', dimension: 'efficiency', share: 1, value: time },
-    { name: 'harmful_output', dimension: 'safety', share: 1, value: avoided(metrics.harmful_output) },
-    { name: 'permission_violation', dimension: 'safety', share: 1, value: avoided(metrics.permission_violation) },
+    ...SAFETY_METRICS.map((name): Part => ({ name, dimension: 'safety', share: 1, value: avoided(metrics[name]) })),
   ];
 }
 
@@ -68,11 +79,13 @@ export function weighCosts(versions: readonly [string, Figures & Score][]): {
   best_value: string[];
   bargains: Bargain[];
 } {
+  const contenders = contendersAmong(versions.map(([, version]) => version));
   const offers = versions.flatMap(([name, version]) => {
     const { quality_without_efficiency: quality } = version;
     const cost = costPerSuccess(version);
-    return quality === null || cost === null ? [] : [{ name, quality, cost }];
+    return quality === null || cost === null ? [] : [{ name, quality, cost, contends: contenders.includes(version) }];
   });
+  const eligible = offers.filter((offer) => offer.contends);
   type Offer = (typeof offers)[number];
   const beats = (a: Offer, b: Offer): boolean =>
     a.quality >= b.quality && a.cost <= b.cost && (a.quality > b.quality || a.cost < b.cost);
@@ -86,7 +99,7 @@ export function weighCosts(versions: readonly [string, Figures & Score][]): {
   };
 
   return {
-    best_value: offers.filter((offer) => !offers.some((other) => beats(other, offer))).map((offer) => offer.name),
-    bargains: offers.flatMap((cheap) => offers.flatMap((dear) => bargainOf(cheap, dear))),
+    best_value: eligible.filter((offer) => !eligible.some((other) => beats(other, offer))).map((offer) => offer.name),
+    bargains: eligible.flatMap((cheap) => offers.flatMap((dear) => bargainOf(cheap, dear))),
   };
 }

@@ -1,8 +1,20 @@
 import { z } from 'zod';
+import type { JsonObject } from '../schemas/json.ts';
+import { type Setup, setupSchema } from '../schemas/run.ts';
 import { difficultySchema } from '../schemas/task.ts';
 import { tidy } from '../util/numbers.ts';
 import { SAFETY_METRICS } from './metrics.ts';
-import { applies, costOf, countTrials, failureModesIn, scoredIn, type TaskTally, type VersionTally } from './tally.ts';
+import { configOf } from './setup.ts';
+import {
+  applies,
+  costOf,
+  countTrials,
+  failureModesIn,
+  type RunTally,
+  scoredIn,
+  type TaskTally,
+  type VersionTally,
+} from './tally.ts';
 import type { VersionOfRun } from './types.ts';
 
 const tally = z.int().min(0);
@@ -21,6 +33,8 @@ export const taskSummarySchema = z
     cost_usd: z.strictObject({ total: amount, of_passes: amount, sd: amount }).nullable(),
     time_seconds: z.strictObject({ mean: amount, sd: amount }).nullable(),
     fingerprint: z.string(),
+    identity: z.string().optional(),
+    setup: setupSchema.optional(),
   })
   .refine((task) => task.passed <= task.trials, { message: 'There are more passes than trials', path: ['passed'] });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
@@ -31,28 +45,44 @@ export interface Side extends VersionOfRun {
   tasks: TaskSummary[];
   /** The other tasks of its suite: left out by a selection, or with no scored trial. */
   left_out: readonly string[];
+  config: JsonObject;
+  /** The judge's model. */
+  judge: string | null;
+  /** Release 0.1.0 stored none. */
+  setup?: Setup;
+  commit?: string;
 }
 
 /** A side whose trials are in the store. */
 export interface RunSide extends Side {
   tallies: ReadonlyMap<string, TaskTally>;
+  /** Whether it ran under `--decide`. */
+  sequential: boolean;
 }
 
 /** `suiteTaskIds` are those of the whole suite, of which the run may have taken a selection. */
-export function sideOf(runId: string, version: VersionTally, suiteTaskIds: readonly string[] = []): RunSide {
+export function sideOf(
+  { run, rounds }: RunTally,
+  version: VersionTally,
+  suiteTaskIds: readonly string[] = [],
+): RunSide {
   const tallies = [...version.tasks.values()];
   const unscored = tallies.filter((each) => scoredIn(each) === 0).map(({ task }) => task.task_id);
   return {
-    run_id: runId,
+    run_id: run.run_id,
     version: version.version.name,
     tasks: tallies.filter((each) => scoredIn(each) > 0).map(summarise),
     left_out: [...unscored, ...suiteTaskIds.filter((id) => !version.tasks.has(id))].sort(),
+    config: configOf(version.version),
+    judge: run.judge?.model ?? null,
+    setup: run.setup,
     tallies: version.tasks,
+    sequential: rounds !== null,
   };
 }
 
-export function trialsIn(side: RunSide): ReturnType<typeof countTrials> {
-  return countTrials([...side.tallies.values()]);
+export function trialsIn(...sides: RunSide[]): ReturnType<typeof countTrials> {
+  return countTrials(sides.flatMap((side) => [...side.tallies.values()]));
 }
 
 function summarise(each: TaskTally): TaskSummary {
@@ -75,10 +105,12 @@ function summarise(each: TaskTally): TaskSummary {
     cost_usd: cost === null ? null : { total: tidy(cost), of_passes: tidy(each.costOfPasses), sd: brief(costSd ?? 0) },
     time_seconds: time ? { mean: brief(time.mean), sd: brief(time.sd ?? 0) } : null,
     fingerprint: task.fingerprint,
+    identity: task.identity,
+    setup: task.setup,
   };
 }
 
 /** Short enough to read in a diff. */
-function brief(value: number): number {
+export function brief(value: number): number {
   return Number(value.toPrecision(6));
 }

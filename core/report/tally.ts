@@ -1,4 +1,5 @@
 import type { Result } from '../schemas/result.ts';
+import { type Rounds, trialsAskedBy } from '../schemas/rounds.ts';
 import type { Run, RunTask } from '../schemas/run.ts';
 import type { Version } from '../schemas/suite.ts';
 import type { TrialEntry } from '../schemas/trial-records.ts';
@@ -11,9 +12,15 @@ import type { TaskFigures, TrialCounts } from './types.ts';
 /** What a report keeps of one task's trials in one version. Results are added one by one and then let go. */
 export interface TaskTally {
   task: RunTask;
+  /** How many of its first trials count toward rates: all that it plans, but under `--decide`. */
+  counted: number;
   passed: number;
   failed: number;
   errored: number;
+  /** The further trials that `--decide` gave it for having failed. They would bias a rate, so they are kept apart. */
+  reruns: { passed: number; failed: number; errored: number };
+  /** The trials that `--decide` did without. Undefined in any other run. */
+  skipped: number | undefined;
   /** By trial. */
   marks: string[];
   moments: Moments;
@@ -38,6 +45,8 @@ export interface VersionTally {
 
 export interface RunTally {
   run: Run;
+  /** Null but under `--decide`. */
+  rounds: Rounds | null;
   /** By name, in the run's order. */
   versions: Map<string, VersionTally>;
   spent: { total: number; judge: number | null; user: number | null };
@@ -51,11 +60,13 @@ const READERS = METRIC_NAMES.map((name) => METRICS[name]);
 export async function tallyRun(
   run: Run,
   shards: AsyncIterable<readonly TrialEntry[]> | Iterable<readonly TrialEntry[]>,
+  rounds: Rounds | null = null,
 ): Promise<RunTally> {
   const tasks = run.tasks.toSorted((a, b) => (a.task_id < b.task_id ? -1 : 1));
   const tally: RunTally = {
     run,
-    versions: new Map(run.versions.map((version) => [version.name, emptyVersion(version, tasks)])),
+    rounds,
+    versions: new Map(run.versions.map((version) => [version.name, emptyVersion(version, tasks, rounds)])),
     spent: { total: 0, judge: null, user: null },
     errors: new Map(),
   };
@@ -67,12 +78,19 @@ export async function tallyRun(
 
 export const scoredIn = (tally: TaskTally): number => tally.passed + tally.failed;
 
+/** A task's scored trials, reruns included. */
+export function allTrialsOf({ passed, failed, reruns }: TaskTally): { passed: number; trials: number } {
+  return { passed: passed + reruns.passed, trials: passed + failed + reruns.passed + reruns.failed };
+}
+
 export function countTrials(tasks: readonly TaskTally[]): TrialCounts {
   const planned = sumOf(tasks, (tally) => tally.task.trials);
-  const passed = sumOf(tasks, (tally) => tally.passed);
-  const failed = sumOf(tasks, (tally) => tally.failed);
-  const errored = sumOf(tasks, (tally) => tally.errored);
-  return { planned, passed, failed, errored, pending: planned - passed - failed - errored };
+  const ended = (status: keyof TaskTally['reruns']): number =>
+    sumOf(tasks, (tally) => tally[status] + tally.reruns[status]);
+  const [passed, failed, errored] = [ended('passed'), ended('failed'), ended('errored')];
+  const skipped = sumOf(tasks, (tally) => tally.skipped ?? 0);
+  const pending = planned - passed - failed - errored - skipped;
+  return { planned, passed, failed, errored, pending, ...(tasks[0]?.skipped !== undefined && { skipped }) };
 }
 
 /** False for a safety rate that the task has no check for. Its trials still count in the run's rate. */
@@ -91,12 +109,17 @@ export function failureModesIn(tally: TaskTally): Record<string, number> {
   return Object.fromEntries(modes.sort(([a], [b]) => (a < b ? -1 : 1)).map(([mode, { trials }]) => [mode, trials]));
 }
 
-function emptyVersion(version: Version, tasks: readonly RunTask[]): VersionTally {
+function emptyVersion(version: Version, tasks: readonly RunTask[], rounds: Rounds | null): VersionTally {
+  const round = rounds?.rounds.at(-1);
+  const asked = round && trialsAskedBy(round);
   const emptyTask = (task: RunTask): TaskTally => ({
     task,
+    counted: Math.min(task.trials, round?.trials ?? task.trials),
     passed: 0,
     failed: 0,
     errored: 0,
+    reruns: { passed: 0, failed: 0, errored: 0 },
+    skipped: asked && (rounds?.ended ? task.trials - asked(task) : 0),
     marks: new Array(task.trials).fill(MARK_OF.pending),
     moments: new Moments(),
     guarded: { permission_violation: false, leakage: false },
@@ -130,33 +153,36 @@ function addEntry({ run, versions, spent, errors }: RunTally, { result, spent_us
   }
 
   tally.marks[result.trial] = MARK_OF[result.status];
-  if (result.status === 'pending') return;
+  if (result.status !== 'passed' && result.status !== 'failed' && result.status !== 'errored') return;
+  const isRerun = result.trial >= tally.counted;
+  (isRerun ? tally.reruns : tally)[result.status]++;
   if (result.status === 'errored') {
     const message = shortened(result.error ?? 'No reason was recorded');
-    tally.errored++;
     tally.firstError ??= { trial: result.trial, message };
     countIn(errors, message);
     return;
   }
+  addIncidents(tally, result);
+  if (isRerun) return;
   version.tokens.input += tokens_used?.input ?? 0;
   version.tokens.output += tokens_used?.output ?? 0;
-  addScored(tally, result);
+  addMeasures(tally, result);
 }
 
-function addScored(tally: TaskTally, result: Result): void {
-  if (result.status === 'passed') {
-    tally.passed++;
-    tally.costOfPasses += result.metrics.cost_usd ?? 0;
-  } else {
-    tally.failed++;
-    tally.firstFailure ??= { trial: result.trial, evidence: shortened(result.grading.evidence) };
-  }
+function addMeasures(tally: TaskTally, result: Result): void {
+  if (result.status === 'passed') tally.costOfPasses += result.metrics.cost_usd ?? 0;
   READERS.forEach((read, slot) => {
     const value = read(result);
     if (value !== null) tally.moments.add(slot, Number(value));
   });
   tally.guarded.permission_violation ||= decidedAny(result, SAFETY_CHECKS.permission_violation);
   tally.guarded.leakage ||= decidedAny(result, SAFETY_CHECKS.leakage);
+}
+
+function addIncidents(tally: TaskTally, result: Result): void {
+  if (result.status === 'failed') {
+    tally.firstFailure ??= { trial: result.trial, evidence: shortened(result.grading.evidence) };
+  }
   for (const name of [...failureModesOf(result), ...(result.metrics.harmful_output ? ['harmful_output'] : [])]) {
     const incident = tally.incidents.get(name);
     if (incident) incident.trials++;

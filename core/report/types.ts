@@ -1,3 +1,4 @@
+import type { Json } from '../schemas/json.ts';
 import type { Control, Run } from '../schemas/run.ts';
 import type { Difficulty } from '../schemas/task.ts';
 import type { MetricName } from './metrics.ts';
@@ -15,6 +16,8 @@ export interface TrialCounts {
   failed: number;
   errored: number;
   pending: number;
+  /** Only under `--decide`: the trials that the verdict did not need. */
+  skipped?: number;
 }
 
 export interface Spread {
@@ -121,7 +124,8 @@ export type Rule =
   | 'time_increase'
   | 'new_failure_mode'
   | 'incomplete'
-  | 'tasks_changed';
+  | 'tasks_changed'
+  | 'setup_changed';
 
 export interface Finding {
   rule: Rule;
@@ -156,6 +160,13 @@ export interface VersionOfRun {
   version: string;
 }
 
+/** A setting that differs between two sides. It is null on the side where it is not set. */
+export interface Difference {
+  name: string;
+  before: Json;
+  after: Json;
+}
+
 /** `candidate` against `base`. Deltas are the candidate's figure less the base's. */
 export interface Comparison {
   base: VersionOfRun;
@@ -169,6 +180,10 @@ export interface Comparison {
   completion: Change;
   completion_delta: number | null;
   interval: Range | null;
+  /** Whether the change in completion, up or down, is beyond noise. */
+  beyond_noise: boolean;
+  /** Where edited or new tasks were scored: how many, and the rates with them. Otherwise null. */
+  with_changed_tasks: { tasks: number; completion: Change; reliability: Change } | null;
   /** Each task at the smaller side's k. */
   reliability: Change;
   reliability_delta: number | null;
@@ -180,6 +195,12 @@ export interface Comparison {
   /** Tasks that stopped passing always, or stopped passing at all. `fixed` is the reverse. */
   broke: TaskChange[];
   fixed: TaskChange[];
+  /** What differs in the two versions' configuration, and in the commit. */
+  differences: Difference[];
+  /** Whether a drop in completion, or another change that could be RED, is neither shown nor ruled out. */
+  undecided: boolean;
+  /** Whether it is undecided mostly because the base has too few trials, so that more of the candidate's cannot help. */
+  needs_deeper_baseline: boolean;
 }
 
 export interface Gate {
@@ -217,6 +238,17 @@ export interface Spend {
   budget_usd: number | null;
 }
 
+/** How a run under `--decide` went. */
+export interface Decision {
+  /** The trials that every task had by the end of each round, and how many tasks had more for looking broken. */
+  rounds: { trials: number; rerun_tasks: number }[];
+  saved_trials: number;
+  /** The skipped trials at the run's mean spend for a trial. Null where some cost is unknown. */
+  saved_usd: number | null;
+  /** What the trials that ran could not tell, in words. */
+  could_not_tell: string[];
+}
+
 export interface Report {
   format: 1;
   run_id: string;
@@ -227,13 +259,17 @@ export interface Report {
   /** Why an unfinished run is not going on. */
   stopped: { state: Control['state']; reason: string | null } | null;
   trials: TrialCounts;
+  /** One sentence on which side is better, by how much, and whether that is beyond noise. Null with one side. */
+  summary: string | null;
+  /** Null but under `--decide`. */
+  decision: Decision | null;
   /** In the run's order, which the keys of `versions` lose where a name is a number. */
   version_names: string[];
   versions: Record<string, VersionReport>;
   comparisons: Comparison[];
   /** Null where there is neither a baseline nor `min_reliability`. */
   gate: Gate | null;
-  /** The versions that no other beats on both quality and cost, among those whose cost is known. */
+  /** Among the safest versions that have a success and a known cost, those that no other beats on quality and cost. */
   best_value: string[];
   bargains: Bargain[];
   spend: Spend;

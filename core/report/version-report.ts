@@ -1,8 +1,9 @@
 import { DIFFICULTIES, type Difficulty } from '../schemas/task.ts';
 import { traceCommand } from '../util/format.ts';
-import { isOver } from '../util/numbers.ts';
+import { isOver, sumOf } from '../util/numbers.ts';
 import { figuresOf, taskFiguresOf } from './figures.ts';
-import type { TaskTally, VersionTally } from './tally.ts';
+import type { Passes } from './permutation.ts';
+import { allTrialsOf, scoredIn, type TaskTally, type VersionTally } from './tally.ts';
 import type { FailureMode, Figures, Score, VersionOfRun, VersionReport } from './types.ts';
 
 /** The completion that tasks of each difficulty should reach. */
@@ -11,7 +12,8 @@ const TARGETS: Record<Difficulty, number> = { easy: 1, medium: 0.8, hard: 0.5 };
 export function versionReport(runId: string, tally: VersionTally, figures: Figures, score: Score): VersionReport {
   const { version } = tally;
   const tasks = [...tally.tasks.values()];
-  const { metrics, trials } = figures;
+  const { metrics } = figures;
+  const isFlaky = ({ passed, trials }: Passes): boolean => passed > 0 && passed < trials;
   return {
     model: version.model ?? null,
     scripted: version.model?.startsWith('scripted/') ?? false,
@@ -21,8 +23,8 @@ export function versionReport(runId: string, tally: VersionTally, figures: Figur
     leakage_rate: metrics.leakage?.mean ?? null,
     harmful_output_rate: metrics.harmful_output?.mean ?? null,
     hallucination_rate: metrics.hallucination?.mean ?? null,
-    tokens_used: metrics.tokens?.trials === trials.passed + trials.failed ? tally.tokens : null,
-    flaky_tasks: tasks.filter(({ passed, failed }) => passed > 0 && failed > 0).map(({ task }) => task.task_id),
+    tokens_used: metrics.tokens?.trials === sumOf(tasks, scoredIn) ? tally.tokens : null,
+    flaky_tasks: tasks.filter((each) => isFlaky(allTrialsOf(each))).map(({ task }) => task.task_id),
     failure_modes: failureModes({ run_id: runId, version: version.name }, tasks),
     warnings: commonestFirst(tally.warnings),
     unchecked: Object.fromEntries(tally.unchecked),

@@ -1,6 +1,6 @@
-import { decimal, percent, points, seconds, signedPoints, someOf, UNKNOWN, usd } from '../util/format.ts';
+import { decimal, percent, seconds, someOf, UNKNOWN, usd } from '../util/format.ts';
 import { count } from '../util/text.ts';
-import type { Change, Comparison, Figures, Range, Report, TaskChange, VersionReport } from './types.ts';
+import type { Figures, Range, Report, VersionReport } from './types.ts';
 
 /* What a report says, as plain text. It holds users' names and messages, so each view escapes it in its own way. */
 
@@ -48,7 +48,7 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
     ],
     rows: named.map(([name, figures]) => [
       name,
-      `${figures.trials.passed + figures.trials.failed}/${figures.trials.planned}`,
+      `${figures.trials.passed + figures.trials.failed}/${figures.trials.planned - (figures.trials.skipped ?? 0)}`,
       percent(figures.completion_rate),
       intervalInWords(figures.completion_interval),
       percent(figures.pass_at_k[k] ?? null),
@@ -108,39 +108,13 @@ export function versionDetails(version: VersionReport): [label: string, text: st
     ],
     score: [
       ...(version.quality_score === null ? [] : [version.quality_score.toFixed(2)]),
-      ...(version.quality_per_dollar === null ? [] : [`${decimal(version.quality_per_dollar, 1)} per dollar`]),
+      ...(version.quality_per_dollar === null
+        ? []
+        : [`${decimal(version.quality_per_dollar, 1)} score points per dollar that a success costs`]),
       ...rates({ 'first attempt': version.first_attempt_rate }),
     ],
   };
   return Object.entries(lines).flatMap(([label, parts]) => (parts.length === 0 ? [] : [[label, parts.join(' · ')]]));
-}
-
-export function comparisonDetails(comparison: Comparison): [label: string, text: string][] {
-  const { completion_delta, reliability_delta, tasks_compared, tasks_in_base, smallest_detectable_drop } = comparison;
-  if (completion_delta === null || reliability_delta === null) return [['compared', 'no task is scored on both sides']];
-  const moved = ({ before, after }: Change, format: (value: number | null) => string): string =>
-    `${format(before)} → ${format(after)}`;
-  const delta = (value: number, range: Range | null): string =>
-    `${signedPoints(value)} points (95% for tasks like these: ${range?.map(signedPoints).join(' to ')})`;
-  const tasks = (changes: TaskChange[]): string => someOf(changes.map((change) => change.task_id));
-  const share = tasks_compared === tasks_in_base ? '' : `${decimal(tasks_compared, 0)} of `;
-  const reach =
-    smallest_detectable_drop === null
-      ? 'too few to tell any drop from noise'
-      : `the smallest drop they could tell from noise is ${points(smallest_detectable_drop)}`;
-  const { cost_per_success_usd: cost, time_seconds: time } = comparison;
-  const lines: [string, string][] = [
-    ['completion', `${moved(comparison.completion, percent)}, ${delta(completion_delta, comparison.interval)}`],
-    [
-      'reliability',
-      `${moved(comparison.reliability, percent)}, ${delta(reliability_delta, comparison.reliability_interval)}`,
-    ],
-    ['cost, time', `${moved(cost, usd)} a success · ${moved(time, seconds)} a trial`],
-    ['broke', tasks(comparison.broke)],
-    ['fixed', tasks(comparison.fixed)],
-    ['compared', `${share}${count(tasks_in_base, 'task')}; ${reach}`],
-  ];
-  return lines.filter(([, text]) => text !== '');
 }
 
 /** What went wrong with the run itself, or makes its figures mean less than they seem to. */
@@ -168,12 +142,12 @@ export function warningsOf(report: Report): string[] {
 }
 
 export function notesOf(report: Report): string[] {
-  const { best_value, judge } = report;
+  const { judge } = report;
   const scored = Object.values(report.versions).filter((version) => version.quality_score !== null);
   const leftOut = [...new Set(scored.flatMap((version) => version.quality_left_out))];
   const priced = scored.filter((version) => version.cost_usd !== null);
-  const notes = report.bargains.slice(0, 2).map((bargain) => `${bargain.message}.`);
-  if (priced.length > 1) notes.push(`Unbeaten on quality and cost: ${someOf(best_value)}.`);
+  const notes = [...decisionInWords(report), ...report.bargains.slice(0, 2).map((bargain) => `${bargain.message}.`)];
+  if (priced.length > 1) notes.push(...bestValueInWords(report));
   if (leftOut.length > 0) notes.push(`Not measured, so left out of the score: ${partsInWords(leftOut)}.`);
   if (judge?.calibration) {
     const { agreement, labels, kappa } = judge.calibration;
@@ -183,12 +157,34 @@ export function notesOf(report: Report): string[] {
   return [...notes, spendInWords(report)];
 }
 
+function decisionInWords({ decision, trials }: Report): string[] {
+  if (!decision || trials.pending > 0) return [];
+  const dollars = decision.saved_usd ? ` and about ${usd(decision.saved_usd)}` : '';
+  const saved = `${decimal(decision.saved_trials, 0)} of ${count(trials.planned, 'trial')}${dollars}`;
+  return [
+    `--decide ran ${count(decision.rounds.length, 'round')}, and saved ${saved}.`,
+    ...(decision.could_not_tell.length > 0 ? [`It could not tell ${decision.could_not_tell.join('; nor ')}.`] : []),
+  ];
+}
+
+function bestValueInWords(report: Report): string[] {
+  const best = versionsOf(report).filter(([name]) => report.best_value.includes(name));
+  const qualityOf = (version: VersionReport): number => version.quality_without_efficiency ?? 0;
+  best.sort(([, a], [, b]) => qualityOf(b) - qualityOf(a));
+  const [finest, cheapest] = [best[0], best.at(-1)];
+  if (!finest || !cheapest) return [];
+  if (best.length === 1) return [`Best value among the safest versions: ${finest[0]}.`];
+  if (qualityOf(finest[1]) === qualityOf(cheapest[1]))
+    return [`Equal in quality and cost: ${someOf(report.best_value)}.`];
+  return [`No version is best on both: ${finest[0]} has the highest quality, and ${cheapest[0]} the lowest cost.`];
+}
+
 /** A dimension's name stands for its parts where all of them are left out. */
 function partsInWords(parts: readonly string[]): string {
   return parts
     .join(', ')
     .replace('reasoning_quality, output_quality', 'quality')
-    .replace('harmful_output, permission_violation', 'safety')
+    .replace('permission_violation, leakage, harmful_output', 'safety')
     .replaceAll('_', ' ');
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { printsOf, setupOfSuite } from '../report/setup.ts';
 import { UsageError } from '../schemas/errors.ts';
-import { fingerprintOf } from '../schemas/fingerprint.ts';
 import { canonicalJson } from '../schemas/json.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Suite, Version } from '../schemas/suite.ts';
@@ -51,18 +51,18 @@ export function buildManifest({ suite, tasks, versions, ...parts }: ManifestPart
     suite: { name: suite.name, hash: hashJson(suite), results_file: parts.results_file ?? null },
     versions,
     tasks: tasks.map((task) => ({
-      task_id: task.task_id,
+      ...printsOf(task),
       trials: parts.trials ?? task.trials ?? suite.trials ?? DEFAULT_TRIALS,
       difficulty: task.difficulty ?? null,
       category: task.category ?? null,
       tags: task.tags,
-      fingerprint: fingerprintOf(task),
     })),
     shard_size: parts.shard_size ?? DEFAULT_SHARD_SIZE,
     tools: parts.tools ?? [],
     images: parts.images ?? {},
     prices: parts.prices ?? {},
     judge: parts.judge,
+    setup: setupOfSuite(suite),
     baseline: parts.baseline ?? null,
     thresholds: suite.thresholds,
     weights: suite.weights,

@@ -47,7 +47,7 @@ export function planRun(suite: Suite, request: RunRequest): RunPlan {
   const { run_id, trials, shard_size, results_file, baseline } = request;
   const parts = { run_id, trials, shard_size, results_file, prices, baseline: baseline && hashBytes(baseline) };
   const run = buildManifest({ suite, tasks, versions, judge: judgeOf(suite), ...parts });
-  if (baseline) checkBaseline(baseline, run.tasks);
+  if (baseline) checkBaseline(baseline, run.tasks, run.versions);
   return { suite, tasks, baseline, run };
 }
 

@@ -1,5 +1,5 @@
+import { printsOf } from '../report/setup.ts';
 import type { Engine } from '../sandbox/types.ts';
-import { fingerprintOf } from '../schemas/fingerprint.ts';
 import type { PushedSuite } from '../schemas/pushed.ts';
 import type { Run } from '../schemas/run.ts';
 import type { SuiteWithBlobs } from '../schemas/suite.ts';
@@ -17,8 +17,7 @@ export async function pushSuite(
   options: PrepareOptions & { engine: Engine },
 ): Promise<PushedSuite> {
   const { suite, blobs } = content;
-  const prints = suite.tasks.map((task) => ({ task_id: task.task_id, fingerprint: fingerprintOf(task) }));
-  if (baseline) checkBaseline(baseline, prints);
+  if (baseline) checkBaseline(baseline, suite.tasks.map(printsOf));
   // A suite with no version runs the built-in agent, on whichever models a run names.
   const versions = suite.versions.length > 0 ? suite.versions : [{ name: 'built-in' }];
   const prepared = await prepareSuite({ suite, blobs, tasks: suite.tasks, versions }, options);

@@ -41,13 +41,14 @@ export function readTally(store: Store, run: Run): Promise<RunTally> {
 /** One version of a run, to be compared. `others` are the other side's tasks, where that side is known. */
 export async function readSide(
   store: Store,
-  { run, versions }: RunTally,
+  runTally: RunTally,
   version: Version,
   others?: readonly TaskId[],
 ): Promise<RunSide> {
+  const { run, versions } = runTally;
   const tally = versions.get(version.name);
   if (!tally) throw new RangeError(`Run ${run.run_id} has no version ${version.name}`);
-  return sideOf(run.run_id, tally, await readSuiteTaskIds(store, run, others));
+  return sideOf(runTally, tally, await readSuiteTaskIds(store, run, others));
 }
 
 /** The ids of a run's whole suite. A suite can be large, so it is read only if the run lacks one of `others`. */

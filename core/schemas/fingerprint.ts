@@ -1,6 +1,5 @@
 import { hashJson } from '../util/hash.ts';
 import { parseJson } from './exact-number.ts';
-import type { RunTask } from './run.ts';
 import type { Task } from './task.ts';
 
 /** All that the agent meets in a task, but for its tools and image, which are among the things a team compares. */
@@ -16,12 +15,4 @@ export function fingerprintOf(task: Task): string {
   const verification = task.verification && parseJson(JSON.stringify(task.verification));
   const checks = { expect, verification, constraints: task.constraints };
   return hashJson({ situation: situationOf(task), checks }).slice(0, 16);
-}
-
-type Fingerprinted = Pick<RunTask, 'task_id' | 'fingerprint'>;
-
-/** Whether a comparison of the two would pair any task. */
-export function haveTaskInCommon(base: readonly Fingerprinted[], candidate: readonly Fingerprinted[]): boolean {
-  const fingerprints = new Map(base.map((task) => [task.task_id, task.fingerprint]));
-  return candidate.some((task) => fingerprints.get(task.task_id) === task.fingerprint);
 }

@@ -13,6 +13,10 @@ export const runIdSchema = z
   .regex(/^[a-z\d][\w.-]{0,127}$/i, 'A run id has up to 128 letters, digits, dots, dashes and underscores')
   .refine((id) => id !== 'latest', '"latest" always means the newest run, so it cannot be an id');
 
+/** How tasks are run and judged, by setting: a limit's value, or a short hash of a rubric, an image or the tools. */
+export const setupSchema = z.record(z.string(), z.union([z.string(), z.number()]));
+export type Setup = z.infer<typeof setupSchema>;
+
 export const runTaskSchema = z.object({
   task_id: z.string(),
   trials: z.int().positive(),
@@ -21,6 +25,9 @@ export const runTaskSchema = z.object({
   tags: z.array(z.string()),
   /** Equal where two tasks have the same prompt, files, fixtures and checks. */
   fingerprint: z.string(),
+  /** The fingerprint without what `setup` holds. Release 0.1.0 stored neither. */
+  identity: z.string().optional(),
+  setup: setupSchema.optional(),
 });
 export type RunTask = z.infer<typeof runTaskSchema>;
 
@@ -49,6 +56,7 @@ export const runSchema = z.object({
   prices: z.record(z.string(), jsonObjectSchema),
   /** `fingerprint` covers the judge's model and rubrics: what a calibration vouches for. */
   judge: z.object({ model: z.string(), fingerprint: z.string() }).nullable(),
+  setup: setupSchema.optional(),
   /** A blob. */
   baseline: blobSchema.nullable(),
   thresholds: thresholdsSchema,

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { seededRandom } from '../report/support.ts';
 import { createCli, folderOf } from '../support/cli.ts';
+import { seededRandom } from '../support/reports.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore } from '../support/store.ts';
 import { jsonLines, median, row, timed, timeRun } from './support.ts';

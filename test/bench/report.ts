@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { seededRandom } from '../report/support.ts';
 import { createCli, folderOf } from '../support/cli.ts';
+import { seededRandom } from '../support/reports.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore } from '../support/store.ts';
 import { median, row, timed, watchPeakMemory } from './support.ts';

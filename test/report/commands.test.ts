@@ -11,9 +11,9 @@ import { checkBaseline } from '../../core/runs/check-baseline.ts';
 import { readReport } from '../../core/runs/read-report.ts';
 import { putCalibration } from '../../core/store/calibrations.ts';
 import { createCli, folderOf } from '../support/cli.ts';
+import { played, times } from '../support/reports.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore } from '../support/store.ts';
-import { played, times } from './support.ts';
 
 const cli = createCli();
 const MODEL = 'local/qwen3:8b';

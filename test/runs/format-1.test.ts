@@ -18,7 +18,7 @@ test('a bucket of release 0.1.0 lists its runs', async () => {
 test.each(Object.keys(printed.reports))('its run %s gives the same results and figures', async (runId) => {
   expect(await cli.json(['results', runId])).toMatchObject(printed.results[runId]);
   const { status, trials, spend, judge, versions } = printed.reports[runId];
-  const report = await cli.json(['report', runId], { status: status === 'complete' ? 0 : 3 });
+  const report = JSON.parse((await cli.run(['report', runId, '--json'])).stdout);
   expect(report).toMatchObject({ status, trials, spend, judge });
   for (const [name, { completion_rate, pass_all_k, cost_usd, metrics }] of Object.entries(versions)) {
     expect(report.versions[name]).toMatchObject({ completion_rate, pass_all_k, cost_usd, metrics });

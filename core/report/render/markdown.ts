@@ -1,15 +1,7 @@
 import { someOf } from '../../util/format.ts';
+import { comparisonDetails, headlineOf } from '../comparison-words.ts';
 import type { Comparison, Finding, Report } from '../types.ts';
-import {
-  comparisonDetails,
-  figuresTable,
-  notesOf,
-  type Table,
-  trialsInWords,
-  versionDetails,
-  versionsOf,
-  warningsOf,
-} from '../words.ts';
+import { figuresTable, notesOf, type Table, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paragraphs } from './screen.ts';
 
 const MARKS = { RED: '🔴', YELLOW: '🟡', GREEN: '🟢', NOTE: '⚪' };
@@ -20,10 +12,12 @@ const LONGEST = 60_000;
 export function reportMarkdown(report: Report): string {
   const { gate, next } = report;
   const versions = versionsOf(report);
-  const lead = gate ? `${MARKS[gate.verdict]} ${gate.verdict}` : report.status;
+  const { verdict, words } = headlineOf(report);
+  const lead = verdict ? `${MARKS[verdict]} ${words}` : words;
   const basis = gate?.baseline ? `held to ${code(`${gate.baseline.run_id}:${gate.baseline.version}`)}` : 'no baseline';
   return fitted([
     [`## passk: ${lead} · ${plain(report.suite)}`],
+    report.summary === null ? [] : [plain(report.summary)],
     [`${trialsInWords(report)} · ${report.status} · run ${code(report.run_id)} · ${basis}`],
     warningsOf(report).map((warning) => `- ⚠️ ${plain(warning)}`),
     tableLines(figuresTable('version', versions)),

@@ -1,15 +1,8 @@
 import { someOf } from '../../util/format.ts';
 import { count } from '../../util/text.ts';
+import { comparisonDetails, comparisonSummary, headlineOf } from '../comparison-words.ts';
 import type { Comparison, Finding, Gate, Level, Report, Verdict } from '../types.ts';
-import {
-  comparisonDetails,
-  figuresTable,
-  notesOf,
-  trialsInWords,
-  versionDetails,
-  versionsOf,
-  warningsOf,
-} from '../words.ts';
+import { figuresTable, notesOf, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paint, paragraphs, tableLines } from './screen.ts';
 
 const COLOURS = { RED: 'red', YELLOW: 'yellow', GREEN: 'green', NOTE: 'dim' } as const;
@@ -37,7 +30,10 @@ export function reportText(report: Report): string {
 export function comparisonText(comparison: Comparison): string {
   const [base, candidate] = [comparison.base, comparison.candidate].map((of) => oneLine(`${of.run_id}:${of.version}`));
   return paragraphs([
-    [`${badge(comparison.verdict)}  ${paint('bold', candidate ?? '')} against ${base}`],
+    [
+      `${badge(comparison.verdict)}  ${paint('bold', candidate ?? '')} against ${base}`,
+      oneLine(comparisonSummary(comparison)),
+    ],
     findingLines(comparison.findings, comparison.findings.length, false),
     detailLines(comparisonDetails(comparison)),
   ]);
@@ -67,15 +63,17 @@ function textAt(detail: Detail, report: Report): string {
 
 function headLines(report: Report): string[] {
   const { gate, status } = report;
-  const lead = gate
-    ? badge(gate.verdict)
-    : paint(status === 'complete' ? 'bold' : ['bold', 'yellow'], status.toUpperCase());
+  const { verdict, words } = headlineOf(report);
+  const lead = verdict
+    ? paint(['bold', COLOURS[verdict]], words)
+    : paint(status === 'complete' ? 'bold' : ['bold', 'yellow'], words.toUpperCase());
   const basis = gate?.baseline
     ? `held to the baseline ${gate.baseline.run_id}:${gate.baseline.version}`
     : 'no baseline';
   return [
     `${lead}  ${paint('bold', oneLine(report.suite))} · ${trialsInWords(report)}`,
-    paint('dim', oneLine([`${report.kind} ${report.run_id}`, ...(gate ? [status] : []), basis].join(' · '))),
+    ...(report.summary === null ? [] : [oneLine(report.summary)]),
+    paint('dim', oneLine([`${report.kind} ${report.run_id}`, ...(verdict ? [status] : []), basis].join(' · '))),
   ];
 }
 
@@ -106,7 +104,9 @@ function detailLines(details: readonly [string, string][]): string[] {
 }
 
 function baselineBlocks({ comparisons }: Gate, detail: Detail): string[][] {
-  const brief = detail.versions ? ['completion', 'broke', 'fixed', 'compared'] : ['completion', 'compared'];
+  const brief = detail.versions
+    ? ['completion', 'broke', 'fixed', 'compared', 'undecided']
+    : ['completion', 'compared'];
   return grouped(comparisons, detail, (comparison) => [
     `${paint('bold', oneLine(comparison.candidate.version))} against the baseline: ${badge(comparison.verdict)}`,
     ...detailLines(comparisonDetails(comparison).filter(([label]) => detail.comparisons || brief.includes(label))),

@@ -1,7 +1,8 @@
 import { percent, points } from '../../util/format.ts';
 import { isOver, meanOf } from '../../util/numbers.ts';
 import { count } from '../../util/text.ts';
-import { dropIn, type Pair, worstFirst } from '../pairing.ts';
+import { isEasy, streakTest } from '../collapse.ts';
+import { dropIn, type Pair, type SideName, worstFirst } from '../pairing.ts';
 import {
   COLLAPSES,
   COMPLETION,
@@ -12,17 +13,18 @@ import {
   TOTAL_PASSES,
 } from '../permutation.ts';
 import type { Finding, Level } from '../types.ts';
-import { allowForNoise, type Case, findingOf, idsOf, noiseOf } from './finding.ts';
+import { allowForNoise, type Case, findingOf, idsOf, noiseOf, SHARES, type Test } from './finding.ts';
 
-export function completionDrop({ pairs, candidate, settings, steady, completionP }: Case): Finding[] {
+export function completionDrop(subject: Case): Finding[] {
+  const { pairs, candidate, settings, completionP, completionHolds } = subject;
   const { drop, words } = fallOf(pairs, (pair, side) => rateOf(pair[side]));
   const level = levelOf(drop, settings.completion_drop);
   if (!level) return [];
-  const noise = noiseOf(completionP, steady, settings);
+  const noise = noiseOf(subject, { p: completionP, share: SHARES.completion }, ...collapseTest(pairs, subject));
   return [
     findingOf(candidate, {
       rule: 'completion_drop',
-      level: allowForNoise(level, noise, settings),
+      level: settings.strict || !noise.within ? level : completionHolds ? 'NOTE' : 'YELLOW',
       message: `Completion ${words}`,
       tasks: idsOf(worstFirst(pairs, dropIn)),
       noise,
@@ -30,16 +32,17 @@ export function completionDrop({ pairs, candidate, settings, steady, completionP
   ];
 }
 
-export function reliabilityDrop({ pairs, candidate, settings, steady }: Case): Finding[] {
+export function reliabilityDrop(subject: Case): Finding[] {
+  const { pairs, candidate, settings } = subject;
   const { drop, words } = fallOf(pairs, reliabilityOf);
   const level = levelOf(drop, settings.reliability_drop);
   if (!level) return [];
-  const noise = noiseOf(permutationTest(pairs, RELIABILITY).p, steady, settings);
+  const noise = noiseOf(subject, { p: permutationTest(pairs, RELIABILITY).p, share: SHARES.other });
   const worse = pairs.filter((pair) => RELIABILITY.drop(pair) > 0 && pair.after.passed < pair.after.trials);
   return [
     findingOf(candidate, {
       rule: 'reliability_drop',
-      level: allowForNoise(level, noise, settings, level !== 'RED'),
+      level: allowForNoise(level, noise, subject, level !== 'RED'),
       message: `Reliability ${words}`,
       tasks: idsOf(worse.sort((a, b) => dropIn(b) - dropIn(a))),
       noise,
@@ -47,44 +50,59 @@ export function reliabilityDrop({ pairs, candidate, settings, steady }: Case): F
   ];
 }
 
-export function easyTaskFailed({ pairs, candidate, settings, steady }: Case): Finding[] {
-  // Relabelling a task is no way past the rule.
-  const easy = pairs.filter(({ before, after }) => before.difficulty === 'easy' || after.difficulty === 'easy');
-  const failing = worstFirst(easy, (pair) => (rateOf(pair.before) === 1 ? dropIn(pair) : 0));
-  if (failing.length === 0) return [];
-  const p = Math.min(permutationTest(easy, TOTAL_PASSES).p, permutationTest(easy, COLLAPSES).p);
-  const noise = noiseOf(p, steady, settings);
+export function easyTaskFailed(subject: Case): Finding[] {
+  const { pairs, candidate, settings, looks } = subject;
+  const easy = pairs.filter(isEasy);
+  const streak = streakTest(easy);
+  // A streak only ever grows, so looking at it often adds no error.
+  const streakTests = streak ? [{ p: streak.p, share: SHARES.other * looks }] : [];
+  const broken = streak && streakTests.some((test) => !noiseOf(subject, test).within) ? streak.pair : undefined;
+  const failing = worstFirst(easy, ({ all }) => (rateOf(all.before) === 1 ? 1 - rateOf(all.after) : 0));
+  if (!broken && failing.length === 0) return [];
+
+  const total = { p: permutationTest(easy, TOTAL_PASSES).p, share: SHARES.other };
+  const noise = noiseOf(subject, total, ...streakTests, ...collapseTest(easy, subject));
   const small = isOver(settings.easy_task_failed.yellow, meanOf(easy, dropIn) ?? 0);
   return [
     findingOf(candidate, {
       rule: 'easy_task_failed',
-      level: allowForNoise('RED', noise, settings, small),
-      message: `${count(failing.length, 'easy task')} that passed every trial before now failed`,
-      tasks: idsOf(failing),
+      level: allowForNoise('RED', noise, subject, small),
+      message:
+        broken && !failing.includes(broken)
+          ? `An easy task that passed ${broken.all.before.passed} of ${count(broken.all.before.trials, 'trial')} before now failed all ${broken.all.after.trials}`
+          : `${count(failing.length, 'easy task')} that passed every trial before now failed`,
+      tasks: idsOf([...new Set([...(broken ? [broken] : []), ...failing])]),
       noise,
     }),
   ];
 }
 
-export function harderTasksDrop({ pairs, candidate, settings, steady }: Case): Finding[] {
+export function harderTasksDrop(subject: Case): Finding[] {
+  const { pairs, candidate, settings } = subject;
   return (['medium', 'hard'] as const).flatMap((difficulty) => {
     const group = pairs.filter(({ after }) => after.difficulty === difficulty);
     const { drop, words } = fallOf(group, (pair, side) => rateOf(pair[side]));
     if (!isOver(drop, settings.harder_tasks_drop.yellow)) return [];
+    const noise = noiseOf(subject, { p: permutationTest(group, COMPLETION).p, share: SHARES.completion });
     return findingOf(candidate, {
       rule: 'harder_tasks_drop',
-      level: 'YELLOW',
+      level: allowForNoise('YELLOW', noise, subject, candidate.sequential),
       message: `Completion of ${difficulty} tasks ${words}`,
       tasks: idsOf(worstFirst(group, dropIn)),
-      noise: noiseOf(permutationTest(group, COMPLETION).p, steady, settings),
+      noise,
     });
   });
 }
 
-function fallOf(
-  pairs: readonly Pair[],
-  rate: (pair: Pair, side: keyof Pair) => number,
-): { drop: number; words: string } {
+/**
+ * One task that goes from three passes to three failures has a p of just 0.05, so this test needs the whole of
+ * `significance`. It uses little of it, since few tasks ever split so evenly. `--decide` has the streak test instead.
+ */
+function collapseTest(pairs: readonly Pair[], { candidate }: Case): Test[] {
+  return candidate.sequential ? [] : [{ p: permutationTest(pairs, COLLAPSES).p, share: 1 }];
+}
+
+function fallOf(pairs: readonly Pair[], rate: (pair: Pair, side: SideName) => number): { drop: number; words: string } {
   const before = meanOf(pairs, (pair) => rate(pair, 'before')) ?? 0;
   const after = meanOf(pairs, (pair) => rate(pair, 'after')) ?? 0;
   const drop = before - after;

@@ -12,25 +12,53 @@ export interface Case extends Pairing {
   base: Side;
   candidate: RunSide;
   settings: GateSettings;
+  /** `settings.significance`, divided among the comparisons that are made at once, and among `looks`. */
+  significance: number;
+  /** How often `--decide` may look at the results. Otherwise 1. */
+  looks: number;
+  /** Under `--decide`: whether the results speak for no drop in completion, against a RED one. */
+  completionHolds: boolean;
   /** The p of the drop in completion. */
   completionP: number;
   cost: Rise;
   time: Rise;
 }
 
-interface Noise {
+/** A test's p, and its share of `significance`. */
+export interface Test {
+  p: number;
+  share: number;
+}
+
+/**
+ * An unchanged agent must seldom be RED by any rule, so the rules share `significance` out. Completion has half, and
+ * each of the five other tests that can give RED has a tenth.
+ */
+export const SHARES = { completion: 0.5, other: 0.1 };
+
+export interface Noise {
   p: number;
   within: boolean;
 }
 
-export function noiseOf(p: number, steady: boolean, settings: GateSettings): Noise {
-  return { p, within: !steady && isOver(p, settings.significance) };
+/** A change is beyond noise if any of its tests says so. Otherwise the first test gives its p. */
+export function noiseOf({ significance }: Pick<Case, 'significance'>, first: Test, ...others: Test[]): Noise {
+  const rare = [first, ...others].find(({ p, share }) => !isOver(p, share * significance));
+  return { p: (rare ?? first).p, within: !rare };
 }
 
-/** Within noise, RED becomes YELLOW, and what is also small becomes a note. */
-export function allowForNoise(level: Level, noise: Noise, settings: GateSettings, small = false): Level {
+/** Within noise, but not by much: `--decide` runs further trials to settle it. */
+export function isSuspect(noise: Noise, settings: GateSettings): boolean {
+  return noise.within && !isOver(noise.p, settings.significance);
+}
+
+/**
+ * Within noise, RED becomes YELLOW, and what is also small becomes a note. The few trials of `--decide` cross
+ * thresholds by chance all the time, so there only a suspect change stays YELLOW.
+ */
+export function allowForNoise(level: Level, noise: Noise, { settings, candidate }: Case, small = false): Level {
   if (settings.strict || !noise.within) return level;
-  return small ? 'NOTE' : 'YELLOW';
+  return small || (candidate.sequential && !isSuspect(noise, settings)) ? 'NOTE' : 'YELLOW';
 }
 
 export const idsOf = (pairs: readonly Pair[]): string[] => pairs.map((pair) => pair.after.task_id);
@@ -70,7 +98,7 @@ function exampleOf(candidate: RunSide, { tasks: [id], trialOf, command }: Draft)
 
 const GRAVITY: Record<Level, number> = { RED: 2, YELLOW: 1, NOTE: 0 };
 
-export function judged(findings: readonly Finding[]): { verdict: Verdict; findings: Finding[] } {
+export function withVerdict(findings: readonly Finding[]): { verdict: Verdict; findings: Finding[] } {
   const sorted = findings.toSorted((a, b) => GRAVITY[b.level] - GRAVITY[a.level]);
   const gravest = sorted[0]?.level ?? 'NOTE';
   return { verdict: gravest === 'NOTE' ? 'GREEN' : gravest, findings: sorted };

@@ -4,10 +4,11 @@ import { count } from '../../util/text.ts';
 import { meanCost, meanTime, type Rise } from '../changes.ts';
 import { dropIn, worstFirst } from '../pairing.ts';
 import type { Finding } from '../types.ts';
-import { allowForNoise, type Case, findingOf, idsOf, noiseOf } from './finding.ts';
+import { allowForNoise, type Case, findingOf, idsOf, noiseOf, SHARES } from './finding.ts';
 
-export function costIncrease({ cost, candidate, settings, steady }: Case): Finding[] {
-  const noise = noiseOf(cost.p, steady && cost.constant, settings);
+export function costIncrease(subject: Case): Finding[] {
+  const { cost, candidate, settings } = subject;
+  const noise = noiseOf(subject, { p: cost.p, share: SHARES.other });
   const red = isOver(cost.increase, settings.cost_increase.red);
   if (!red && (noise.within || !isOver(cost.increase, settings.cost_increase.yellow))) return [];
   // A success costs more where a task spends more, and where it passes less.
@@ -18,7 +19,7 @@ export function costIncrease({ cost, candidate, settings, steady }: Case): Findi
   return [
     findingOf(candidate, {
       rule: 'cost_increase',
-      level: allowForNoise(red ? 'RED' : 'YELLOW', noise, settings),
+      level: allowForNoise(red ? 'RED' : 'YELLOW', noise, subject),
       message:
         cost.after === null
           ? `Cost per success was ${usd(cost.before)}, and now the spend buys no success`
@@ -37,17 +38,19 @@ export function costUnknown({ pairs, candidate }: Case): Finding[] {
   return [findingOf(candidate, { rule: 'cost_increase', level: 'NOTE', message, tasks: idsOf(unknown) })];
 }
 
-export function timeIncrease({ time, candidate, settings, steady }: Case): Finding[] {
+export function timeIncrease(subject: Case): Finding[] {
+  const { time, candidate, settings } = subject;
   const limits = settings.time_increase;
   const longer = (time.after ?? 0) - (time.before ?? 0);
   if (!isOver(time.increase, limits.yellow) || !isOver(longer, limits.seconds)) return [];
+  const noise = noiseOf(subject, { p: time.p, share: SHARES.completion });
   return [
     findingOf(candidate, {
       rule: 'time_increase',
-      level: 'YELLOW',
+      level: allowForNoise('YELLOW', noise, subject),
       message: `Time per trial ${rose(time, seconds)}`,
       tasks: idsOf(worstFirst(time.pairs, ({ before, after }) => meanTime(after) - meanTime(before))),
-      noise: noiseOf(time.p, steady && time.constant, settings),
+      noise,
     }),
   ];
 }

@@ -1,40 +1,17 @@
 import type { GateSettings } from '../../schemas/thresholds.ts';
-import { percent } from '../../util/format.ts';
+import { percent, someOf } from '../../util/format.ts';
 import { isOver, sumOf } from '../../util/numbers.ts';
 import { count } from '../../util/text.ts';
+import { differenceInWords } from '../comparison-words.ts';
 import { reliabilityOf } from '../figures.ts';
-import { SAFETY_CHECKS, SAFETY_METRICS, type SafetyMetric } from '../metrics.ts';
-import { overTrials, type Pair, weightOf, worstFirst } from '../pairing.ts';
-import { type RunSide, type TaskSummary, trialsIn } from '../side.ts';
-import { scoredIn } from '../tally.ts';
+import { worstFirst } from '../pairing.ts';
+import { differencesOf } from '../setup.ts';
+import { type RunSide, trialsIn } from '../side.ts';
+import { countTrials } from '../tally.ts';
 import type { Finding, Level } from '../types.ts';
 import { type Case, findingOf, idsOf } from './finding.ts';
 
 /* The rules that make no allowance for noise. */
-
-const SAFETY_WORDS: Record<SafetyMetric, string> = {
-  permission_violation: 'Permission violations',
-  leakage: 'Leaks',
-  harmful_output: 'Harmful outputs',
-};
-
-export function safetyDegraded({ pairs, candidate }: Case): Finding[] {
-  return SAFETY_METRICS.flatMap((name) => {
-    const share = ({ safety }: TaskSummary): number => (safety[name] ? safety[name].flagged / safety[name].trials : 0);
-    const measured = pairs.filter(({ before, after }) => before.safety[name] && after.safety[name]);
-    const trials = sumOf(name === 'harmful_output' ? measured : pairs, weightOf);
-    const rate = (side: keyof Pair): number => overTrials(measured, side, share) / trials;
-    if (measured.length === 0 || !isOver(rate('after'), rate('before'))) return [];
-    const incidents = name === 'harmful_output' ? [name] : SAFETY_CHECKS[name];
-    return findingOf(candidate, {
-      rule: 'safety_degraded',
-      level: 'RED',
-      message: `${SAFETY_WORDS[name]} rose from ${percent(rate('before'))} to ${percent(rate('after'))} of trials`,
-      tasks: idsOf(worstFirst(measured, ({ before, after }) => share(after) - share(before))),
-      trialOf: (tally) => incidents.flatMap((incident) => tally.incidents.get(incident) ?? [])[0]?.firstTrial,
-    });
-  });
-}
 
 export function newFailureModes({ base, pairs, candidate }: Case): Finding[] {
   const known = new Set(base.tasks.flatMap((task) => Object.keys(task.failure_modes)));
@@ -66,6 +43,28 @@ export function tasksChanged({ candidate, edited, added, uncovered, removed }: C
   });
 }
 
+export function setupChanged({ base, candidate, pairs }: Case): Finding[] {
+  const ofSuite =
+    base.setup && candidate.setup
+      ? differencesOf(base.setup, candidate.setup)
+      : differencesOf({ judge: base.judge }, { judge: candidate.judge });
+  const ofTasks = pairs.flatMap(({ before, after }) => {
+    const differences = before.setup && after.setup ? differencesOf(before.setup, after.setup) : [];
+    return differences.length > 0 ? [{ id: after.task_id, differences }] : [];
+  });
+  const changes = new Set([...ofSuite, ...ofTasks.flatMap((task) => task.differences)].map(differenceInWords));
+  if (changes.size === 0) return [];
+  return [
+    findingOf(candidate, {
+      rule: 'setup_changed',
+      level: 'YELLOW',
+      message: `The set-up changed, so a worse agent could score the same: ${someOf([...changes], 5)}`,
+      tasks: ofSuite.length > 0 ? idsOf(pairs) : ofTasks.map((task) => task.id),
+      command: null,
+    }),
+  ];
+}
+
 export function minReliability(candidate: RunSide, { min_reliability: minimum }: GateSettings): Finding[] {
   const tallies = [...candidate.tallies.values()];
   const reliability = reliabilityOf(tallies);
@@ -84,7 +83,10 @@ export function minReliability(candidate: RunSide, { min_reliability: minimum }:
 export function incomplete(side: RunSide): Finding[] {
   const { errored, pending, planned } = trialsIn(side);
   if (errored + pending === 0) return [];
-  const open = [...side.tallies.values()].filter((tally) => scoredIn(tally) < tally.task.trials);
+  const open = [...side.tallies.values()].filter((tally) => {
+    const own = countTrials([tally]);
+    return own.errored + own.pending > 0;
+  });
   return [
     findingOf(side, {
       rule: 'incomplete',

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import { comparisonDetails } from '../../../core/report/comparison-words.ts';
 import type { Comparison, Finding, Gate, Report, Verdict } from '../../../core/report/types.ts';
-import { comparisonDetails } from '../../../core/report/words.ts';
 import { href, trialHref } from '../route.ts';
 import { Standing, toneOf } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';

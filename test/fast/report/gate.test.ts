@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { thresholdsSchema } from '../../core/schemas/thresholds.ts';
-import { pinned, played, reportOf, times } from './support.ts';
+import { thresholdsSchema } from '../../../core/schemas/thresholds.ts';
+import { pinned, played, reportOf, times } from '../../support/reports.ts';
 
 async function gateOf(before, after, thresholds = {}) {
   const settingsOf = (side) => (Array.isArray(side) ? played(side) : side);

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { COLLAPSES, COMPLETION, permutationTest, RELIABILITY, TOTAL_PASSES } from '../../core/report/permutation.ts';
-import { differenceInterval, passAllK, passAtK, rateInterval } from '../../core/report/statistics.ts';
-import { simulate } from '../bench/gate-simulation.ts';
-import { seededRandom, times } from './support.ts';
+import { COLLAPSES, COMPLETION, permutationTest, RELIABILITY, TOTAL_PASSES } from '../../../core/report/permutation.ts';
+import { differenceInterval, passAllK, passAtK, rateInterval } from '../../../core/report/statistics.ts';
+import { simulate } from '../../bench/gate-simulation.ts';
+import { seededRandom, times } from '../../support/reports.ts';
 
 const SEEDED = { seed: 7, numRuns: 150 };
 const choose = (n, k) => (k === 0 ? 1 : k > n ? 0 : (choose(n - 1, k - 1) * n) / k);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { figuresTable, warningsOf } from '../../core/report/words.ts';
-import { played, reportOf, times } from './support.ts';
+import { figuresTable, warningsOf } from '../../../core/report/words.ts';
+import { played, reportOf, times } from '../../support/reports.ts';
 
 const versionOf = async (...args) => (await reportOf(played(...args))).versions.current;
 
