@@ -10,7 +10,7 @@ import { folderOf } from '../support/cli.ts';
 test('waiters go one at a time, and only once the holder has been killed', async () => {
   const lock = join(folderOf(), 'lock');
   const script = `
-    const { withLock } = await import('./sandbox/machine/lock.ts');
+    const { withLock } = await import('./core/machine/lock.ts');
     await withLock(process.argv[1], () => new Promise(() => setInterval(() => console.log('holding'), 100)));`;
   const args = ['--import=tsx', '--input-type=module', '--eval', script, lock];
   const holder = spawn(process.execPath, args, { cwd: packagePath('.') });
