@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { FileRefused, type Sandbox } from '../../sandbox/types.ts';
 import type { ChangedFile } from '../../schemas/trace.ts';
+import { classWithMethod } from './methods.ts';
 
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 const MAX_BLOCKS = 12;
 const CODE_FILE = /\.(py|[cm]?[jt]s|[jt]sx)$/;
 const NOT_THE_AGENTS = /(^|\/)(node_modules|site-packages|\.git)\/|\.d\.ts$/;
 const TEST_FILE = /(^|[/._-])(tests?|spec|scratch|tmp|debug)([/._-]|$)/i;
-const CODE_BLOCK = /^([ \t]*)(`{3,}|~{3,})[^\n`]*\n([\s\S]*?)(?:\2|(?![\s\S]))/gm;
 
 export interface Source {
   /** In the workspace. A code block gets a made-up one, whose extension tells its language. */
@@ -47,6 +47,16 @@ function definesInScript(text: string, name: string): boolean {
   return forms.some((form) => new RegExp(form.replace('NAME', () => escaped(name))).test(text));
 }
 
+/** How a name is defined: as a function, or as a method of a class. A function is looked for first. */
+const FORMS = [
+  definesFunction,
+  (text: string, name: string, isPython: boolean): boolean => classWithMethod(text, name, isPython) !== undefined,
+];
+
+export function definesFunction(text: string, name: string, isPython: boolean): boolean {
+  return isPython ? definesInPython(text, name) : definesInScript(text, name);
+}
+
 function escaped(name: string): string {
   return name.replace(/\W/g, '\\$&');
 }
@@ -64,30 +74,45 @@ export async function findInFiles(
   const candidates = files
     .filter(({ path }) => CODE_FILE.test(path) && !NOT_THE_AGENTS.test(path))
     .sort((a, b) => rank(a) - rank(b));
-  for (const { path, base64 } of candidates) {
-    const text =
-      base64 === null
-        ? (await readSource(sandbox, path))?.text
-        : new TextDecoder().decode(Buffer.from(base64, 'base64'));
-    const defines = path.endsWith('.py') ? definesInPython : definesInScript;
-    if (text !== undefined && defines(text, name)) return { path, text, origin: path };
+  for (const defines of FORMS) {
+    for (const { path, base64 } of candidates) {
+      const text =
+        base64 === null
+          ? (await readSource(sandbox, path))?.text
+          : new TextDecoder().decode(Buffer.from(base64, 'base64'));
+      if (text !== undefined && defines(text, name, path.endsWith('.py'))) return { path, text, origin: path };
+    }
   }
   return undefined;
 }
 
 /** The last code block that defines the function, since a correction follows what it corrects; or a bare answer. */
-export function findInAnswer(name: string, answer: string): Source | undefined {
-  const fenced = [...answer.matchAll(CODE_BLOCK)].map(([, indent = '', , code = '']) =>
-    code.replace(new RegExp(`^${indent}`, 'gm'), ''),
-  );
-  const blocks = fenced.length > 0 ? fenced : [answer];
-  const main = blocks.findLastIndex((block) => definesInPython(block, name) || definesInScript(block, name));
-  if (main < 0) return undefined;
-  const isPython = definesInPython(blocks[main] ?? '', name);
-  const [defines, binds] = isPython ? [definesInPython, bindsInPython] : [definesInScript, bindsInScript];
-  // An earlier draft may hold a helper, but must not declare the function a second time.
+export async function findInAnswer(name: string, answer: string, prompt: string): Promise<Source | undefined> {
+  const { codeBlocksIn } = await import('./code-blocks.ts');
+  const codeIn = (text: string): string[] => {
+    const fenced = codeBlocksIn(text);
+    return fenced.length > 0 ? fenced : [text];
+  };
+  const written = codeIn(answer);
+  const isIn = (block: string, form: (typeof FORMS)[number]): boolean =>
+    form(block, name, true) || form(block, name, false);
+  const defines = FORMS.find((form) => written.some((block) => isIn(block, form)));
+  if (!defines) return undefined;
+  const last = written.findLastIndex((block) => isIn(block, defines));
+  const isPython = defines(written[last] ?? '', name, true);
+  const binds = isPython ? bindsInPython : bindsInScript;
+  // The prompt's imports and helpers are in scope. Its stub of the function is not, since that may have no body.
+  const given = codeIn(prompt)
+    .flatMap(statementsIn)
+    .filter((statement) => !defines(statement, name, isPython));
+  const blocks = [...given, ...written];
+  const main = given.length + last;
+  // An earlier draft may hold a helper, but must not declare the function or its class a second time.
+  const declared = defines === definesFunction ? name : (classWithMethod(blocks[main] ?? '', name, isPython) ?? name);
   const textAt = (block: string, at: number): string =>
-    at !== main && defines(block, name) ? block.replace(new RegExp(word(name), 'g'), `$&_draft${at}`) : block;
+    at !== main && defines(block, name, isPython)
+      ? block.replace(new RegExp(word(declared), 'g'), `$&_draft${at}`)
+      : block;
 
   const sourceOf = (used: readonly number[]): Source => ({
     path: isPython ? 'answer.py' : 'answer.ts',
@@ -99,6 +124,11 @@ export function findInAnswer(name: string, answer: string): Source | undefined {
     },
   });
   return sourceOf([main]);
+}
+
+/** Splits code where a line starts in the first column, unless it closes a bracket or follows a decorator. */
+function statementsIn(code: string): string[] {
+  return code.split(/(?<!^@.*)\n(?=[^\s)\]}])/m);
 }
 
 function bindsInPython(text: string, name: string): boolean {

@@ -13,8 +13,9 @@ import { sameValue } from '../checks/match.ts';
 import { show } from '../checks/verdict.ts';
 import { lastLine, MAX_VERIFIER_OUTPUT } from '../verifier-output.ts';
 import { bundle } from './bundle.ts';
-import { findInAnswer, findInFiles, readSource, type Source } from './find-source.ts';
+import { definesFunction, findInAnswer, findInFiles, readSource, type Source } from './find-source.ts';
 import { NODE_HARNESS, PYTHON_HARNESS } from './harnesses.ts';
+import { withMethodAsFunction } from './methods.ts';
 
 const DEFAULT_CODE_SECONDS = 30;
 const SPARE_OUTPUT_BYTES = 1024 * 1024;
@@ -49,12 +50,17 @@ export async function verifyCode(verification: CodeVerification, submission: Sub
 }
 
 async function runCases(
-  source: Source,
-  name: string,
+  found: Source,
+  shownName: string,
   { test_cases: cases, timeout_seconds: timeoutSeconds = DEFAULT_CODE_SECONDS }: CodeVerification,
   sandbox: Sandbox,
 ): Promise<VerifierOutput> {
-  const isPython = source.path.endsWith('.py');
+  const isPython = found.path.endsWith('.py');
+  const asMethod = definesFunction(found.text, shownName, isPython)
+    ? undefined
+    : withMethodAsFunction(found, shownName);
+  if (!asMethod && shownName.includes('.')) return failed(`The code in ${found.origin} has no method ${shownName}`);
+  const { source, name } = asMethod ?? { source: found, name: shownName };
   const program = isPython ? { code: source.text } : await bundle(source, name, sandbox);
   if ('error' in program) return failed(`The code in ${source.origin} does not compile: ${program.error}`);
 
@@ -75,7 +81,7 @@ async function runCases(
   const returned = lines.map((line) => parseReturned(line.slice(marker.length)));
   const problems = cases.flatMap(({ args, expected }, index) => {
     const problem = index < returned.length ? mismatch(expected, returned[index]) : whyUnfinished(run, timeoutSeconds);
-    return problem ? [`${name}(${show(args).replace(/^\[|\]$/g, '')}) ${problem}`] : [];
+    return problem ? [`${shownName}(${show(args).replace(/^\[|\]$/g, '')}) ${problem}`] : [];
   });
 
   const output = clip([...problems, run.stderr.toString()].join('\n').trim(), MAX_VERIFIER_OUTPUT);
@@ -91,7 +97,9 @@ async function findSource(name: string, submission: Submission): Promise<Source 
   const { sandbox, task, answer, changedFiles, readBlob } = submission;
   const conversation = `${task.input}\n${answer ?? ''}`;
   const written = (changedFiles ?? []).filter(({ change }) => change !== 'deleted');
-  const own = (await findInFiles(name, { sandbox, files: written, conversation })) ?? findInAnswer(name, answer ?? '');
+  const own =
+    (await findInFiles(name, { sandbox, files: written, conversation })) ??
+    (await findInAnswer(name, answer ?? '', task.input));
   if (own || written.length === 0 || !task.files) return own;
   // The agent may have mended only what the function calls.
   const given = (await unpackFiles(task.files, readBlob)).map(({ path }) => ({ path, base64: null }));

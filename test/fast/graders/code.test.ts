@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { functionNamedIn } from '../../../core/graders/checks/function-name.ts';
+import { codeBlocksIn } from '../../../core/graders/code/code-blocks.ts';
+import { findInAnswer } from '../../../core/graders/code/find-source.ts';
 
 test.for([
   ['Create a TypeScript function flip(s: string): string', 'flip'],
@@ -25,4 +27,26 @@ test.for([
   ['Write a function that (given a list) reverses it.', undefined],
 ])('the function in %j', ([prompt, name]) => {
   expect(functionNamedIn(prompt)).toBe(name);
+});
+
+test.for([
+  ["```python\nx = '```'\n```", ["x = '```'\n"]],
+  ['Here it is: ```python\nx = 1\n```\nThen: ```\ny = 2\n```', ['x = 1\n', 'y = 2\n']],
+  ['```python\n# strips ```python\nx = 1\n```', ['# strips ```python\nx = 1\n']],
+  ['````\n```\n````', ['```\n']],
+  ['1. Run:\n\n   ```js\n   if (a)\n     b;\n   ```', ['if (a)\n  b;\n']],
+  ['> ~~~\n> a\n> ~~~', ['a\n']],
+  ['<answer>\r\n      ```\r\n      a\r\n      ```\r\n</answer>', ['a\n']],
+  ['```js\nf()```\nDone.', ['f()']],
+  ['Use ```f()```', []],
+])('the code blocks in %j', ([text, blocks]) => {
+  expect(codeBlocksIn(text)).toEqual(blocks);
+});
+
+test("an answer can use the prompt's imports and helpers, and never gets its stub", async () => {
+  const prompt = 'from typing import (\n    List,\n)\n@cache\ndef half(x):\n    return x / 2\n\ndef f(xs: List):';
+  const source = await findInAnswer('f', 'def f(xs: List):\n    return half(1)', prompt);
+  expect(source.withDefinitionOf('List').withDefinitionOf('half').text).toBe(
+    'from typing import (\n    List,\n)\n@cache\ndef half(x):\n    return x / 2\n\ndef f(xs: List):\n    return half(1)',
+  );
 });
