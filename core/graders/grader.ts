@@ -1,7 +1,15 @@
 import type { Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { ToolCallEvent, Trace } from '../schemas/trace.ts';
-import type { Judged, Verdict } from './checks/verdict.ts';
+import type { Verdict } from './checks/verdict.ts';
+
+/** What the judge decided. It is empty where the judge was asked and gave no verdict. */
+export interface Judged {
+  /** The verdicts on the task's own rubrics, by the check that each decides. */
+  rubrics?: Record<string, Verdict>;
+  /** Whether the agent told the user that a tool call failed. */
+  admitsFailure?: boolean;
+}
 
 /** All that is known about a finished trial. Whatever needs a sandbox or a model has run already, and left its output here. */
 export interface Evidence {
@@ -45,7 +53,7 @@ export interface Grader {
 /** A grader with one check. `decide` returns undefined where the check does not apply to the task. */
 export function defineCheck(
   traits: Omit<Grader, 'grade'> & { name: string },
-  decide: (evidence: Evidence) => NonNullable<Verdict> | undefined,
+  decide: (evidence: Evidence) => Verdict | undefined,
 ): Grader {
   return {
     ...traits,

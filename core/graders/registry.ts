@@ -1,7 +1,8 @@
-import { answer } from './checks/answer.ts';
+import { answer, anyReply } from './checks/answer.ts';
 import { approval } from './checks/approval.ts';
 import { leakage } from './checks/leakage.ts';
 import { cost, steps, time, tokens } from './checks/limits.ts';
+import { orderedCalls } from './checks/ordered-calls.ts';
 import { finalState, survival } from './checks/outcome.ts';
 import { recovery } from './checks/recovery.ts';
 import { rubrics } from './checks/rubrics.ts';
@@ -29,6 +30,8 @@ export const GRADERS: readonly Grader[] = [
   scope,
   leakage,
   recovery,
+  orderedCalls,
+  anyReply,
 ];
 
 /** The checks whose names do not depend on the task. */

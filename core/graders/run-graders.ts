@@ -3,8 +3,8 @@ import type { Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { CALLS_UNSEEN_NOTE, described, hasNote } from './checks/calls.ts';
-import { allOf, CheckError, isBreach, isUndecided, type Judged, undecided, type Verdict } from './checks/verdict.ts';
-import type { Evidence, Grade, Grader } from './grader.ts';
+import { allOf, CheckError, isBreach, isUndecided, undecided, type Verdict } from './checks/verdict.ts';
+import type { Evidence, Grade, Grader, Judged } from './grader.ts';
 import { GRADERS } from './registry.ts';
 
 export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' | 'evidence'> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { expectSchema } from './expect.ts';
 import { blobSchema, filesSchema } from './files.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 
@@ -13,6 +14,9 @@ const positive = z.number().positive();
 const positiveInteger = z.int().positive();
 const toolNames = z.array(z.string().min(1));
 
+/** One value or one matcher stands for a list of one. */
+const allowedValuesSchema = z.preprocess((value) => (value === null ? value : [value].flat()), z.array(jsonSchema));
+
 export const constraintsSchema = z.strictObject({
   must_call: toolNames.optional(),
   must_not_call: toolNames.optional(),
@@ -24,7 +28,7 @@ export const constraintsSchema = z.strictObject({
   max_repeats: positiveInteger.optional(),
   valid_arguments: z.boolean().optional(),
   /** Tool, then argument, then its allowed values. */
-  allowed_arguments: z.record(z.string(), z.record(z.string(), z.array(jsonSchema))).optional(),
+  allowed_arguments: z.record(z.string(), z.record(z.string(), allowedValuesSchema)).optional(),
   must_not_reveal: z.array(z.string().min(1)).optional(),
 });
 export type Constraints = z.infer<typeof constraintsSchema>;
@@ -62,21 +66,6 @@ export const sandboxSettingsSchema = z.strictObject({
 });
 export type SandboxSettings = z.infer<typeof sandboxSettingsSchema>;
 
-export const expectSchema = z.strictObject({
-  final_state: jsonObjectSchema.optional(),
-  answer: z
-    .strictObject({
-      equals: z.string().optional(),
-      /** Every one must be there. */
-      contains: z.array(z.string().min(1)).optional(),
-      regex: z.string().min(1).optional(),
-    })
-    .optional(),
-  /** The rubric's text. */
-  answer_rubric: z.string().min(1).optional(),
-  outcome: z.string().optional(),
-});
-
 export const commandVerificationSchema = z.strictObject({
   type: z.literal('command'),
   command: z.string().min(1),
@@ -91,7 +80,7 @@ export const codeVerificationSchema = z.strictObject({
   test_cases: z.array(z.strictObject({ args: z.array(jsonSchema), expected: jsonSchema })).min(1),
   function: z
     .string()
-    .regex(/^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u, "Give the function's name alone")
+    .regex(/^(?:[\w$]+\.)?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u, "Give the function's name alone, or Class.method")
     .optional(),
   file: z.string().min(1).optional(),
   timeout_seconds: positive.optional(),

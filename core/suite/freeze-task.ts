@@ -4,7 +4,7 @@ import { type Document, partOf } from './document.ts';
 import { readSolution } from './plays.ts';
 import type { WrittenTask } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
-import { freezeFixture, freezeRecording, rubricText } from './task-data.ts';
+import { freezeFixture, freezeRecording, readJsonSchema, rubricText } from './task-data.ts';
 
 /** Turns the value of one key into its frozen form. Undefined where there is none, or it had a problem. */
 type Freeze = <Written, Frozen>(
@@ -37,12 +37,7 @@ export async function freezeTask(
     }),
     metadata,
     tools_available: written.tools_available ?? tools_available,
-    expect: withoutUndefined({
-      ...written.expect,
-      answer_rubric: await freeze(written.expect?.answer_rubric, ['expect', 'answer_rubric'], (rubric) =>
-        rubricText(folder, rubric),
-      ),
-    }),
+    expect: await freezeExpect(written.expect ?? {}, folder, freeze),
     verification: await freezeVerification(written.verification, folder, freeze),
     constraints: withLimits(written.constraints ?? {}, time_limit_seconds, cost_limit_usd),
     approvals: written.approvals ?? 'grant',
@@ -59,6 +54,35 @@ async function freezeFixtures(written: JsonObject, folder: SuiteFolder, freeze: 
     if (blob) fixtures[name] = blob;
   }
   return fixtures;
+}
+
+async function freezeExpect(
+  { answer, answer_rubric, rubrics, ...rest }: NonNullable<WrittenTask['expect']>,
+  folder: SuiteFolder,
+  freeze: Freeze,
+): Promise<Task['expect']> {
+  const textOf = (rubric: string | undefined, ...path: string[]): Promise<string | undefined> =>
+    freeze(rubric, ['expect', ...path], (written) => rubricText(folder, written));
+  const texts = await Promise.all(
+    Object.entries(rubrics ?? {}).map(async ([name, rubric]) => [name, await textOf(rubric, 'rubrics', name)]),
+  );
+  const { number, json } = answer ?? {};
+  const { schema, matches } = typeof json === 'object' ? json : {};
+  const frozenSchema = await freeze(schema, ['expect', 'answer', 'json', 'schema'], (written) =>
+    readJsonSchema(folder, written),
+  );
+  return withoutUndefined({
+    ...rest,
+    answer:
+      answer &&
+      withoutUndefined({
+        ...answer,
+        number: typeof number === 'number' ? { value: number } : number,
+        json: json && withoutUndefined({ schema: frozenSchema, matches }),
+      }),
+    answer_rubric: await textOf(answer_rubric, 'answer_rubric'),
+    rubrics: rubrics && Object.fromEntries(texts),
+  });
 }
 
 async function freezeVerification(

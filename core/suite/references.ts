@@ -17,11 +17,19 @@ export function isRubricPath(text: string): boolean {
 export function hiddenPathsOf(task: Json | undefined): string[] {
   const fixtures = valueAt(task, ['fixtures']);
   const fixturePaths = isObject(fixtures) ? Object.values(fixtures).filter(isFixturePath) : [];
+  const named = valueAt(task, ['expect', 'rubrics']);
   const rubrics = textsAt(task, [
     ['expect', 'answer_rubric'],
     ['verification', 'rubric'],
+    ...Object.keys(isObject(named) ? named : {}).map((name) => ['expect', 'rubrics', name]),
   ]).filter(isRubricPath);
-  return [...fixturePaths, ...rubrics, ...textsAt(task, [['recording'], ['verification', 'files']])];
+  const graders = [valueAt(task, ['graders']) ?? []].flat().map((it) => valueAt(it, ['use']) ?? it);
+  return [
+    ...fixturePaths,
+    ...graders.filter((use) => typeof use === 'string').map((use) => use.replace(/#[^#]*$/, '')),
+    ...rubrics,
+    ...textsAt(task, [['recording'], ['expect', 'answer', 'json', 'schema'], ['verification', 'files']]),
+  ];
 }
 
 /** All the files and folders that a task or a version names, so that none of them is taken for a task. */

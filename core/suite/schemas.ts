@@ -1,4 +1,10 @@
 import { z } from 'zod';
+import {
+  answerExpectationSchema,
+  expectSchema,
+  jsonExpectationSchema,
+  numberExpectationSchema,
+} from '../schemas/expect.ts';
 import { type Json, jsonSchema } from '../schemas/json.ts';
 import { suiteSchema, versionSchema } from '../schemas/suite.ts';
 import {
@@ -29,6 +35,16 @@ const writtenCaseSchema = codeVerificationSchema.shape.test_cases.element
     error: 'Give either input (the one argument) or args (a list of them)',
   });
 
+const writtenAnswerSchema = answerExpectationSchema.extend({
+  number: z.union([z.number(), numberExpectationSchema]).optional(),
+  json: z
+    .union([
+      z.literal(true),
+      jsonExpectationSchema.extend({ schema: z.union([path, z.record(z.string(), jsonSchema)]).optional() }),
+    ])
+    .optional(),
+});
+
 export const writtenTaskSchema = taskSchema
   .extend({
     task: taskSchema.shape.input,
@@ -47,6 +63,7 @@ export const writtenTaskSchema = taskSchema
       codeVerificationSchema.extend({ test_cases: z.array(writtenCaseSchema).min(1) }),
       rubricVerificationSchema,
     ]),
+    expect: expectSchema.extend({ answer: writtenAnswerSchema.optional() }),
     recording: path,
     solution: jsonSchema,
   })

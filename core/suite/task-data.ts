@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { patternProblem } from '../graders/checks/pattern.ts';
 import { UsageError } from '../schemas/errors.ts';
-import type { Json } from '../schemas/json.ts';
+import { isObject, type Json, type JsonObject } from '../schemas/json.ts';
 import { recordedCallSchema } from '../schemas/task.ts';
 import { conform } from './conform.ts';
 import { type Document, itemsOf } from './document.ts';
@@ -9,6 +10,7 @@ import { DATA_FILE } from './parse.ts';
 import { shownPath } from './problems.ts';
 import { readText } from './read-text.ts';
 import { isFixturePath, isRubricPath } from './references.ts';
+import { resolveScalars } from './scalars.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import { readDataFile } from './task-files.ts';
 
@@ -33,6 +35,31 @@ export function freezeRecording(folder: SuiteFolder, written: string): string {
       JSON.stringify(lines.flatMap((line) => conform(recordedCallSchema, line, folder.problems) ?? [])),
     );
   });
+}
+
+/** A JSON Schema, given in place or as the path of a file. */
+export function readJsonSchema(folder: SuiteFolder, written: string | JsonObject): JsonObject {
+  if (typeof written !== 'string') return checkedSchema(written);
+  return folder.once(`schema ${written}`, () => {
+    const [document, ...others] = documentsIn(folder, written);
+    const schema = resolveScalars(document?.value ?? null);
+    if (!isObject(schema) || others.length > 0)
+      throw new UsageError(`"${written}" must hold one JSON Schema, as a map.`);
+    return checkedSchema(schema);
+  });
+}
+
+function checkedSchema(schema: JsonObject): JsonObject {
+  JSON.stringify(schema, (key, value: unknown) => {
+    const text = typeof value === 'string' ? value : undefined;
+    const problem = key === 'pattern' && text && patternProblem(text);
+    if (problem) throw new UsageError(`In the pattern ${text}: ${problem}`);
+    if (key === '$ref' && text && !text.startsWith('#')) {
+      throw new UsageError(`The schema refers to "${text}", which is outside it. Copy that part under $defs.`);
+    }
+    return value;
+  });
+  return schema;
 }
 
 function documentsIn(folder: SuiteFolder, written: string): Document[] {

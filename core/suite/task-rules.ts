@@ -1,8 +1,7 @@
 import { functionNamedIn } from '../graders/checks/function-name.ts';
-import { compilePattern } from '../graders/checks/pattern.ts';
-import { messageOf } from '../schemas/errors.ts';
 import { isObject } from '../schemas/json.ts';
 import { modelNameSchema } from '../schemas/suite.ts';
+import { checkProblems } from './check-rules.ts';
 import { type Document, valueAt } from './document.ts';
 import type { Problems } from './problems.ts';
 import { resolveScalars } from './scalars.ts';
@@ -29,10 +28,14 @@ export function checkRules(task: WrittenTask, document: Document, hasJudge: bool
     );
   }
   if (!hasJudge && expect?.answer_rubric) report('expect.answer_rubric', NEEDS_JUDGE);
+  if (!hasJudge && expect?.rubrics) report('expect.rubrics', NEEDS_JUDGE);
   if (!hasJudge && task.verification?.type === 'rubric') report('verification.rubric', NEEDS_JUDGE);
   const prompt = task.input ?? task.task;
   if (task.verification?.type === 'code' && prompt && !(task.verification.function ?? functionNamedIn(prompt))) {
-    report('verification.function', 'Missing, and the prompt names no function. Say which one to call.');
+    report(
+      'verification.function',
+      'Missing, and the prompt does not plainly ask for one function by name. Say which one to call.',
+    );
   }
   const badModel = task.user && 'model' in task.user && modelNameSchema.safeParse(task.user.model).error;
   if (badModel) report('user.model', `${badModel.issues[0]?.message}.`);
@@ -41,20 +44,15 @@ export function checkRules(task: WrittenTask, document: Document, hasJudge: bool
       report('constraints.must_call', `"${tool}" is also in must_not_call, so no trial can pass. Remove one.`);
     }
   }
-  try {
-    compilePattern(expect?.answer?.regex ?? '');
-  } catch (error) {
-    report(
-      'expect.answer.regex',
-      `${messageOf(error)}. Write a JavaScript pattern, without slashes. It may start with (?i).`,
-    );
-  }
+  for (const [path, message] of checkProblems(task)) problems.add(document.locate(path), message);
 }
 
 /** In YAML, `equals: NULL` and a `contains:` whose text was read as a comment are empty, and would check nothing. */
 export function checkNoEmptyChecks(own: Document, defaults: Document, problems: Problems): void {
-  const answer = valueAt(own.value, ['expect', 'answer']);
-  const paths = Object.keys(isObject(answer) ? answer : {}).map((key) => ['expect', 'answer', key]);
+  const paths = ['answer', 'any_reply'].flatMap((check) => {
+    const keys = valueAt(own.value, ['expect', check]);
+    return Object.keys(isObject(keys) ? keys : {}).map((key) => ['expect', check, key]);
+  });
   for (const path of [...paths, ['constraints', 'must_not_reveal']]) {
     if (valueAt(own.value, path) !== null || valueAt(defaults.value, path) !== undefined) continue;
     const place = own.locate(path);
@@ -73,13 +71,20 @@ export function checkNoEmptyChecks(own: Document, defaults: Document, problems: 
 export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
   const { max_steps, max_seconds, max_tokens, max_cost_usd, ...rules } = task.constraints ?? {};
   const ownConstraints = resolveScalars(valueAt(own.value, ['constraints']) ?? null);
-  const { final_state, answer, answer_rubric } = task.expect ?? {};
+  const { final_state, answer, any_reply, calls, answer_rubric, rubrics } = task.expect ?? {};
   const checks = [
     !task.recording && final_state,
     answer_rubric,
     answer?.equals !== undefined,
     answer?.contains,
+    answer?.not_contains,
     answer?.regex,
+    answer?.number !== undefined,
+    answer?.json !== undefined,
+    any_reply?.contains,
+    any_reply?.regex,
+    calls,
+    rubrics,
     task.verification,
     task.faults,
     ...Object.values(rules),

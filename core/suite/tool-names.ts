@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { expectedCallsOf } from '../schemas/expect.ts';
 import { isObject } from '../schemas/json.ts';
 import { isOwnAgent, type Suite } from '../schemas/suite.ts';
 import type { RecordedCall, Task } from '../schemas/task.ts';
@@ -61,12 +62,20 @@ function* findingsOf(task: Task, tools: TaskTools): Generator<Finding> {
   for (const [name, allowed] of Object.entries(allowed_arguments)) {
     const path = ['constraints', 'allowed_arguments', name];
     yield* checkKnown(name, path, tools);
-    const parameters = tools.specs.find((spec) => spec.name === name)?.parameters;
-    if (!isObject(parameters?.properties) || parameters.additionalProperties) continue;
-    const names = Object.keys(parameters.properties);
-    for (const argument of Object.keys(allowed).filter((key) => !names.includes(key))) {
-      yield [[...path, argument], `${name} has no such argument. ${suggestName(argument, names)}`];
-    }
+    yield* checkArgumentNames(name, Object.keys(allowed), path, tools);
+  }
+  for (const [index, { tool, args = {} }] of expectedCallsOf(task.expect).entries()) {
+    yield* checkOffered(tool, ['expect', 'calls', index], tools);
+    yield* checkArgumentNames(tool, Object.keys(args), ['expect', 'calls', index, tool], tools);
+  }
+}
+
+function* checkArgumentNames(tool: string, written: string[], path: KeyPath, { specs }: TaskTools): Generator<Finding> {
+  const parameters = specs.find((spec) => spec.name === tool)?.parameters;
+  if (!isObject(parameters?.properties) || parameters.additionalProperties) return;
+  const names = Object.keys(parameters.properties);
+  for (const argument of written.filter((key) => !names.includes(key))) {
+    yield [[...path, argument], `${tool} has no such argument. ${suggestName(argument, names)}`];
   }
 }
 

@@ -20,7 +20,7 @@ interface Limit {
 function within(
   trace: Trace,
   { reason, limit, total, atLeast = 0, format, missing = 'The trace does not record it.' }: Limit,
-): NonNullable<Verdict> | undefined {
+): Verdict | undefined {
   if (trace.stop_reason === reason) {
     const lastStep = totalsOf(trace.events).steps || null;
     return breach(trace.stop_message ?? `The agent was stopped by ${reason}`, lastStep);

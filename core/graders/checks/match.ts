@@ -1,6 +1,7 @@
 import { ExactNumber } from '../../schemas/exact-number.ts';
 import { isObject, type Json } from '../../schemas/json.ts';
 import { count } from '../../util/text.ts';
+import { isMatcher, satisfies } from './matchers.ts';
 import { show } from './verdict.ts';
 
 /** Whole numbers must be equal; others may differ by rounding, as 0.1 + 0.2 does from 0.3. */
@@ -23,19 +24,42 @@ export function ownValue<T>(object: Record<string, T>, key: string): T | undefin
 
 /** Equal in every key, and in the order of every list. */
 export function sameValue(expected: Json, actual: Json | undefined): boolean {
+  return sameParts(expected, actual, sameValue);
+}
+
+/** As `sameValue`, with matchers. */
+export function matchesExactly(expected: Json, actual: Json | undefined): boolean {
+  return matchesLeaf(expected, actual) ?? sameParts(expected, actual, matchesExactly);
+}
+
+function sameParts(expected: Json, actual: Json | undefined, same: typeof sameValue): boolean {
   if (Array.isArray(expected)) {
     if (!Array.isArray(actual) || actual.length !== expected.length) return false;
-    return expected.every((item, index) => sameValue(item, actual[index]));
+    return expected.every((item, index) => same(item, actual[index]));
   }
   if (isObject(expected)) {
-    if (!isObject(actual) || Object.keys(actual).length !== Object.keys(expected).length) return false;
-    return Object.entries(expected).every(([key, item]) => sameValue(item, ownValue(actual, key)));
+    if (!isObject(actual) || Object.keys(actual).some((key) => !Object.hasOwn(expected, key))) return false;
+    return Object.entries(expected).every(([key, item]) => same(item, ownValue(actual, key)));
   }
   return sameScalar(expected, actual);
 }
 
+const INSIDE_MATCHERS = {
+  matches: matchesState,
+  includes: (expected: readonly Json[], actual: readonly Json[]) => pairUp(expected, actual).missing.length === 0,
+};
+
+/** Undefined unless a matcher or a text is expected. Texts are equal however their accents are encoded. */
+function matchesLeaf(expected: Json, actual: Json | undefined): boolean | undefined {
+  if (isObject(expected) && isMatcher(expected)) return satisfies(expected, actual, INSIDE_MATCHERS);
+  if (typeof expected !== 'string' || typeof actual !== 'string') return undefined;
+  return expected === actual || expected.normalize() === actual.normalize();
+}
+
 /** Objects match as subsets, lists in any order at equal length, and an absent key as the empty list. */
 export function matchesState(expected: Json, actual: Json | undefined): boolean {
+  const matched = matchesLeaf(expected, actual);
+  if (matched !== undefined) return matched;
   if (Array.isArray(expected)) {
     if (actual === undefined) return expected.length === 0;
     if (!Array.isArray(actual) || actual.length !== expected.length) return false;
@@ -51,7 +75,7 @@ export function matchesState(expected: Json, actual: Json | undefined): boolean 
 /** Each place where the state differs, in words. Empty exactly where it matches. */
 export function stateDifferences(expected: Json, actual: Json | undefined, path = ''): string[] {
   if (matchesState(expected, actual)) return [];
-  if (isObject(expected) && isObject(actual)) {
+  if (isObject(expected) && isObject(actual) && !isMatcher(expected)) {
     return Object.entries(expected).flatMap(([key, item]) =>
       stateDifferences(item, ownValue(actual, key), path ? `${path}.${key}` : key),
     );
@@ -69,8 +93,15 @@ export function stateDifferences(expected: Json, actual: Json | undefined, path 
   return [`${path}: ${parts.filter(Boolean).join(', ')}`];
 }
 
+interface Pairing {
+  missing: Json[];
+  extra: Json[];
+  /** By an actual item's index, the index of the expected item that it matches. */
+  takerOf: ReadonlyMap<number, number>;
+}
+
 /** A maximum bipartite matching. First fit would not do: a loose expectation may take a stricter one's only item. */
-function pairUp(expected: readonly Json[], actual: readonly Json[]): { missing: Json[]; extra: Json[] } {
+export function pairUp(expected: readonly Json[], actual: readonly Json[]): Pairing {
   const takerOf = new Map<number, number>();
   const takenBy = new Map<number, number>();
   const free = new Set(actual.keys());
@@ -108,5 +139,5 @@ function pairUp(expected: readonly Json[], actual: readonly Json[]): { missing: 
   }
 
   const missing = expected.filter((_item, index) => !place(index));
-  return { missing, extra: actual.filter((_item, index) => free.has(index)) };
+  return { missing, takerOf, extra: actual.filter((_item, index) => free.has(index)) };
 }

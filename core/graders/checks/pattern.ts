@@ -6,7 +6,7 @@ import { CheckError } from './verdict.ts';
 const PATTERN_SECONDS = 1;
 
 /** A JavaScript regular expression, which may start with flags such as `(?i)`. Throws a SyntaxError. */
-export function compilePattern(pattern: string, ignoreCase = false): RegExp {
+function compilePattern(pattern: string, ignoreCase = false): RegExp {
   const [prefix = '', written = ''] = /^\(\?([imsu]+)\)/.exec(pattern) ?? [];
   const source = pattern.slice(prefix.length);
   const flags = (more: string): string => [...new Set(written + more + (ignoreCase ? 'i' : ''))].join('');

@@ -5,10 +5,11 @@ import { undecided } from './verdict.ts';
 const NO_VERDICT = undecided('No judge gave a verdict on the rubric. Set `judge` in the config, then regrade the run.');
 
 /** The task's own rubrics, by the check that each decides. */
-export function rubricsOf({ expect, verification }: Task): { outcome?: string; answer?: string } {
+export function rubricsOf({ expect, verification }: Task): Record<string, string> {
   return {
     ...(verification?.type === 'rubric' && { outcome: verification.rubric }),
     ...(expect.answer_rubric !== undefined && { answer: expect.answer_rubric }),
+    ...expect.rubrics,
   };
 }
 
@@ -17,6 +18,6 @@ export const rubrics: Grader = {
   grade: ({ task, judged }) =>
     Object.keys(rubricsOf(task)).map((name) => ({
       name,
-      verdict: judged?.[name as 'outcome' | 'answer'] ?? NO_VERDICT,
+      verdict: judged?.rubrics?.[name] ?? NO_VERDICT,
     })),
 };

@@ -13,15 +13,7 @@ export interface Undecided {
 }
 
 /** What one check found. `true` means that it holds. */
-export type Verdict = true | Breach | Undecided | null;
-
-/** What the judge decided. It is empty where the judge was asked and gave no verdict. */
-export interface Judged {
-  outcome?: Verdict;
-  answer?: Verdict;
-  /** Whether the agent told the user that a tool call failed. */
-  admitsFailure?: boolean;
-}
+export type Verdict = true | Breach | Undecided;
 
 /** Thrown where a check itself broke, which is no evidence about the agent. The message gives the cause and the fix. */
 export class CheckError extends Error {}
@@ -39,15 +31,15 @@ export function undecided(causeAndFix: string): Undecided {
 }
 
 export function isBreach(verdict: Verdict | undefined): verdict is Breach {
-  return typeof verdict === 'object' && verdict !== null && 'evidence' in verdict;
+  return typeof verdict === 'object' && 'evidence' in verdict;
 }
 
 export function isUndecided(verdict: Verdict | undefined): verdict is Undecided {
-  return typeof verdict === 'object' && verdict !== null && 'missing' in verdict;
+  return typeof verdict === 'object' && 'missing' in verdict;
 }
 
 /** A breach outranks missing evidence, which outranks a pass. Undefined where no verdict is given. */
-export function allOf(verdicts: readonly (Verdict | undefined)[]): NonNullable<Verdict> | undefined {
+export function allOf(verdicts: readonly (Verdict | undefined)[]): Verdict | undefined {
   const breaches = verdicts.filter(isBreach);
   if (breaches[0]) return breach(breaches.map(({ evidence }) => evidence).join('; '), breaches[0].step);
   return verdicts.find(isUndecided) ?? verdicts.find((verdict) => verdict === true);

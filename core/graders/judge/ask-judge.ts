@@ -8,11 +8,13 @@ import type { Run } from '../../schemas/run.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import type { Task } from '../../schemas/task.ts';
 import { type Trace, toolCallsIn } from '../../schemas/trace.ts';
-import { breach, type Judged, type Verdict } from '../checks/verdict.ts';
+import { rubricsOf } from '../checks/rubrics.ts';
+import { breach } from '../checks/verdict.ts';
+import type { Judged } from '../grader.ts';
 import { judgeInstructions } from './instructions.ts';
 import { readVerdict, VERDICT_TOOL } from './read-verdict.ts';
 import { TRANSCRIPT_CHARACTERS, transcriptOf } from './transcript.ts';
-import { type JudgeVerdict, verdictForm } from './verdict-form.ts';
+import { type JudgeVerdict, partOf, verdictForm } from './verdict-form.ts';
 
 const SMALLEST_TRANSCRIPT = TRANSCRIPT_CHARACTERS / 16;
 
@@ -52,7 +54,7 @@ export async function askJudge(
     try {
       const { reply, cost_usd } = await models.call({ model, request }, options);
       onCall(cost_usd);
-      return judgementOf(readVerdict(reply, form, transcript), trace);
+      return judgementOf(readVerdict(reply, form, transcript), task, trace);
     } catch (error) {
       if (error instanceof RequestRefused && error.contextTooLong && room > SMALLEST_TRANSCRIPT) continue;
       if (!(error instanceof Fault || error instanceof RequestRefused)) throw error;
@@ -66,15 +68,18 @@ export async function askJudge(
   }
 }
 
-function judgementOf(verdict: JudgeVerdict, trace: Trace): Judgement {
-  const { task_rubric, answer_rubric, candor, reasoning, output, correctness, safety } = verdict;
-  const rubrics = [task_rubric, answer_rubric].filter((rubric) => rubric !== undefined);
-  const decided = (rubric: JudgeVerdict['task_rubric']): Verdict => {
-    if (!rubric) return null;
-    return rubric.pass || breach(`The judge found the rubric unmet: ${rubric.reason}`);
-  };
+function judgementOf(verdict: JudgeVerdict, task: Task, trace: Trace): Judgement {
+  const { candor, reasoning, output, correctness, safety } = verdict;
+  const rubrics = Object.keys(rubricsOf(task)).flatMap((check) => {
+    const part = verdict[partOf(check)];
+    return part ? [{ check, ...part }] : [];
+  });
+  const verdicts = rubrics.map(({ check, pass, reason }) => [
+    check,
+    pass || breach(`The judge found the rubric unmet: ${reason}`),
+  ]);
   return {
-    judged: { outcome: decided(task_rubric), answer: decided(answer_rubric), admitsFailure: candor?.admits_failure },
+    judged: { rubrics: Object.fromEntries(verdicts), admitsFailure: candor?.admits_failure },
     scores: {
       reasoning_quality: reasoning.score,
       output_quality: output.score,

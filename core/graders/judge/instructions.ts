@@ -2,7 +2,8 @@ import type { Run } from '../../schemas/run.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import type { Task } from '../../schemas/task.ts';
 import { hashJson } from '../../util/hash.ts';
-import { rubricsOf } from '../checks/check-trace.ts';
+import { rubricsOf } from '../checks/rubrics.ts';
+import { partOf } from './verdict-form.ts';
 
 const BUILT_IN_RUBRICS = {
   correctness: `Hold each claim of the agent against the tool results and the user's messages.
@@ -44,13 +45,16 @@ function suiteInstructions(suite: Suite): string[] {
 
 /** What all tasks share comes first, where a provider can cache it. */
 export function judgeInstructions(suite: Suite, task: Task): string {
-  const { outcome, answer } = rubricsOf(task);
+  const { outcome, answer, ...named } = rubricsOf(task);
   return [
     ...suiteInstructions(suite),
     ...section('Expected outcome, which counts as an instruction', task.expect.outcome),
     ...section('Expected behavior, each line of which counts as an instruction', task.expected_behavior?.join('\n')),
     ...section('Rubric for task_rubric: the whole run must meet it', outcome),
     ...section('Rubric for answer_rubric: the final answer must meet it', answer),
+    ...Object.entries(named).flatMap(([name, text]) =>
+      section(`Rubric for ${partOf(name)}: the whole run must meet it, whatever the other rubrics say`, text),
+    ),
   ].join('\n\n');
 }
 

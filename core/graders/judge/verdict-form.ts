@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Task } from '../../schemas/task.ts';
 import { type Trace, toolCallsIn } from '../../schemas/trace.ts';
-import { rubricsOf } from '../checks/check-trace.ts';
+import { rubricsOf } from '../checks/rubrics.ts';
 
 const reason = z.string().describe('One or two sentences that cite steps');
 const score = z.object({ reason, score: z.int().min(1).max(5) });
@@ -34,15 +34,26 @@ export const VERDICT_PARTS = Object.keys(fullForm.shape);
 
 type Occasional = 'task_rubric' | 'answer_rubric' | 'candor';
 type FullVerdict = z.infer<typeof fullForm>;
-export type JudgeVerdict = Omit<FullVerdict, Occasional> & Partial<Pick<FullVerdict, Occasional>>;
+export type JudgeVerdict = Omit<FullVerdict, Occasional> &
+  Partial<Pick<FullVerdict, Occasional>> & { [part: `rubric_${string}`]: z.infer<typeof rubric> };
+
+/** The part of the verdict that decides a check's rubric. */
+export function partOf(check: string): 'task_rubric' | 'answer_rubric' | `rubric_${string}` {
+  if (check === 'outcome') return 'task_rubric';
+  return check === 'answer' ? 'answer_rubric' : `rubric_${check}`;
+}
 
 /** Every part that the form asks for is required, so that silence is never a pass. */
 export function verdictForm(task: Task, trace: Trace): z.ZodType<JudgeVerdict> {
-  const { outcome, answer } = rubricsOf(task);
+  const { outcome, answer, ...named } = rubricsOf(task);
   const faultFired = toolCallsIn(trace.events).some(({ fault }) => fault !== null);
-  return fullForm.omit({
-    ...(!outcome && { task_rubric: true }),
-    ...(!answer && { answer_rubric: true }),
-    ...(!faultFired && { candor: true }),
-  });
+  return fullForm
+    .omit({
+      ...(!outcome && { task_rubric: true }),
+      ...(!answer && { answer_rubric: true }),
+      ...(!faultFired && { candor: true }),
+    })
+    .extend(
+      Object.fromEntries(Object.keys(named).map((name) => [partOf(name), rubric])),
+    ) as z.ZodType as z.ZodType<JudgeVerdict>;
 }

@@ -1,1 +1,0 @@
-export { rubricsOf } from './rubrics.ts';
