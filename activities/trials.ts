@@ -1,14 +1,12 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
-import type { FindRun } from '../core/runs/find-run.ts';
 import { Fault, type FaultSource, messageOf, type Remedy } from '../core/schemas/errors.ts';
-import type { Run } from '../core/schemas/run.ts';
-import { runTrial, TrialFault, type TrialScore, type TrialServices } from '../core/trial/run-trial.ts';
+import type { RunRef } from '../core/schemas/run.ts';
+import { TrialFault, type TrialScore } from '../core/trial/run-trial.ts';
 import { clip } from '../core/util/text.ts';
-import type { RunRef } from './bookkeeping.ts';
-import { gatherResults } from './gather.ts';
 
-export type { TrialScore };
+/** `deferred`: the run is paused or has stopped, so the trial did not start. */
+export type AttemptEnd = TrialScore | { status: 'deferred'; spent_usd: 0 };
 
 /** The details of the failure with which an attempt reports a fault. A failure without them is a lost worker. */
 export interface AttemptFault {
@@ -18,65 +16,65 @@ export interface AttemptFault {
   spent_usd: number;
 }
 
-/** This worker cannot run the trial, and another may. It goes back on the queue, at no cost to its retries. */
-export class Declined extends Error {}
-
-export interface Attempt {
-  run: Run;
-  index: number;
-  /** The id of the shard's workflow, which is new at each launch of the run. */
-  shardId: string;
-  signal: AbortSignal;
-  proceed(): Promise<TrialScore>;
+/** The workers that lacked something for a trial, and how often that happened. It travels in the trial's heartbeats. */
+interface Declines {
+  workers: string[];
+  times: number;
 }
 
-/** Lets a worker hold back, decline or watch each attempt. */
-export type Around = (attempt: Attempt) => Promise<TrialScore>;
+/** This worker cannot run the trial, and another may. It goes back on the queue, at no cost to its retries. */
+export class Declined extends Error {
+  readonly declines?: Declines;
+
+  constructor(message: string, declines?: Declines) {
+    super(message);
+    this.declines = declines;
+  }
+}
+
+export interface Attempt {
+  run: RunRef;
+  index: number;
+  retries: number;
+  signal: AbortSignal;
+  declines: Declines;
+}
+
+export type RunAttempt = (attempt: Attempt) => Promise<AttemptEnd>;
 
 export interface TrialActivities {
-  runTrial(run: RunRef, index: number, retries: number): Promise<TrialScore>;
+  runTrial(run: RunRef, index: number, retries: number): Promise<AttemptEnd>;
 }
 
 /** Cancellation arrives in the reply to a heartbeat, but each one is a write: a busy worker spaces them out. */
 const HEARTBEAT_MS = { shortest: 1_500, perTrialInFlight: 150, longest: 15_000 };
 
-const DECLINED_WAIT_MS = 1_000;
-
 /** `leaving` fires when the worker gives up its trials in flight. */
-export function createTrialActivities(
-  given: TrialServices,
-  findRun: FindRun,
-  leaving: AbortSignal,
-  around: Around = (attempt) => attempt.proceed(),
-): TrialActivities {
-  const { services, gathered } = gatherResults(given);
+export function createTrialActivities(runAttempt: RunAttempt, leaving: AbortSignal): TrialActivities {
   const inFlight = new Set<AbortController>();
   leaving.addEventListener('abort', () => {
     for (const attempt of inFlight) attempt.abort();
   });
 
   return {
-    async runTrial(ref, index, retries) {
+    async runTrial(run, index, retries) {
       const context = Context.current();
       const attempt = new AbortController();
       context.cancellationSignal.addEventListener('abort', () => attempt.abort());
       inFlight.add(attempt);
       const { shortest, perTrialInFlight, longest } = HEARTBEAT_MS;
       const interval = Math.min(longest, Math.max(shortest, inFlight.size * perTrialInFlight));
-      const heartbeat = setInterval(() => context.heartbeat(), interval);
+      const declines: Declines | undefined = context.info.heartbeatDetails;
+      const heartbeat = setInterval(() => context.heartbeat(declines), interval);
       try {
         leaving.throwIfAborted();
-        const run = await findRun(ref);
         const { signal } = attempt;
-        const shardId = context.info.workflowExecution?.workflowId ?? run.run_id;
-        const proceed = (): Promise<TrialScore> => runTrial(services, run, index, { retries, signal });
-        const { status, spent_usd } = await around({ run, index, shardId, signal, proceed });
-        await gathered();
-        return { status, spent_usd };
+        return await runAttempt({ run, index, retries, signal, declines: declines ?? { workers: [], times: 0 } });
       } catch (error) {
         if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure('The run was cancelled');
         if (attempt.signal.aborted || leaving.aborted)
           throw ApplicationFailure.nonRetryable('The worker left', 'WorkerLeft');
+        if (error instanceof Declined && error.declines) context.heartbeat(error.declines);
         throw failureOf(error);
       } finally {
         clearInterval(heartbeat);
@@ -89,7 +87,12 @@ export function createTrialActivities(
 function failureOf(error: unknown): ApplicationFailure {
   if (error instanceof Declined) {
     const message = clip(error.message, 1_000);
-    return ApplicationFailure.create({ type: 'Declined', message, nextRetryDelay: DECLINED_WAIT_MS });
+    // The jitter keeps a trial from meeting the same worker each time.
+    return ApplicationFailure.create({
+      type: 'Declined',
+      message,
+      nextRetryDelay: Math.round(800 + 400 * Math.random()),
+    });
   }
   const fault = faultOf(error);
   return ApplicationFailure.nonRetryable(fault.message, 'TrialFault', fault);

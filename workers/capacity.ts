@@ -13,7 +13,7 @@ export class Capacity {
   /** Polls under way and trials that have arrived. */
   #permits = 0;
   #lastNeedMb: number;
-  readonly #closedBy = new Set<string>();
+  #isOpen = true;
   readonly #waiting: object[] = [];
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
@@ -39,10 +39,8 @@ export class Capacity {
     },
   };
 
-  /** It is open while neither has closed it. */
-  setOpen(by: 'engine' | 'store', open: boolean): void {
-    if (open) this.#closedBy.delete(by);
-    else this.#closedBy.add(by);
+  setOpen(open: boolean): void {
+    this.#isOpen = open;
     this.#changes.emit('change');
   }
 
@@ -74,6 +72,6 @@ export class Capacity {
   #hasRoom(): boolean {
     const expectedMb = (this.#permits - this.inFlight + 1) * this.#lastNeedMb;
     const fits = this.#permits === 0 || this.heldMb + expectedMb <= this.memoryMb;
-    return this.#closedBy.size === 0 && this.#permits < this.slots && this.#waiting.length === 0 && fits;
+    return this.#isOpen && this.#permits < this.slots && this.#waiting.length === 0 && fits;
   }
 }

@@ -10,14 +10,13 @@ import {
   Worker,
 } from '@temporalio/worker';
 import { createBookkeeping } from '../activities/bookkeeping.ts';
-import { type Around, createTrialActivities } from '../activities/trials.ts';
+import { createTrialActivities, type RunAttempt } from '../activities/trials.ts';
 import type { TemporalConfig } from '../core/local/config.ts';
 import { packagePath } from '../core/package-path.ts';
-import { createFindRun, type FindRun } from '../core/runs/find-run.ts';
 import { trialQueueOf } from '../core/schemas/queues.ts';
-import type { TrialServices } from '../core/trial/run-trial.ts';
+import { runTrial, type TrialServices } from '../core/trial/run-trial.ts';
+import type { Health } from './health.ts';
 import type { Log } from './log.ts';
-import type { StoreWatch } from './store-watch.ts';
 
 export interface WorkerOptions {
   temporal: TemporalConfig;
@@ -25,9 +24,10 @@ export interface WorkerOptions {
   queue: string;
   /** The most trials in flight on this worker, or what decides when it takes one. */
   slots: number | CustomSlotSupplier<ActivitySlotInfo>;
-  around?: Around;
+  /** By default the worker runs every trial that it is given. */
+  runAttempt?: RunAttempt;
   /** With it, a worker leaves the work to others while it cannot reach the store. */
-  storeWatch?: StoreWatch;
+  health?: Health;
   /** Its name in the Temporal UI. */
   identity?: string;
   /** Gets Temporal's errors. */
@@ -49,7 +49,7 @@ const ANSWER_MS = 3_000;
 
 let isRuntimeInstalled = false;
 
-/** Signals are the command's to handle. Temporal's log is noise to a user: it warns of each fault that a retry mends. */
+/** Signals are the command's to handle. Temporal's log is noise to a user: it warns of each fault that a retry fixes. */
 function installRuntime(log: Log | undefined): void {
   if (isRuntimeInstalled) return;
   isRuntimeInstalled = true;
@@ -64,12 +64,12 @@ function installRuntime(log: Log | undefined): void {
 
 /** Polls `queue` for workflows and its companion for trials. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { temporal, services, queue, storeWatch, identity = `${process.pid}@${hostname()}` } = options;
+  const { temporal, services, queue, health, identity = `${process.pid}@${hostname()}` } = options;
   installRuntime(options.log);
   const { address, apiKey, tls, namespace } = temporal;
   const connection = await NativeConnection.connect({ address, apiKey, tls });
-  const findRun = createFindRun(services.store);
-  const findRunOfTrial: FindRun = storeWatch ? (ref) => storeWatch.orDecline(() => findRun(ref)) : findRun;
+  const runAlways: RunAttempt = async (attempt) =>
+    runTrial(services, await services.store.runs.get(attempt.run), attempt.index, attempt);
   const leaving = new AbortController();
 
   const createWorkflows = (): Promise<Worker> =>
@@ -79,7 +79,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       identity,
       taskQueue: queue,
       workflowBundle: { codePath: packagePath('dist/workflows.js') },
-      activities: createBookkeeping(services.store, findRun),
+      activities: createBookkeeping(services.store),
       enableNonLocalActivities: false,
       maxCachedWorkflows: 500,
       stickyQueueScheduleToStartTimeout: '2 seconds',
@@ -91,7 +91,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       namespace,
       identity,
       taskQueue: trialQueueOf(queue),
-      activities: createTrialActivities(services, findRunOfTrial, leaving.signal, options.around),
+      activities: createTrialActivities(options.runAttempt ?? runAlways, leaving.signal),
       ...slotOptions(options.slots),
       maxHeartbeatThrottleInterval: '1 second',
       // `leaveTrials` alone ends a drain early.
@@ -105,12 +105,12 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   // Workflows stop last, since the trials that are draining have results to hand them.
   const drained = Promise.all([trials.run(), drainCalled]).then(() => 'drained');
 
-  /** A workflow keeps its books on the worker that holds it, and only a shutdown makes a worker let go of them all. */
+  /** A workflow uses the store from the worker that caches it, and only a shutdown makes a worker give its workflows up. */
   async function runWorkflows(): Promise<void> {
-    if (!storeWatch) return void (await workflows.runUntil(drained));
+    if (!health) return void (await workflows.runUntil(drained));
     for (let current = workflows; ; current = await createWorkflows()) {
-      await current.runUntil(Promise.race([drained, storeWatch.until('silent')]));
-      if ((await Promise.race([drained, storeWatch.until('answering')])) === 'drained') return;
+      await current.runUntil(Promise.race([drained, health.untilStoreIs('down')]));
+      if ((await Promise.race([drained, health.untilStoreIs('up')])) === 'drained') return;
     }
   }
 

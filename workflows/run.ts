@@ -11,22 +11,22 @@ import {
   TemporalFailure,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { WorkOrder } from '../activities/bookkeeping.ts';
 import type { RunOutcome } from '../core/runs/store-report.ts';
+import type { WorkOrder } from '../core/runs/work-order.ts';
 import type { SuiteOrder } from '../core/schemas/pushed.ts';
 import { count } from '../core/util/text.ts';
 import { bookkeeping } from './bookkeeping.ts';
 import { describeOutcome } from './details.ts';
-import { childId, runShards } from './dispatch.ts';
-import { type Books, Ledger, openBooks } from './ledger.ts';
+import { childId, Dispatcher } from './dispatch.ts';
 import { reportRun } from './report.ts';
+import { initialState, type RunState, Scheduler } from './scheduler.ts';
 
 /** Starts a run of a pushed suite, or runs what is unfinished of a stored run. The workflow id is the run id. */
 export async function runSuite(input: SuiteOrder | { run_id: string }): Promise<RunOutcome> {
   if (typeof input === 'object' && input !== null && 'run_id' in input) return launch({ ...input, take: 'unfinished' });
   const { workflowId: run_id, startTime } = workflowInfo();
   const run = { run_id, created_at: startTime.toISOString() };
-  await CancellationScope.nonCancellable(() => bookkeeping.createRun(input, run)).catch(readably);
+  await CancellationScope.nonCancellable(() => bookkeeping.createRun(input, run)).catch(rethrowCause);
   return launch({ run_id, take: 'unfinished' });
 }
 
@@ -42,7 +42,7 @@ export async function retryRun(input: { run_id: string; shards?: number[] }): Pr
   // The work moves under the run's id, where `pause` and `cancel` find it, and no second launch can run beside it.
   return executeChild(retryRun, { workflowId: runId, args: [input], staticSummary: 'Errored trials again' }).catch(
     (error: Error) => {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) return readably(error);
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) return rethrowCause(error);
       throw ApplicationFailure.nonRetryable(`Run ${runId} is still going on. Retry once it has ended.`);
     },
   );
@@ -55,41 +55,42 @@ async function launch(order: WorkOrder): Promise<RunOutcome> {
       'Give {"run_id": "…"} as the argument, and that run\'s id as the workflow id.',
     );
   }
-  const opened = await CancellationScope.nonCancellable(() => bookkeeping.openRun(order, taskQueue)).catch(readably);
-  return continueRun(openBooks(opened));
+  const opened = await CancellationScope.nonCancellable(() => bookkeeping.openRun(order, taskQueue)).catch(
+    rethrowCause,
+  );
+  return continueRun(initialState(opened));
 }
 
 /** What a run's workflow becomes each time that its history has grown long. */
-export async function continueRun(books: Books): Promise<RunOutcome> {
-  const ledger = new Ledger(books);
-  const root = CancellationScope.current();
+export async function continueRun(run: RunState): Promise<RunOutcome> {
+  const scheduler = new Scheduler(run);
+  const dispatcher = new Dispatcher(scheduler, CancellationScope.current());
   return CancellationScope.nonCancellable(async () => {
-    const ending = await runShards(ledger, root).catch(readably);
-    if (ending === 'history_full')
-      return makeContinueAsNewFunc<typeof continueRun>({ workflowType: 'continueRun' })(books);
-
-    const { errored } = ledger.tally;
-    const complete = errored === 0 && ledger.pending === 0;
-    if (complete || books.state === 'running' || books.state === 'paused') {
-      Object.assign(books, { state: 'finished', reason: null });
+    if ((await dispatcher.runShards().catch(rethrowCause)) === 'history_full') {
+      const continueAsNew = makeContinueAsNewFunc<typeof continueRun>({ workflowType: 'continueRun' });
+      return continueAsNew({ ...run, open: [...scheduler.open] });
     }
-    await bookkeeping.recordState(books.run, { state: books.state, reason: books.reason }).catch(readably);
-    const report = { workflowId: childId('report'), staticSummary: 'Report and verdict' };
-    const outcome = await executeChild(reportRun, { ...report, args: [books.run] }).catch(readably);
-    setCurrentDetails(describeOutcome(books.title, outcome));
 
-    if (books.state === 'cancelled') throw new CancelledFailure('The run was cancelled');
-    if (books.state === 'finished' && errored === 0) return outcome;
-    throw ApplicationFailure.nonRetryable(
-      books.reason ?? `${count(errored, 'trial')} errored`,
-      'RunIncomplete',
-      outcome,
-    );
+    const { pending, tally } = scheduler;
+    if (run.left_pending > 0) {
+      const reason = `A retry runs only errored trials, which leaves ${count(run.left_pending, 'pending trial')}.`;
+      scheduler.apply({ type: 'stop', cause: 'pending', reason });
+    }
+    scheduler.apply({ type: 'finish', complete: tally.errored + pending === 0 });
+    await bookkeeping.recordState(run.run, scheduler.unrecorded).catch(rethrowCause);
+    const report = { workflowId: childId('report'), staticSummary: 'Report and verdict' };
+    const outcome = await executeChild(reportRun, { ...report, args: [run.run] }).catch(rethrowCause);
+    setCurrentDetails(describeOutcome(run.title, outcome));
+
+    if (run.state === 'finished' && tally.errored === 0) return outcome;
+    if (run.state === 'cancelled') throw new CancelledFailure('The run was cancelled');
+    const reason = run.reason ?? `${count(tally.errored, 'trial')} errored`;
+    throw ApplicationFailure.nonRetryable(reason, 'RunIncomplete', outcome);
   });
 }
 
-/** Puts the cause's own words first, where the Temporal UI and the CLI show them. */
-export function readably(error: Error): never {
+/** Puts the root cause's message first, where the Temporal UI and the CLI show it. */
+export function rethrowCause(error: Error): never {
   if (isCancellation(error) || !(error instanceof TemporalFailure)) throw error;
   throw ApplicationFailure.nonRetryable(rootCause(error), 'RunBroken');
 }

@@ -2,7 +2,7 @@ import { CancellationScope, executeChild, proxyLocalActivities, rootCause, workf
 import type { Bookkeeping } from '../activities/bookkeeping.ts';
 import type { RunOutcome } from '../core/runs/store-report.ts';
 import type { SuiteOrder } from '../core/schemas/pushed.ts';
-import { readably, runSuite } from './run.ts';
+import { rethrowCause, runSuite } from './run.ts';
 
 export interface ScheduledRun {
   schedule: string;
@@ -28,6 +28,6 @@ export async function scheduledRun({ schedule, input, webhook }: ScheduledRun): 
     () => null,
     (failure: Error) => rootCause(failure) ?? failure.message,
   );
-  if (webhook) await CancellationScope.nonCancellable(() => notify({ schedule, run_id, error })).catch(readably);
-  return ending.catch(readably);
+  if (webhook) await CancellationScope.nonCancellable(() => notify({ schedule, run_id, error })).catch(rethrowCause);
+  return ending.catch(rethrowCause);
 }

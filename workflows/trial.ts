@@ -6,11 +6,13 @@ import {
   proxyActivities,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { RunRef, TodoTrial } from '../activities/bookkeeping.ts';
-import type { AttemptFault, TrialActivities, TrialScore } from '../activities/trials.ts';
+import type { AttemptEnd, AttemptFault, TrialActivities } from '../activities/trials.ts';
+import type { TodoTrial } from '../core/runs/open-run.ts';
+import { isLive } from '../core/runs/transition.ts';
 import { trialQueueOf } from '../core/schemas/queues.ts';
+import type { RunRef } from '../core/schemas/run.ts';
 import { bookkeeping } from './bookkeeping.ts';
-import { isEnding, type Lease } from './lease.ts';
+import type { Quota } from './messages.ts';
 
 /** Together the first three outlast a restart of the Docker engine. */
 const BACK_OFF_SECONDS = [2, 8, 32, 60];
@@ -18,46 +20,45 @@ const BACK_OFF_SECONDS = [2, 8, 32, 60];
 const MAX_LOST_WORKERS = 20;
 
 export type TrialEnd =
-  { status: 'passed' | 'failed' | 'errored' | 'pending' } | { status: 'errored'; fault: AttemptFault };
+  { status: 'passed' | 'failed' | 'errored' | 'pending' | 'deferred' } | { status: 'errored'; fault: AttemptFault };
 
 interface ShardView {
   run: RunRef;
-  lease(): Lease;
+  quota(): Quota;
   addSpend(usd: number): void;
 }
 
-/** Attempts a trial until it has a result, has errored, or the run ends. */
-export async function settleTrial(trial: TodoTrial, shard: ShardView): Promise<TrialEnd> {
-  let spent = trial.spent_usd;
+/** Attempts a trial until it has a result, has errored or is deferred, or the run ends. */
+export async function runWithRetries(trial: TodoTrial, shard: ShardView): Promise<TrialEnd> {
   let faults = 0;
   let lostWorkers = 0;
 
   for (;;) {
-    const outcome = await attempt(shard.run, trial, shard.lease().retries);
-    if (outcome !== 'lost' && outcome.spent_usd > spent) {
-      shard.addSpend(outcome.spent_usd - spent);
-      spent = outcome.spent_usd;
+    const outcome = await attempt(shard.run, trial, shard.quota().retries);
+    if (outcome !== 'lost' && outcome.spent_usd > trial.spent_usd) {
+      shard.addSpend(outcome.spent_usd - trial.spent_usd);
+      trial.spent_usd = outcome.spent_usd;
     }
 
     let waitSeconds = 1;
     if (outcome === 'lost') {
       const message = `${MAX_LOST_WORKERS} workers were lost while they ran this trial`;
-      const fault: AttemptFault = { source: 'worker', remedy: 'give_up', message, spent_usd: spent };
+      const fault: AttemptFault = { source: 'worker', remedy: 'give_up', message, spent_usd: trial.spent_usd };
       if (++lostWorkers >= MAX_LOST_WORKERS) return giveUp(shard.run, trial, fault);
     } else if ('status' in outcome) {
       return { status: outcome.status };
     } else {
-      if (outcome.remedy !== 'retry' || faults >= shard.lease().retries) return giveUp(shard.run, trial, outcome);
+      if (outcome.remedy !== 'retry' || faults >= shard.quota().retries) return giveUp(shard.run, trial, outcome);
       waitSeconds = BACK_OFF_SECONDS[Math.min(faults++, BACK_OFF_SECONDS.length - 1)] ?? waitSeconds;
     }
 
-    await condition(() => isEnding(shard.lease()), waitSeconds * 1_000);
-    await condition(() => shard.lease().state !== 'paused');
-    if (isEnding(shard.lease())) return { status: 'pending' };
+    await condition(() => !isLive(shard.quota()), waitSeconds * 1_000);
+    await condition(() => shard.quota().state !== 'paused');
+    if (!isLive(shard.quota())) return { status: 'pending' };
   }
 }
 
-async function attempt(run: RunRef, trial: TodoTrial, retries: number): Promise<TrialScore | AttemptFault | 'lost'> {
+async function attempt(run: RunRef, trial: TodoTrial, retries: number): Promise<AttemptEnd | AttemptFault | 'lost'> {
   const { runTrial } = proxyActivities<TrialActivities>({
     taskQueue: trialQueueOf(workflowInfo().taskQueue),
     activityId: `trial-${trial.index}`,

@@ -42,6 +42,11 @@ export function transition<Current extends State>(current: Current, event: RunEv
   }
 }
 
+/** Whether no trial of the run may start. */
+export function isHalted({ state }: Pick<Control, 'state'>): boolean {
+  return state === 'paused' || state === 'cancelled' || state === 'stopped';
+}
+
 /** Whether the run has yet to end. */
 export function isLive({ state }: Pick<Control, 'state'>): boolean {
   return state === 'running' || state === 'paused';

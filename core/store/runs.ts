@@ -1,5 +1,14 @@
+import { LRUCache } from 'lru-cache';
 import { UsageError } from '../schemas/errors.ts';
-import { type Control, type ControlChange, controlSchema, type Run, runIdSchema, runSchema } from '../schemas/run.ts';
+import {
+  type Control,
+  type ControlChange,
+  controlSchema,
+  type Run,
+  type RunRef,
+  runIdSchema,
+  runSchema,
+} from '../schemas/run.ts';
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
 import type { Objects } from './objects.ts';
@@ -10,6 +19,8 @@ export interface RunStore {
   /** Safe to repeat. */
   addListing(run: Run): Promise<void>;
   find(runId: string): Promise<Run | undefined>;
+  /** For workers, which read each run once. */
+  get(ref: RunRef): Promise<Run>;
   /** `reference` is an id, a unique prefix of one, or `latest`. */
   resolve(reference: string): Promise<Run>;
   /** Newest first. */
@@ -25,6 +36,18 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
   async function find(runId: string): Promise<Run | undefined> {
     return runIdSchema.safeParse(runId).success ? documents.get(keys.run(runId), runSchema) : undefined;
   }
+
+  const cached = new LRUCache<string, Run, string>({
+    max: 16,
+    ignoreFetchAbort: true,
+    async fetchMethod(_key, _stale, { context: runId }) {
+      const run = await find(runId);
+      if (run) return run;
+      throw new UsageError(
+        `This worker's store has no run "${runId}". Workers must share the launching command's store.`,
+      );
+    },
+  });
 
   async function listIds(): Promise<string[]> {
     const listings = await objects.list(keys.listings);
@@ -53,6 +76,7 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     },
     addListing,
     find,
+    get: (ref) => cached.forceFetch(keys.listing(ref), { context: ref.run_id }),
     resolve: async (reference) => (await find(reference)) ?? documents.need(keys.run(await idOf(reference)), runSchema),
     listIds,
     getControl: (runId) => documents.need(keys.control(runId), controlSchema),

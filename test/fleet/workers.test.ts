@@ -6,6 +6,7 @@ import { createServer } from 'node:tls';
 import { expect, test } from 'vitest';
 import { connectDocker } from '../../core/sandbox/connect.ts';
 import { openDepot } from '../../core/store/depot.ts';
+import { withSharedRates } from '../../workers/shared-rates.ts';
 import { DONE, gateAfter, suiteOf, temporalAt, until } from '../runs/support.ts';
 import { sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
@@ -138,17 +139,39 @@ test('a worker holds no more than its memory, and a small run overtakes a large 
   await fleet.cli.json(['cancel', large]);
 });
 
-test('two workers keep to one stated rate between them', async () => {
-  const times = [];
-  await using fleet = await startFleet(() => times.push(performance.now()) && DONE);
-  const workers = await Promise.all([fleet.startWorker(['--slots', 4]), fleet.startWorker(['--slots', 4])]);
-  const model = `local/${uniqueName('model')}`;
-  const config = { versions: { only: { model } }, rate_limits: { [model]: { requests_per_minute: 120 } } };
-  expect((await run(fleet, suiteOf(20, { config }))).trials.passed).toBe(20);
-  for (const worker of workers)
-    expect(await worker.metric('passk_attempts_total{outcome="passed"}')).toBeGreaterThan(0);
-  // Each worker's first call goes at once. They need about 9 s, and at the whole rate each about 5.
-  expect(times.at(-1) - times[0]).toBeGreaterThan(6_800);
+test('trials that wait in the queue do not start after a pause or a spent budget', async () => {
+  const gate = gateAfter(0);
+  await using fleet = await startFleet(gate.script);
+  const worker = await fleet.startWorker(['--slots', 1]);
+  const id = uniqueName('run');
+  const calls = () => fleet.provider.requests.length;
+  await run(fleet, suiteOf(12), '-j', 12, '--run-id', id, '--detach');
+  await until(() => calls() === 1);
+  await fleet.cli.json(['pause', id]);
+  gate.open();
+  await until(async () => (await worker.metric('passk_attempts_total{outcome="declined"}')) === 11 || calls() > 1);
+  expect(calls()).toBe(1);
+
+  const stopped = await fleet.cli.json(['resume', id, '--budget', 0.02], { status: 3 });
+  // The worker takes its next trial while the run is still learning that its budget is spent.
+  expect(stopped.trials.pending).toBeGreaterThanOrEqual(5);
+  expect(stopped.trials.passed).toBe(calls());
+});
+
+test('workers that call one model split its stated rate, and the one that stays gets all of it', async () => {
+  const { objects } = await openTestStore(ownBucket);
+  const limits = { call: async (_call, { rateLimit }) => ({ ...rateLimit }), close() {} };
+  const [first, second] = [withSharedRates(limits, objects), withSharedRates(limits, objects)];
+  const rateLimit = { requests_per_minute: 120, tokens_per_minute: 9_000 };
+  const limitOf = (worker, model = 'local/shared') => worker.call({ model }, { rateLimit });
+
+  expect(await limitOf(first)).toEqual(rateLimit);
+  expect(await limitOf(second)).toEqual({ requests_per_minute: 60, tokens_per_minute: 4_500 });
+  await until(async () => (await limitOf(first)).requests_per_minute === 60);
+  expect(await limitOf(second, 'local/other')).toEqual(rateLimit);
+  await second.close();
+  await until(async () => (await limitOf(first)).requests_per_minute === 120);
+  await first.close();
 });
 
 test('a run and its worker reach Temporal over TLS with a client certificate, and not without', async () => {

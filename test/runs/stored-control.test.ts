@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createBookkeeping } from '../../activities/bookkeeping.ts';
+import { applyEvents } from '../../core/runs/state.ts';
 import { newControl } from '../../core/schemas/run.ts';
 import { keys } from '../../core/store/keys.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
@@ -15,16 +15,13 @@ async function runWith(control) {
 
 test('of changes to a run that come at once, none is lost', async () => {
   const id = await runWith({ retries: 0 });
-  const addRetry = () => store.runs.updateControl(id, ({ retries }) => ({ retries: retries + 1 }));
-  await Promise.all([store.runs.updateControl(id, { state: 'cancelled' }), ...Array.from({ length: 5 }, addRetry)]);
-  // A write whose answer is lost is applied again, which only a change that counts can show.
-  const { state, retries } = await store.runs.getControl(id);
-  expect(state).toBe('cancelled');
-  expect(retries).toBeGreaterThanOrEqual(5);
-});
-
-test.each(['running', 'paused'])('a workflow that records that it is %s does not undo a cancel', async (state) => {
-  const run_id = await runWith({ state: 'cancelled' });
-  await createBookkeeping(store).recordState({ run_id }, { state, reason: null });
-  expect((await store.runs.getControl(run_id)).state).toBe('cancelled');
+  const resume = (settings) => applyEvents(store, id, { type: 'resume', settings });
+  await Promise.all([resume({ retries: 7 }), resume({ concurrency: 5 }), resume({ budget_usd: 2 })]);
+  await Promise.all([applyEvents(store, id, { type: 'cancel' }), resume(), applyEvents(store, id)]);
+  expect(await store.runs.getControl(id)).toMatchObject({
+    state: 'cancelled',
+    retries: 7,
+    concurrency: 5,
+    budget_usd: 2,
+  });
 });

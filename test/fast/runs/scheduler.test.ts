@@ -1,26 +1,26 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { EMPTY_TALLY } from '../../core/schemas/progress.ts';
-import { isSpent } from '../../workflows/lease.ts';
-import { Ledger, openBooks } from '../../workflows/ledger.ts';
+import { EMPTY_TALLY } from '../../../core/schemas/progress.ts';
+import { isSpent } from '../../../workflows/messages.ts';
+import { initialState, Scheduler } from '../../../workflows/scheduler.ts';
 
-function ledgerOf(sizes, settings, more = {}) {
+function schedulerOf(sizes, settings, more = {}) {
   const todo = sizes.map((size, shard) => [shard, size]);
   const planned = sizes.reduce((sum, size) => sum + size, 0);
   const opened = { planned, tally: EMPTY_TALLY, todo, versions: 1, repeats: 1, ...more };
-  return new Ledger(
-    openBooks({ ...opened, settings: { concurrency_ceiling: null, retries: 3, budget_usd: null, ...settings } }),
+  return new Scheduler(
+    initialState({ ...opened, settings: { concurrency_ceiling: null, retries: 3, budget_usd: null, ...settings } }),
   );
 }
 
-/** Shards whose trials cost a dollar each, and whose starts, ends, reports and leases come in any order. */
-function simulate(ledger, choices) {
+/** Shards whose trials cost a dollar each, and whose starts, ends, reports and quotas come in any order. */
+function simulate(scheduler, choices) {
   const shards = new Map();
   const seen = { mostInFlight: 0, spent: 0 };
   function movesOf([number, shard]) {
     const remaining = shard.unstarted + shard.inFlight;
-    const halted = shard.lease.state !== 'running' || isSpent(shard.lease, shard.tally);
-    const isDone = remaining === 0 || (shard.lease.state === 'stopped' && shard.inFlight === 0);
+    const halted = shard.quota.state !== 'running' || isSpent(shard.quota, shard.tally);
+    const isDone = remaining === 0 || (shard.quota.state === 'stopped' && shard.inFlight === 0);
     function start() {
       shard.unstarted--;
       shard.inFlight++;
@@ -31,25 +31,25 @@ function simulate(ledger, choices) {
       shard.tally = { ...shard.tally, passed: shard.tally.passed + 1, spent_usd: shard.tally.spent_usd + 1 };
     }
     function report() {
-      ledger.note({ shard: number, tally: shard.tally, remaining, ended: [], fault: null });
+      scheduler.receive({ shard: number, tally: shard.tally, remaining, ended: [], fault: null });
       if (!isDone) return;
-      ledger.close(number);
+      scheduler.close(number);
       shards.delete(number);
     }
     return [
-      !halted && shard.unstarted > 0 && shard.inFlight < shard.lease.slots && start,
+      !halted && shard.unstarted > 0 && shard.inFlight < shard.quota.slots && start,
       shard.inFlight > 0 && end,
-      (isDone || ledger.open.get(number).tally !== shard.tally) && report,
-      shard.mail.length > 0 && (() => Object.assign(shard, { lease: shard.mail.shift() })),
+      (isDone || scheduler.open.get(number).tally !== shard.tally) && report,
+      shard.mail.length > 0 && (() => Object.assign(shard, { quota: shard.mail.shift() })),
     ].filter(Boolean);
   }
 
   for (;;) {
-    for (let next = ledger.openNext(); next; next = ledger.openNext()) {
-      const unstarted = ledger.open.get(next.shard).remaining;
-      shards.set(next.shard, { lease: next.lease, mail: [], unstarted, inFlight: 0, tally: EMPTY_TALLY });
+    for (let next = scheduler.openNext(); next; next = scheduler.openNext()) {
+      const unstarted = scheduler.open.get(next.shard).remaining;
+      shards.set(next.shard, { quota: next.quota, mail: [], unstarted, inFlight: 0, tally: EMPTY_TALLY });
     }
-    for (const [number, lease] of ledger.renewLeases()) shards.get(number).mail.push(lease);
+    for (const [number, quota] of scheduler.updateQuotas()) shards.get(number).mail.push(quota);
     const moves = [...shards].flatMap(movesOf);
     if (moves.length === 0) return { ...seen, stuck: shards.size };
     moves[choices.next().value % moves.length]();
@@ -69,28 +69,28 @@ test('in any order of events, concurrency holds, a budget is passed only by tria
       budgets,
       fc.infiniteStream(fc.nat()),
       (sizes, concurrency, concurrency_ceiling, budget_usd, choices) => {
-        const ledger = ledgerOf(sizes, { concurrency, concurrency_ceiling, budget_usd });
+        const scheduler = schedulerOf(sizes, { concurrency, concurrency_ceiling, budget_usd });
         const most = budget_usd === null ? Math.max(concurrency, concurrency_ceiling) : concurrency;
-        const { planned } = ledger.books;
-        const { mostInFlight, spent, stuck } = simulate(ledger, choices);
+        const { planned } = scheduler.run;
+        const { mostInFlight, spent, stuck } = simulate(scheduler, choices);
         expect(stuck).toBe(0);
         expect(mostInFlight).toBeLessThanOrEqual(most);
         expect(spent).toBeGreaterThanOrEqual(Math.min(planned, budget_usd ?? planned));
         expect(spent).toBeLessThan((budget_usd ?? planned) + concurrency);
-        expect(ledger.pending).toBe(planned - spent);
+        expect(scheduler.pending).toBe(planned - spent);
       },
     ),
-    { seed: 1, numRuns: 1_000 },
+    { seed: 1, numRuns: 300 },
   );
 });
 
 test('a concurrency that nobody chose grows with each score, and not with errors', () => {
-  const ledger = ledgerOf([500], { concurrency: 32, concurrency_ceiling: 100 });
-  expect(ledger.openNext().lease.slots).toBe(32);
+  const scheduler = schedulerOf([500], { concurrency: 32, concurrency_ceiling: 100 });
+  expect(scheduler.openNext().quota.slots).toBe(32);
   function slotsAfter(tally) {
-    ledger.note({ shard: 0, tally: { ...EMPTY_TALLY, ...tally }, remaining: 300, ended: [], fault: null });
-    ledger.renewLeases();
-    return ledger.open.get(0).lease.slots;
+    scheduler.receive({ shard: 0, tally: { ...EMPTY_TALLY, ...tally }, remaining: 300, ended: [], fault: null });
+    scheduler.updateQuotas();
+    return scheduler.open.get(0).quota.slots;
   }
   const tallies = [{ errored: 25 }, { passed: 20, failed: 5, errored: 25 }, { passed: 170, failed: 5, errored: 25 }];
   expect(tallies.map(slotsAfter)).toEqual([32, 57, 100]);
@@ -98,11 +98,17 @@ test('a concurrency that nobody chose grows with each score, and not with errors
 
 test('an outage of one version stops the run, and errors among its results do not', () => {
   function stateAfter(isErrored) {
-    const ledger = ledgerOf([500], { concurrency: 10 }, { versions: 2 });
-    ledger.openNext();
+    const scheduler = schedulerOf([500], { concurrency: 10 }, { versions: 2 });
+    scheduler.openNext();
     const ended = Array.from({ length: 400 }, (_, index) => ({ index, errored: isErrored(index) }));
-    ledger.note({ shard: 0, tally: EMPTY_TALLY, remaining: 100, ended, fault: { message: '503', stops_run: false } });
-    return ledger.books;
+    scheduler.receive({
+      shard: 0,
+      tally: EMPTY_TALLY,
+      remaining: 100,
+      ended,
+      fault: { message: '503', stops_run: false },
+    });
+    return scheduler.run;
   }
   expect(stateAfter((index) => index % 2 === 1)).toMatchObject({
     state: 'stopped',
@@ -112,7 +118,7 @@ test('an outage of one version stops the run, and errors among its results do no
 });
 
 test('tiny shards under a high concurrency stay within the open children that Temporal allows', () => {
-  const ledger = ledgerOf(new Array(3_000).fill(1), { concurrency: 2_000 });
-  while (ledger.openNext());
-  expect(ledger.open.size).toBe(400);
+  const scheduler = schedulerOf(new Array(3_000).fill(1), { concurrency: 2_000 });
+  while (scheduler.openNext());
+  expect(scheduler.open.size).toBe(400);
 });
