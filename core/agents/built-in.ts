@@ -4,6 +4,7 @@ import { AgentStop, Fault } from '../schemas/errors.ts';
 import {
   type Message,
   type ModelReply,
+  settingsOf,
   type ToolResultPart,
   textOf,
   toolCallsOf,
@@ -14,7 +15,8 @@ import type { Agent, AgentContext } from './types.ts';
 
 /** A plain tool loop: it adds nothing to the version's prompt, and ends a turn at the first reply with no call. */
 export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'referee' | 'version'>): Agent {
-  const { model = '', system_prompt: system, temperature, seed, max_output_tokens } = version;
+  const { model = '', system_prompt: system } = version;
+  const settings = settingsOf(version);
   const tools = referee.tools.map(({ name, description, parameters }) => ({
     name: wireName(name),
     description,
@@ -24,8 +26,7 @@ export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'ref
 
   async function nextReply(): Promise<ModelReply> {
     try {
-      const request = { system, messages, tools, temperature, seed, max_output_tokens };
-      return (await referee.callModel({ model, request })).reply;
+      return (await referee.callModel({ model, request: { system, messages, tools }, settings })).reply;
     } catch (cause) {
       if (!(cause instanceof RequestRefused)) throw cause;
       if (cause.contextTooLong) throw new AgentStop('crashed', `Outgrew the model's context: ${cause.message}`);
@@ -41,6 +42,8 @@ export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'ref
         const reply = await nextReply();
         messages.push({ role: 'assistant', parts: reply.parts });
         const calls = toolCallsOf(reply);
+        // A cut-off tool call is answered with a tool error, so the model can still recover from that.
+        if (calls.length === 0 && reply.finish === 'length') throw cutOff(version);
         if (calls.length === 0) return textOf(reply.parts);
         const results: ToolResultPart[] = [];
         for (const call of calls) {
@@ -52,4 +55,9 @@ export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'ref
       }
     },
   };
+}
+
+function cutOff({ max_output_tokens: limit }: AgentContext['version']): AgentStop {
+  const where = limit ? `max_output_tokens (${limit}) or the end of its context` : "the model's own limit";
+  return new AgentStop('max_output_tokens', `The model's reply was cut off at ${where}`);
 }

@@ -2,6 +2,7 @@ import { isObject, tryParseShallowJson } from '../schemas/json.ts';
 import type { Message, ModelReply, ModelRequest, ReplyPart } from '../schemas/model.ts';
 import { wireName } from '../schemas/tools.ts';
 import { hashBytes } from '../util/hash.ts';
+import { restoreThinking } from './think-tags.ts';
 
 // Providers refuse some of what models and agents write. A model's malformed call, sent back as it came, would turn
 // its own mistake into an errored trial.
@@ -34,7 +35,9 @@ export function withOwnNames(reply: ModelReply, request: ModelRequest): ModelRep
 }
 
 function portableMessage(message: Message): Message {
-  return message.role === 'assistant' ? { role: 'assistant', parts: message.parts.map(portablePart) } : message;
+  return message.role === 'assistant'
+    ? { role: 'assistant', parts: restoreThinking(message.parts).map(portablePart) }
+    : message;
 }
 
 function portablePart(part: ReplyPart): ReplyPart {

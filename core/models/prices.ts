@@ -93,7 +93,8 @@ export function meter(
   passes: BilledUsage[],
   price: JsonObject | undefined,
 ): { usage: Usage | null; cost_usd: number | null } {
-  if (passes.length === 0) return { usage: null, cost_usd: null };
+  // Some servers fill in zeros for counts that they do not have.
+  if (passes.every(({ input, output }) => input + output === 0)) return { usage: null, cost_usd: null };
   const sum = (field: keyof Usage): number => passes.reduce((total, pass) => total + pass[field], 0);
   const costs = passes.map((pass) => costOf(pass, price));
   return {

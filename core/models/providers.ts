@@ -1,91 +1,52 @@
-import { UsageError } from '../schemas/errors.ts';
-import type { Api } from '../schemas/model.ts';
-import type { Environment } from './types.ts';
+import { anthropicMessages } from './apis/anthropic/client.ts';
+import { chatCompletions } from './apis/chat/client.ts';
+import { responses } from './apis/responses/client.ts';
+import type { Provider } from './provider.ts';
 
-export interface Provider {
-  name: string;
-  origin: string;
-  /** The path of an endpoint, such as `/messages`, at this provider. */
-  pathTo(endpoint: string): string;
-  headers: Record<string, string>;
-  keyVariable: string;
-  urlVariable: string;
-  /** Takes this provider's key out of a text. */
-  redact(text: string): string;
+export interface Registration {
+  provider: Provider;
+  /** Another API that the same address serves, to which an agent's requests can pass through. */
+  also?: Provider;
+  /** The default for NAME_BASE_URL. */
+  url?: string;
+  /** When NAME_API_KEY is required. By default it is required only at the default address. */
+  needsKey?: 'always' | 'never';
 }
 
-const DEFAULT_URLS = new Map([
-  ['openai', 'https://api.openai.com/v1'],
-  ['anthropic', 'https://api.anthropic.com'],
-]);
+const chat = chatCompletions('max_tokens');
+
+/** By the name before the slash in PROVIDER/MODEL. Any other name speaks Chat Completions at NAME_BASE_URL. */
+const PROVIDERS: Record<string, Registration> = {
+  openai: {
+    provider: chatCompletions('max_completion_tokens'),
+    also: responses,
+    url: 'https://api.openai.com/v1',
+    needsKey: 'always',
+  },
+  anthropic: { provider: anthropicMessages, url: 'https://api.anthropic.com', needsKey: 'always' },
+  gemini: { provider: chat, url: 'https://generativelanguage.googleapis.com/v1beta/openai' },
+  openrouter: { provider: chat, url: 'https://openrouter.ai/api/v1' },
+  groq: { provider: chat, url: 'https://api.groq.com/openai/v1' },
+  deepseek: { provider: chat, url: 'https://api.deepseek.com/v1' },
+  mistral: { provider: chat, url: 'https://api.mistral.ai/v1' },
+  xai: { provider: chat, url: 'https://api.x.ai/v1' },
+  ollama: { provider: chat, url: 'http://localhost:11434/v1', needsKey: 'never' },
+};
+
+export const PROVIDER_NAMES = Object.keys(PROVIDERS);
 
 export function splitModelName(model: string): { provider: string; id: string } {
   const slash = model.indexOf('/');
   return { provider: model.slice(0, slash).toLowerCase(), id: model.slice(slash + 1) };
 }
 
-/** The APIs that a model's provider speaks. Requests in neutral form try the first. */
-export function apisOf(model: string): [Api, ...Api[]] {
-  const { provider } = splitModelName(model);
-  if (provider === 'anthropic') return ['anthropic-messages'];
-  return provider === 'openai' ? ['openai-chat', 'openai-responses'] : ['openai-chat'];
-}
-
-/** In Chat Completions, OpenAI's reasoning models refuse `max_tokens`, and many other servers know nothing else. */
-export function chatLimitFieldOf(model: string): 'max_tokens' | 'max_completion_tokens' {
-  return splitModelName(model).provider === 'openai' ? 'max_completion_tokens' : 'max_tokens';
-}
-
-/** Throws a UsageError that names the variable to set or mend. */
-export function findProvider(model: string, env: Environment): Provider {
+export function registrationOf(model: string): Registration {
   const name = splitModelName(model).provider;
-  const prefix = name.toUpperCase().replaceAll('-', '_');
-  const keyVariable = `${prefix}_API_KEY`;
-  const urlVariable = `${prefix}_BASE_URL`;
-  const key = env[keyVariable]?.trim() ?? '';
-  const address = env[urlVariable]?.trim() || DEFAULT_URLS.get(name);
-
-  if (address === undefined) {
-    throw new UsageError(
-      `The model ${model} needs ${urlVariable}: set it to the address of a Chat Completions API, such as ` +
-        'http://localhost:11434/v1. Only openai and anthropic have an address of their own.',
-    );
-  }
-  if (key === '' && DEFAULT_URLS.has(name)) throw new UsageError(`The model ${model} needs a key: set ${keyVariable}.`);
-  if (/[^\x21-\x7e]/.test(key)) {
-    throw new UsageError(`${keyVariable} holds a space or another character that no key has. Copy the key again.`);
-  }
-
-  const url = parseAddress(address, urlVariable);
-  const root = rootPath(name, url);
-  return {
-    name,
-    origin: url.origin,
-    pathTo: (endpoint) => `${root}${endpoint}${url.search}`,
-    headers: { 'content-type': 'application/json', 'user-agent': 'passk', ...keyHeaders(name, key) },
-    keyVariable,
-    urlVariable,
-    // A key of a few letters is a placeholder, and would be found in ordinary words.
-    redact: (text) => (key.length < 6 ? text : text.replaceAll(key, `[${keyVariable}]`)),
-  };
+  return (Object.hasOwn(PROVIDERS, name) && PROVIDERS[name]) || { provider: chat };
 }
 
-function parseAddress(address: string, variable: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new UsageError(`${variable} must be a URL that starts with http:// or https://, with no password in it.`);
-  }
-  return url;
-}
-
-/** OpenAI's SDKs take an address with `/v1`, and Anthropic's one without. Either form serves for both. */
-function rootPath(name: string, url: URL): string {
-  const path = url.pathname.replace(/\/+$/, '');
-  const lacksVersion = name === 'anthropic' ? !path.endsWith('/v1') : path === '';
-  return lacksVersion ? `${path}/v1` : path;
-}
-
-function keyHeaders(name: string, key: string): Record<string, string> {
-  if (name === 'anthropic') return { 'x-api-key': key, 'anthropic-version': '2023-06-01' };
-  return key === '' ? {} : { authorization: `Bearer ${key}` };
+/** The APIs that a model's provider is known to serve. */
+export function apisOf(model: string): string[] {
+  const { provider, also } = registrationOf(model);
+  return also ? [provider.api, also.api] : [provider.api];
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fault, type Remedy } from '../schemas/errors.ts';
 import type { Usage } from '../schemas/model.ts';
-import type { Failure } from './failures.ts';
+import type { Failure } from './errors.ts';
 import type { RateLimiter, Slot } from './rate-limiter.ts';
 import type { CallOptions } from './types.ts';
 

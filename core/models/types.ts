@@ -1,5 +1,5 @@
 import type { JsonObject } from '../schemas/json.ts';
-import type { Api, MeteredReply, ModelRequest } from '../schemas/model.ts';
+import type { Api, MeteredReply, ModelRequest, ModelSettings } from '../schemas/model.ts';
 import type { RateLimit } from '../schemas/suite.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -8,6 +8,7 @@ export interface ModelCall {
   /** PROVIDER/MODEL. */
   model: string;
   request: ModelRequest;
+  settings?: ModelSettings;
   /** The request as an agent of the user's own wrote it. Where the provider speaks that API, this is what is sent. */
   native?: NativeRequest;
   /** Called when the call is queued, throttled or about to be tried again. */
@@ -29,6 +30,8 @@ export interface NativeResponse {
 export interface ModelResponse extends MeteredReply {
   /** The provider's own bytes, whole, where the call's `native` form was sent. */
   native?: NativeResponse;
+  /** A sentence for each change that passk made to the request because the model refuses it. */
+  adaptations?: string[];
 }
 
 /** A provider call that is no model turn. Its body's `model` is replaced. */
@@ -57,22 +60,42 @@ export interface CallOptions {
   pauseClock?: (since: number) => () => void;
 }
 
-/** The provider refused this request for what is in it, so that no retry can help. */
+/**
+ * `malformed_call`: the model wrote a tool call that the server could not parse. `bad_conversation`: the request's
+ * messages would be refused by any model. `other` is any refusal that the table in errors.ts does not know.
+ */
+export type RefusalKind =
+  | 'context_too_long'
+  | 'malformed_call'
+  | 'bad_conversation'
+  | 'needs_responses'
+  | 'output_limit'
+  | 'signed_reasoning'
+  | 'other';
+
+/** The provider refused this request for what is in it, so no retry can help. */
 export class RequestRefused extends Error {
   override readonly name = 'RequestRefused';
-  readonly contextTooLong: boolean;
-  /** The model wrote a tool call that the provider could not read, as Groq reports it. */
-  readonly malformedCall: boolean;
+  readonly kind: RefusalKind;
   /** The API that `response` is in. */
-  readonly api: Api;
+  readonly api: string;
   readonly response: NativeResponse;
+  /** Whether passk's translation, its swap of the model or a setting that it added may be the cause. */
+  causedByPassk = false;
 
-  constructor(message: string, details: Pick<RequestRefused, 'contextTooLong' | 'malformedCall' | 'api' | 'response'>) {
+  constructor(message: string, details: Pick<RequestRefused, 'kind' | 'api' | 'response'>) {
     super(message);
-    this.contextTooLong = details.contextTooLong;
-    this.malformedCall = details.malformedCall;
+    this.kind = details.kind;
     this.api = details.api;
     this.response = details.response;
+  }
+
+  get contextTooLong(): boolean {
+    return this.kind === 'context_too_long';
+  }
+
+  get malformedCall(): boolean {
+    return this.kind === 'malformed_call';
   }
 }
 

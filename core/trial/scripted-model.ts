@@ -1,4 +1,5 @@
 import { costOf } from '../models/prices.ts';
+import { separateThinking } from '../models/think-tags.ts';
 import type { Models } from '../models/types.ts';
 import { type ModelReply, type ModelRequest, textOf } from '../schemas/model.ts';
 import type { Suite } from '../schemas/suite.ts';
@@ -54,7 +55,7 @@ function lastToolResult({ messages }: ModelRequest): string {
 function nextReply(play: Play, request: ModelRequest): ModelReply {
   const turn = request.messages.filter((message) => message.role === 'assistant').length;
   const move = play[turn] ?? { answer: lastToolResult(request) };
-  if ('answer' in move) return { parts: [{ type: 'text', text: move.answer }], finish: 'stop' };
+  if ('answer' in move) return { parts: separateThinking([{ type: 'text', text: move.answer }]), finish: 'stop' };
   const wire = wireName(move.tool);
   const offered = request.tools.find(({ name }) => name === wire || name.endsWith(`__${wire}`));
   const call = { id: `call_${turn + 1}`, name: offered?.name ?? wire, arguments: JSON.stringify(move.arguments) };

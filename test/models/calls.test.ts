@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { findEndpoint } from '../../core/models/endpoint.ts';
 import { createModels } from '../../core/models/models.ts';
 import { freezePrices } from '../../core/models/prices.ts';
-import { findProvider } from '../../core/models/providers.ts';
 import { userMessage } from '../../core/schemas/model.ts';
 import { DUMMY_KEY } from '../support/provider.ts';
 import { modelsOn, question } from './support.ts';
@@ -89,13 +89,13 @@ test('a stream is read though none was asked for, and a bare reply though it lac
 });
 
 test("an output limit above the model's own is lowered to it, once", async () => {
-  const error = 'max_tokens: 16384 > 4096, which is the maximum allowed number of output tokens';
+  const error = 'max_tokens: 128000 > 4096, which is the maximum allowed number of output tokens';
   const { provider, call } = await modelsOn(({ body }) =>
     body.max_tokens > 4096 ? { status: 400, error } : { text: 'ok' },
   );
   await call('anthropic/m');
   await call('anthropic/m');
-  expect(provider.requests.map(({ body }) => body.max_tokens)).toEqual([16384, 4096, 4096]);
+  expect(provider.requests.map(({ body }) => body.max_tokens)).toEqual([128_000, 4096, 4096]);
 });
 
 describe('addresses and keys', () => {
@@ -107,13 +107,14 @@ describe('addresses and keys', () => {
     ['my-host', 'http://127.0.0.1:1/v1beta/openai?version=2', '/v1beta/openai/x?version=2'],
   ])('%s at %s', (name, url, path) => {
     const prefix = name.toUpperCase().replace('-', '_');
-    const provider = findProvider(`${name}/m`, { [`${prefix}_BASE_URL`]: url, [`${prefix}_API_KEY`]: DUMMY_KEY });
-    expect(provider.pathTo('/x')).toBe(path);
+    const endpoint = findEndpoint(`${name}/m`, { [`${prefix}_BASE_URL`]: url, [`${prefix}_API_KEY`]: DUMMY_KEY });
+    expect(endpoint.pathTo('/x')).toBe(path);
   });
 
   test.each([
     ['openai/m', {}, 'set OPENAI_API_KEY'],
-    ['ollama/m', {}, 'needs OLLAMA_BASE_URL'],
+    ['groq/m', {}, 'set GROQ_API_KEY'],
+    ['local/m', {}, 'needs LOCAL_BASE_URL'],
     ['constructor/m', {}, 'needs CONSTRUCTOR_BASE_URL'],
     ['ollama/m', { OLLAMA_BASE_URL: 'localhost:11434' }, 'OLLAMA_BASE_URL must be a URL'],
     ['anthropic/m', { ANTHROPIC_API_KEY: 'sk-one\nsk-two' }, 'ANTHROPIC_API_KEY holds a space'],

@@ -1,12 +1,19 @@
 import { describe, expect, test } from 'vitest';
-import { CODECS } from '../../core/models/apis/codec.ts';
+import { anthropicMessages } from '../../core/models/apis/anthropic/client.ts';
+import { chatCompletions } from '../../core/models/apis/chat/client.ts';
+import { responses } from '../../core/models/apis/responses/client.ts';
 import { freezePrices, meter } from '../../core/models/prices.ts';
 import { dataFolder } from '../support/cli.ts';
 import { readDataLines } from './support.ts';
 
 function meterBody(model, api, body, date = '2025-11-06T12:00Z') {
   const price = JSON.parse(JSON.stringify(freezePrices([model], {}, new Date(date))))[model];
-  return meter(CODECS[api].readUsage(body), price);
+  return meter(
+    [chatCompletions('max_tokens'), responses, anthropicMessages]
+      .find((provider) => provider.api === api)
+      .readUsage(body),
+    price,
+  );
 }
 
 const sonnet = (usage) => meterBody('anthropic/claude-sonnet-4-5', 'anthropic-messages', { usage });

@@ -15,6 +15,10 @@ const OBJECT = new RegExp(String.raw`\{\s*(?=")(?:${PLAIN}|\{(?:${PLAIN})*\})*\}
 export function readVerdict(reply: ModelReply, form: z.ZodType<JudgeVerdict>, transcript: string): JudgeVerdict {
   const text = textOf(reply.parts);
   const submitted = toolCallsOf(reply).flatMap((call) => (call.name === VERDICT_TOOL ? call.arguments : []));
+  // The text of an unfinished reply may hold a draft that the judge was about to reject.
+  if (submitted.length === 0 && reply.finish === 'length') throw malformed('it was cut off before a verdict', text);
+  if (submitted.length === 0 && reply.finish === 'refusal')
+    throw malformed('the provider refused or filtered it', text);
   const [verdict, ...others] = submitted.length > 0 ? submitted : verdictsIn(text, transcript);
   if (verdict === undefined) throw malformed(`it neither calls ${VERDICT_TOOL} nor writes its arguments as JSON`, text);
   if (others.length > 0) throw malformed('it holds more than one verdict', verdict);

@@ -70,7 +70,7 @@ export function removeProviderWork(api: Api, body: JsonObject): string[] {
       return !isObject(definition) || stays(definition);
     });
   }
-  if (removed.length > 0) mendToolFields(body);
+  if (removed.length > 0) fixToolFields(body);
 
   for (const field of rules.removed) {
     if (!body[field]) continue;
@@ -81,7 +81,7 @@ export function removeProviderWork(api: Api, body: JsonObject): string[] {
 }
 
 /** Providers refuse an empty list of tools, and a choice of one that is not in it. */
-function mendToolFields(body: JsonObject): void {
+function fixToolFields(body: JsonObject): void {
   const tools = asObjects(body.tools);
   const { type, name } = asObject(body.tool_choice);
   const general = type === undefined || /^(auto|any|none|function|allowed_tools)$/.test(asText(type));

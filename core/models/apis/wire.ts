@@ -5,7 +5,7 @@ import type { ContentPart, Message, ModelRequest } from '../../schemas/model.ts'
 // Bodies are read field by field, and a field of the wrong type reads as absent. A schema would turn away what the
 // many near-copies of these APIs send, and what the provider itself would have accepted from an agent.
 
-/** A body on its way out, whose undefined fields JSON.stringify drops. */
+/** An outgoing JSON body. JSON.stringify drops its undefined fields. */
 export type Written = Record<string, unknown>;
 
 export function asObject(value: unknown): JsonObject {
@@ -49,7 +49,7 @@ export function unixTime(): number {
   return Math.floor(Date.now() / 1000);
 }
 
-/** Is told of each thing in a request that has no neutral form. */
+/** Called for each part of a request that cannot be translated. */
 export type OnLoss = (what: string) => void;
 
 export function lostPart(type: unknown, onLoss: OnLoss): ContentPart {
@@ -68,7 +68,7 @@ export function writeDataUrl({ media_type, base64 }: Extract<ContentPart, { type
   return `data:${media_type};base64,${base64}`;
 }
 
-/** Neighbours of one role become one message. */
+/** Joins consecutive messages of the same role. */
 export function appendMessage(messages: Message[], message: Message): void {
   const last = messages.at(-1);
   if (last?.role !== message.role) messages.push(message);
@@ -102,7 +102,28 @@ export function customArguments(input: unknown): string {
 
 /** Some servers send an object where the API has JSON text, and nothing for a call without arguments. */
 export function readArguments(value: unknown): string {
-  return isObject(value) ? JSON.stringify(value) : asText(value) || '{}';
+  return typeof value === 'string' ? value || '{}' : JSON.stringify(value ?? {});
+}
+
+/** Merges nested objects field by field. Any other value replaces the body's, unless it is undefined. */
+export function mergeFields(body: Written, fields: Written): Written {
+  const merged = Object.entries(fields).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    const old = body[name];
+    return [[name, isObject(value) && isObject(old) ? mergeFields(old, value) : value]];
+  });
+  return { ...body, ...Object.fromEntries(merged) };
+}
+
+export function bearerToken(key: string): Record<string, string> {
+  return key === '' ? {} : { authorization: `Bearer ${key}` };
+}
+
+/** The error that a body or a stream event holds, if any. */
+export function errorIn(body: JsonObject): JsonObject | undefined {
+  const error = body.error ?? asObject(body.response).error ?? (body.type === 'error' ? body : undefined);
+  if (!error) return undefined;
+  return isObject(error) ? error : { message: String(error) };
 }
 
 export function writeOpenAiError({ status, message, code }: ApiError): Written {

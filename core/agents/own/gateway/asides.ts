@@ -1,22 +1,14 @@
-import { CODECS } from '../../../models/apis/codec.ts';
+import { API_SERVERS } from '../../../models/apis/servers.ts';
 import { asText } from '../../../models/apis/wire.ts';
+import { estimateInputTokens } from '../../../models/estimate.ts';
 import { apisOf } from '../../../models/providers.ts';
 import type { Models, NativeRequest, NativeResponse } from '../../../models/types.ts';
 import { Fault, messageOf } from '../../../schemas/errors.ts';
-import {
-  type ContentPart,
-  type ModelRequest,
-  NO_USAGE,
-  type ReplyPart,
-  type ToolResultPart,
-} from '../../../schemas/model.ts';
+import { NO_USAGE } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import { embeddingModelFor, modelNamesOf } from '../models.ts';
 import { jsonResponse, Refusal } from './http.ts';
 import type { GatewayContext } from './turns.ts';
-
-const CHARACTERS_PER_TOKEN = 4;
-const TOKENS_PER_IMAGE = 1600;
 
 export async function embed({ referee, version }: GatewayContext, native: NativeRequest): Promise<NativeResponse> {
   const asked = asText(native.body.model);
@@ -46,8 +38,8 @@ export async function countTokens(
   native: NativeRequest,
 ): Promise<NativeResponse> {
   const estimate = (): NativeResponse => {
-    const request = CODECS[native.api].readRequest(native.body, () => {});
-    return jsonResponse({ object: 'response.input_tokens', input_tokens: estimateTokens(request) });
+    const request = API_SERVERS[native.api].readRequest(native.body, () => {});
+    return jsonResponse({ object: 'response.input_tokens', input_tokens: estimateInputTokens(request) });
   };
   if (!apisOf(model).includes(native.api)) return estimate();
 
@@ -57,19 +49,6 @@ export async function countTokens(
       .catch(() => ({ native: estimate(), usage: NO_USAGE, raw_usage: null, cost_usd: 0 })),
   );
   return response.native;
-}
-
-function estimateTokens({ system = '', tools, messages }: ModelRequest): number {
-  const fixed = (system.length + JSON.stringify(tools).length) / CHARACTERS_PER_TOKEN;
-  return Math.ceil(messages.reduce((sum, message) => sum + tokensIn(message.parts), fixed));
-}
-
-function tokensIn(parts: (ContentPart | ReplyPart | ToolResultPart)[]): number {
-  return parts.reduce((sum, part) => {
-    if (part.type === 'image') return sum + TOKENS_PER_IMAGE;
-    if (part.type === 'tool_result') return sum + tokensIn(part.content);
-    return sum + (part.type === 'tool_call' ? part.name + part.arguments : part.text).length / CHARACTERS_PER_TOKEN;
-  }, 0);
 }
 
 /** With the fields of both vendors' lists. */

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { inputItems } from '../../../models/apis/responses/request.ts';
+import { inputItems } from '../../../models/apis/responses/server.ts';
 import { asObjects, asText } from '../../../models/apis/wire.ts';
 import { argumentsOf } from '../../../schemas/arguments.ts';
 import { parseJson } from '../../../schemas/exact-number.ts';

@@ -1,12 +1,14 @@
-import { CODECS } from '../../../models/apis/codec.ts';
 import { isEventStream, readEvents, writeEvents } from '../../../models/apis/events.ts';
+import { responses } from '../../../models/apis/responses/client.ts';
 import { findOutsideInput, removeProviderWork } from '../../../models/apis/screen.ts';
+import { API_SERVERS } from '../../../models/apis/servers.ts';
 import { asObject, asText, type Written } from '../../../models/apis/wire.ts';
-import { apisOf, chatLimitFieldOf } from '../../../models/providers.ts';
+import { apisOf } from '../../../models/providers.ts';
+import { restoreThinking } from '../../../models/think-tags.ts';
 import type { NativeRequest, NativeResponse } from '../../../models/types.ts';
 import { parseJson } from '../../../schemas/exact-number.ts';
 import type { JsonObject } from '../../../schemas/json.ts';
-import type { Api } from '../../../schemas/model.ts';
+import { settingsOf } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import type { Referee } from '../../types.ts';
 import { chatModelFor } from '../models.ts';
@@ -48,57 +50,42 @@ export class Turns {
     const { referee, version, note } = this.#context;
     const { api, body } = native;
     const model = this.admit(native);
-    if (model === version.model) applySettings(version, model, native);
+    // Results record the version's settings as its configuration, so they replace the agent's.
+    const settings = model === version.model ? settingsOf(version) : undefined;
 
     const lost = new Set<string>();
-    const request = CODECS[api].readRequest(body, (what) => lost.add(what));
+    const request = API_SERVERS[api].readRequest(body, (what) => lost.add(what));
     request.messages = request.messages.map((message) => this.#reasoning.restore(message));
     const noteLosses = (): void => {
       for (const what of lost) note(`Left ${what} out of a request: it has no form in the API of ${model}.`);
     };
     if (!apisOf(model).includes(api)) noteLosses();
 
-    const response = await referee.callModel({ model, request, native, onDelay });
+    const answered = await referee.callModel({ model, request, settings, native, onDelay });
+    // The agent gets <think> text as the provider sent it, whether the reply is passed through, translated or replayed.
+    const response = { ...answered, reply: { ...answered.reply, parts: restoreThinking(answered.reply.parts) } };
     // A provider may also have turned the request away to another of its APIs.
     if (isForeign(response.reply, api)) noteLosses();
     this.#reasoning.store(response.reply, api);
 
     const stores = api === 'openai-responses' && body.store !== false;
     if (response.native) {
-      if (stores) this.#stored.store(body, wholeBody(api, response.native));
+      if (stores) this.#stored.store(body, wholeResponse(response.native));
       return response.native;
     }
-    const reply = CODECS[api].writeReply(response, body);
+    const reply = API_SERVERS[api].writeReply(response, body);
     if (stores) this.#stored.store(body, reply);
     return render(native, reply);
   }
 }
 
-/** Results record these as the version's configuration, so they must be what the model got. */
-function applySettings(
-  { temperature, seed, max_output_tokens }: Version,
-  model: string,
-  { api, body }: NativeRequest,
-): void {
-  if (temperature !== undefined) body.temperature = temperature;
-  if (seed !== undefined && api === 'openai-chat') body.seed = seed;
-  if (max_output_tokens === undefined) return;
-  const fields = {
-    'openai-chat': chatLimitFieldOf(model),
-    'openai-responses': 'max_output_tokens',
-    'anthropic-messages': 'max_tokens',
-  };
-  for (const field of ['max_tokens', 'max_completion_tokens']) delete body[field];
-  body[fields[api]] = max_output_tokens;
-}
-
-function wholeBody(api: Api, { headers, body }: NativeResponse): JsonObject {
+function wholeResponse({ headers, body }: NativeResponse): JsonObject {
   const text = new TextDecoder().decode(body);
-  return asObject(isEventStream(headers) ? CODECS[api].joinEvents(readEvents(text) ?? []) : parseJson(text));
+  return asObject(isEventStream(headers) ? responses.joinEvents(readEvents(text) ?? []) : parseJson(text));
 }
 
 function render({ api, body }: NativeRequest, reply: Written): NativeResponse {
   if (body.stream !== true) return jsonResponse(reply);
-  const events = writeEvents(CODECS[api].splitReply(reply, body));
+  const events = writeEvents(API_SERVERS[api].splitReply(reply, body));
   return { status: 200, headers: { 'content-type': 'text/event-stream' }, body: Buffer.from(events) };
 }

@@ -14,6 +14,8 @@ import {
 
 const api = 'openai-chat';
 
+export const REASONING_FIELDS = ['reasoning', 'reasoning_content', 'reasoning_details'];
+
 export function readAssistantMessage(message: JsonObject): ReplyPart[] {
   const texts = [...asBlocks(message.content).map((block) => block.text), message.refusal].map(asText);
   const calls = message.function_call ? [{ function: message.function_call }] : [];
@@ -24,14 +26,19 @@ export function readAssistantMessage(message: JsonObject): ReplyPart[] {
   ];
 }
 
-/** DeepSeek wants `reasoning_content` back on later turns, and OpenRouter `reasoning_details`. */
-function readReasoning({ reasoning, reasoning_content, reasoning_details }: JsonObject): ReplyPart[] {
-  const text = asText(reasoning_content) || asText(reasoning);
-  const data = {
-    ...(reasoning_content ? { reasoning_content } : {}),
-    ...(reasoning_details ? { reasoning_details } : {}),
-  };
-  return text || reasoning_details ? [{ type: 'reasoning', text, opaque: { api, data } }] : [];
+/** Providers want reasoning back in the field that it came in. DeepSeek requires the field even when it is empty. */
+function readReasoning(message: JsonObject): ReplyPart[] {
+  const fields = REASONING_FIELDS.flatMap((field) =>
+    (message[field] ?? null) === null ? [] : [[field, message[field]]],
+  );
+  // Mistral puts its reasoning in the content, as blocks.
+  const thinking = asObjects(message.content).flatMap((block) => asBlocks(block.thinking));
+  if (thinking.length > 0) fields.push(['content', message.content]);
+  const text =
+    asText(message.reasoning_content) ||
+    asText(message.reasoning) ||
+    thinking.map((block) => asText(block.text)).join('');
+  return fields.length > 0 ? [{ type: 'reasoning', text, opaque: { api, data: Object.fromEntries(fields) } }] : [];
 }
 
 function readToolCall(call: JsonObject): ToolCallPart {

@@ -1,10 +1,8 @@
-import { isObject, type Json, type JsonObject } from '../../../schemas/json.ts';
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../../schemas/json.ts';
 import { DONE, readEvents } from '../events.ts';
-import { asObject, asObjects, asText, unlessEmpty, type Written } from '../wire.ts';
+import { asBlocks, asObject, asObjects, asText, readArguments, unlessEmpty } from '../wire.ts';
 
-export { writeOpenAiError as errorEvent } from '../wire.ts';
-
-const TEXT_FIELDS = ['content', 'refusal', 'reasoning', 'reasoning_content'];
+const TEXT_FIELDS = ['refusal', 'reasoning', 'reasoning_content'];
 
 export function joinEvents(events: JsonObject[]): JsonObject | undefined {
   const choices = events.flatMap((event) => asObjects(event.choices)).filter((choice) => !choice.index);
@@ -14,54 +12,98 @@ export function joinEvents(events: JsonObject[]): JsonObject | undefined {
   if (!whole || choices.length === 0) return undefined;
 
   const deltas = choices.map((choice) => asObject(choice.delta));
-  const message: JsonObject = { tool_calls: joinToolCalls(deltas.flatMap((delta) => asObjects(delta.tool_calls))) };
-  for (const field of TEXT_FIELDS) message[field] = joinField(deltas, field);
-  const oldStyleCall = deltas.map((delta) => delta.function_call).filter(isObject);
-  if (oldStyleCall.length > 0) message.function_call = joinTarget(oldStyleCall);
+  // `function_call` is the API's older form of a tool call.
+  const pieces = deltas.flatMap((delta) => [
+    ...asObjects(delta.tool_calls),
+    ...(isObject(delta.function_call) ? [{ function: delta.function_call }] : []),
+  ]);
+  const message: JsonObject = { tool_calls: joinToolCalls(pieces) };
+  message.content = joinContent(deltas);
+  for (const field of TEXT_FIELDS) {
+    if (deltas.some((delta) => typeof delta[field] === 'string')) message[field] = joinField(deltas, field);
+  }
+  message.reasoning_details = joinReasoningDetails(deltas.flatMap((delta) => asObjects(delta.reasoning_details)));
   const service_tier = events.findLast((event) => event.service_tier)?.service_tier ?? null;
   return { choices: [{ message, finish_reason: reason }], usage, service_tier };
 }
 
-/** Some servers leave out `index`, or give each call the same one, so a new id also starts a new call. */
-function joinToolCalls(pieces: JsonObject[]): JsonObject[] {
-  const calls: JsonObject[][] = [];
-  const open = new Map<Json | undefined, JsonObject[]>();
-  for (const piece of pieces) {
-    const call = open.get(piece.index);
-    if (call && (!piece.id || piece.id === call[0]?.id)) {
-      call.push(piece);
-    } else {
-      const started = [piece];
-      calls.push(started);
-      open.set(piece.index, started);
-    }
-  }
-  return calls.map((call) => {
-    const kind = call[0]?.custom ? 'custom' : 'function';
-    return { ...call[0], [kind]: joinTarget(call.map((piece) => asObject(piece[kind]))) };
-  });
+/** Mistral streams lists of blocks, with its reasoning among them, where other providers stream text. */
+function joinContent(deltas: JsonObject[]): Json {
+  if (!deltas.some((delta) => Array.isArray(delta.content))) return joinField(deltas, 'content');
+  const blocks = deltas.flatMap((delta) => asBlocks(delta.content));
+  const thinking = joinField(
+    blocks.flatMap((block) => asBlocks(block.thinking)),
+    'text',
+  );
+  const text = { type: 'text', text: joinField(blocks, 'text') };
+  return thinking ? [{ type: 'thinking', thinking: [{ type: 'text', text: thinking }] }, text] : [text];
 }
 
-function joinTarget(pieces: JsonObject[]): JsonObject {
-  const name = pieces.find((piece) => piece.name)?.name ?? '';
-  return { name, arguments: joinField(pieces, 'arguments'), input: joinField(pieces, 'input') };
+/** OpenRouter streams the text of each detail in pieces, and its signature last. */
+function joinReasoningDetails(pieces: JsonObject[]): Json {
+  const details: JsonObject[] = [];
+  for (const piece of pieces) {
+    const last = details.at(-1);
+    const field = piece.type === 'reasoning.summary' ? 'summary' : 'text';
+    if (last && last.type === piece.type && last.index === piece.index && !piece.data) {
+      Object.assign(last, piece, { [field]: asText(last[field]) + asText(piece[field]) });
+    } else details.push({ ...piece });
+  }
+  return unlessEmpty(details) ?? null;
+}
+
+interface StreamedCall {
+  id: string;
+  name: string;
+  /** The arguments of a function, or the input of a custom tool. */
+  text: string;
+  custom: boolean;
+  signature: Json | undefined;
+}
+
+/** Some servers give every call the same `index` or the same `id`, and some leave either out. */
+function joinToolCalls(pieces: JsonObject[]): JsonObject[] {
+  const calls: StreamedCall[] = [];
+  const latest = new Map<string, StreamedCall>();
+  for (const raw of pieces) {
+    const piece = readPiece(raw);
+    const [byIndex, byId] = [`${raw.index}`, `${raw.index} ${piece.id}`];
+    const open = (piece.id && latest.get(byId)) || latest.get(byIndex);
+    const call = open && !startsNewCall(piece, open) ? open : { ...piece, text: '' };
+    if (call !== open) calls.push(call);
+    call.id ||= piece.id;
+    call.name = piece.name || call.name || (piece.text && open?.name) || '';
+    call.text += piece.text;
+    call.signature ??= piece.signature;
+    latest.set(byIndex, call).set(byId, call);
+  }
+  return calls.map(
+    ({ id, name, text, custom, signature }): JsonObject => ({
+      id,
+      [custom ? 'custom' : 'function']: { name, [custom ? 'input' : 'arguments']: text },
+      extra_content: signature ?? null,
+    }),
+  );
+}
+
+function readPiece({ id, custom, function: called, extra_content }: JsonObject): StreamedCall {
+  const target = asObject(custom ?? called);
+  const args = target.input ?? target.arguments;
+  const text = args === '' || args === undefined || args === null ? '' : readArguments(args);
+  return { id: asText(id), name: asText(target.name), text, custom: Boolean(custom), signature: extra_content };
+}
+
+function startsNewCall(piece: StreamedCall, open: StreamedCall): boolean {
+  const differs = (field: 'id' | 'name'): boolean =>
+    Boolean(piece[field] && open[field] && piece[field] !== open[field]);
+  // A few servers make up a new id for each piece of the arguments.
+  if (differs('name') || (differs('id') && (piece.name !== '' || piece.text === ''))) return true;
+  const mayFollow = !open.custom && piece.text.trimStart().startsWith('{') && open.text.trimEnd().endsWith('}');
+  return mayFollow && tryParseJson(open.text) !== undefined;
 }
 
 function joinField(pieces: JsonObject[], field: string): string {
   return pieces.map((piece) => asText(piece[field])).join('');
-}
-
-export function splitReply({ choices, usage, ...rest }: Written, request: JsonObject): Written[] {
-  const head = { ...rest, object: 'chat.completion.chunk' };
-  const { message, finish_reason } = asObjects(choices)[0] ?? {};
-  const calls = asObjects(asObject(message).tool_calls).map((call, index) => ({ index, ...call }));
-  const delta = { ...asObject(message), tool_calls: unlessEmpty(calls) };
-  return [
-    { ...head, choices: [{ index: 0, delta, finish_reason: null }] },
-    { ...head, choices: [{ index: 0, delta: {}, finish_reason }] },
-    ...(usage && asksForUsage(request) ? [{ ...head, choices: [], usage }] : []),
-    DONE,
-  ];
 }
 
 export function asksForUsage(request: JsonObject): boolean {

@@ -44,7 +44,8 @@ export function readOutputItem(item: JsonObject): ReplyPart {
     const args = readArguments(item.action ?? item.operation ?? item.arguments);
     return { type: 'tool_call', id, name: type.replace(/_call$/, ''), arguments: args, opaque: { api, data: item } };
   }
-  const summary = asObjects(item.summary).map((block) => asText(block.text));
+  // OpenAI gives only a summary of the reasoning. Servers of open models give the text itself.
+  const summary = [...asObjects(item.summary), ...asObjects(item.content)].map((block) => asText(block.text));
   return { type: 'reasoning', text: summary.join('\n'), opaque: { api, data: item } };
 }
 

@@ -1,5 +1,13 @@
 import { isObject, type JsonObject } from '../../../schemas/json.ts';
-import { type ContentPart, type Message, type ModelRequest, textOf } from '../../../schemas/model.ts';
+import {
+  type ContentPart,
+  type Message,
+  type MeteredReply,
+  type ModelRequest,
+  textOf,
+} from '../../../schemas/model.ts';
+import { DONE } from '../events.ts';
+import type { ApiServer } from '../server.ts';
 import {
   appendMessage,
   asBlocks,
@@ -9,17 +17,29 @@ import {
   asStrings,
   asText,
   lostPart,
+  newId,
   type OnLoss,
   readCustomTool,
   readDataUrl,
   readParameters,
   readToolChoice,
+  unixTime,
+  unlessEmpty,
   type Written,
-  writeDataUrl,
+  writeOpenAiError,
 } from '../wire.ts';
 import { readAssistantMessage, writeAssistantMessage } from './message.ts';
+import { asksForUsage } from './stream.ts';
 
-export function readRequest(body: JsonObject, onLoss: OnLoss): ModelRequest {
+export const chatServer: ApiServer = {
+  readRequest,
+  writeReply,
+  splitReply,
+  writeError: writeOpenAiError,
+  errorEvent: writeOpenAiError,
+};
+
+function readRequest(body: JsonObject, onLoss: OnLoss): ModelRequest {
   const system: string[] = [];
   const messages: Message[] = [];
   for (const message of asObjects(body.messages)) {
@@ -42,6 +62,7 @@ export function readRequest(body: JsonObject, onLoss: OnLoss): ModelRequest {
     temperature: asNumber(body.temperature),
     seed: asNumber(body.seed),
     max_output_tokens: asNumber(body.max_completion_tokens ?? body.max_tokens),
+    reasoning_effort: asText(body.reasoning_effort ?? asObject(body.reasoning).effort) || undefined,
     stop_sequences: asStrings(body.stop),
     output_schema: isObject(schema) ? schema : undefined,
   };
@@ -72,39 +93,40 @@ function readTool(tool: JsonObject): ModelRequest['tools'][number] {
   };
 }
 
-export function writeRequest(request: ModelRequest, limitField: 'max_tokens' | 'max_completion_tokens'): Written {
-  const { system, tools, tool_choice: choice, output_schema: schema } = request;
-  const toolFields = {
-    tools: tools.map((tool) => ({ type: 'function', function: tool })),
-    tool_choice: typeof choice === 'object' ? { type: 'function', function: choice } : choice,
-    parallel_tool_calls: request.parallel_tool_calls,
-  };
+function writeReply({ reply, usage }: MeteredReply, request: JsonObject): Written {
+  const customTools = new Set(asObjects(request.tools).map((tool) => asObject(tool.custom).name));
   return {
-    messages: [...(system ? [{ role: 'system', content: system }] : []), ...request.messages.flatMap(writeMessage)],
-    ...(tools.length > 0 ? toolFields : {}),
-    temperature: request.temperature,
-    seed: request.seed,
-    [limitField]: request.max_output_tokens,
-    stop: request.stop_sequences,
-    response_format: schema && { type: 'json_schema', json_schema: { name: 'output', schema } },
+    id: newId('chatcmpl-'),
+    object: 'chat.completion',
+    created: unixTime(),
+    model: request.model,
+    choices: [
+      {
+        index: 0,
+        message: writeAssistantMessage(reply.parts, customTools),
+        logprobs: null,
+        finish_reason: reply.finish === 'refusal' ? 'content_filter' : reply.finish,
+      },
+    ],
+    usage: usage && {
+      prompt_tokens: usage.input,
+      completion_tokens: usage.output,
+      total_tokens: usage.input + usage.output,
+      prompt_tokens_details: { cached_tokens: usage.cache_read, cache_write_tokens: usage.cache_write },
+      completion_tokens_details: { reasoning_tokens: usage.reasoning },
+    },
   };
 }
 
-function writeMessage(message: Message): Written[] {
-  if (message.role === 'assistant') return [writeAssistantMessage(message.parts)];
-  const results = message.parts
-    .filter((part) => part.type === 'tool_result')
-    .map((result) => ({ role: 'tool', tool_call_id: result.id, content: textOf(result.content) }));
-  // A tool message holds only text, so a result's images follow in a user message.
-  const rest = message.parts.flatMap((part) =>
-    part.type === 'tool_result' ? part.content.filter((inner) => inner.type === 'image') : [part],
-  );
-  if (rest.length === 0) return results;
-  const content = rest.every((part) => part.type === 'text') ? textOf(rest) : rest.map(writePart);
-  return [...results, { role: 'user', content }];
-}
-
-function writePart(part: ContentPart): Written {
-  if (part.type === 'text') return { type: 'text', text: part.text };
-  return { type: 'image_url', image_url: { url: writeDataUrl(part) } };
+function splitReply({ choices, usage, ...rest }: Written, request: JsonObject): Written[] {
+  const head = { ...rest, object: 'chat.completion.chunk' };
+  const { message, finish_reason } = asObjects(choices)[0] ?? {};
+  const calls = asObjects(asObject(message).tool_calls).map((call, index) => ({ index, ...call }));
+  const delta = { ...asObject(message), tool_calls: unlessEmpty(calls) };
+  return [
+    { ...head, choices: [{ index: 0, delta, finish_reason: null }] },
+    { ...head, choices: [{ index: 0, delta: {}, finish_reason }] },
+    ...(usage && asksForUsage(request) ? [{ ...head, choices: [], usage }] : []),
+    DONE,
+  ];
 }
