@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { StoreConfig } from '../store/objects.ts';
+import { environment } from '../util/context.ts';
 
 export interface TemporalTls {
   serverNameOverride?: string;
@@ -61,7 +62,7 @@ const storeSchema = bucketSchema
 const AMAZON_REGION = /[.-]([a-z]{2}(?:-(?:gov|iso\w?))?-[a-z]+-\d+)\.(?:vpce\.)?amazonaws\.com/;
 
 /** The Temporal that the environment names, if it names one. */
-export function configuredTemporal(env: Environment = process.env): TemporalConfig | undefined {
+export function configuredTemporal(env: Environment = environment()): TemporalConfig | undefined {
   if (!env.TEMPORAL_ADDRESS?.trim()) return undefined;
   const settings = parseEnvironment(temporalSchema, env);
   const { TEMPORAL_TLS: enabled, TEMPORAL_TLS_SERVER_NAME: serverName } = settings;
@@ -75,7 +76,7 @@ export function configuredTemporal(env: Environment = process.env): TemporalConf
 }
 
 /** The MinIO or S3 that the environment names, if it names one. AWS variables alone name none. */
-export function configuredStore(env: Environment = process.env): StoreConfig | undefined {
+export function configuredStore(env: Environment = environment()): StoreConfig | undefined {
   if (!env.PASSK_S3_ENDPOINT?.trim()) return undefined;
   const settings = parseEnvironment(storeSchema, env);
   return {
@@ -88,7 +89,7 @@ export function configuredStore(env: Environment = process.env): StoreConfig | u
   };
 }
 
-export function configuredBucket(env: Environment = process.env): string {
+export function configuredBucket(env: Environment = environment()): string {
   return parseEnvironment(bucketSchema, env).PASSK_S3_BUCKET;
 }
 

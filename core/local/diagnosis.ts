@@ -6,6 +6,7 @@ import { connectDocker } from '../sandbox/connect.ts';
 import { defaultImageName, hasImage } from '../sandbox/default-image.ts';
 import { createEngine } from '../sandbox/engine.ts';
 import { messageOf } from '../schemas/errors.ts';
+import { environment } from '../util/context.ts';
 import { type Distribution, sourceOf } from './distribution.ts';
 import { findDocker, howToGetDocker, privateEngine } from './docker.ts';
 import { passkHome } from './home.ts';
@@ -151,8 +152,8 @@ function notRunning(distribution: Distribution): Outcome {
 }
 
 async function examineProviders(): Promise<Outcome> {
-  const names = Object.keys(process.env).filter(
-    (name) => /_(API_KEY|BASE_URL)$/.test(name) && !name.startsWith('TEMPORAL_') && process.env[name],
+  const names = Object.keys(environment()).filter(
+    (name) => /_(API_KEY|BASE_URL)$/.test(name) && !name.startsWith('TEMPORAL_') && environment()[name],
   );
   if (names.length > 0) return ok(`Set: ${names.sort().join(', ')}`);
   return note('No key is set, so only scripted models run. Set one such as OPENAI_API_KEY or ANTHROPIC_API_KEY.');

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { cachePath } from '../machine/cache.ts';
 import { withLock } from '../machine/lock.ts';
 import { announce, findProgram, runProgram } from '../machine/programs.ts';
+import { environment } from '../util/context.ts';
 import { recordedVolume } from './data-volume.ts';
 
 /** Where Temporal or MinIO can be had. */
@@ -22,12 +23,12 @@ export type Source = { program: string } | { condaClient: string } | { images: s
  * a Docker volume, which no program outside the engine can read.
  */
 export function sourceOf(distribution: Distribution): Source {
-  const image = process.env[distribution.imageVariable];
+  const image = environment()[distribution.imageVariable];
   if (image) return { images: [image] };
   if (recordedVolume(distribution.program)) return { images: distribution.images };
   const program = findProgram(distribution.program) ?? installedByConda(distribution);
   if (program) return { program };
-  const { MAMBA_EXE, CONDA_EXE } = process.env;
+  const { MAMBA_EXE, CONDA_EXE } = environment();
   // An activated conda is a shell function, and only these variables name its program.
   const clients = ['micromamba', 'mamba', 'conda', MAMBA_EXE, CONDA_EXE];
   const condaClient = clients.map((name) => name && findProgram(name)).find(Boolean);

@@ -3,11 +3,12 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { z } from 'zod';
 import { messageOf, UsageError } from '../schemas/errors.ts';
+import { environment } from '../util/context.ts';
 import { hashBytes } from '../util/hash.ts';
 
 /** The folder with the local services' data. */
 export function passkHome(): string {
-  return resolve(process.env.PASSK_HOME || join(homedir(), '.passk'));
+  return resolve(environment().PASSK_HOME || join(homedir(), '.passk'));
 }
 
 export function homePath(name: string): string {

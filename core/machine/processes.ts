@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { environment } from '../util/context.ts';
 
 /** A process for all time: the system hands a pid out again, but never with the same start. */
 export interface ProcessIdentity {
@@ -31,7 +32,7 @@ function startFromProc(pid: number): string | undefined {
 }
 
 function startFromPs(pid: number): string {
-  const env = { PATH: process.env.PATH, TZ: 'UTC' };
+  const env = { PATH: environment().PATH, TZ: 'UTC' };
   const { stdout } = spawnSync('ps', ['-o', 'lstart=', '-p', String(pid)], { env, encoding: 'utf8' });
   return stdout.trim().replaceAll(/\W+/g, '-');
 }

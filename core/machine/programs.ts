@@ -2,13 +2,14 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, resolve } from 'node:path';
+import { environment, notice } from '../util/context.ts';
 
 /** Where Debian keeps dockerd and its helpers. The PATH of cron, and of `su` without a dash, leaves them out. */
 const SYSTEM_FOLDERS = ['/usr/sbin', '/sbin'];
 const INHERITED = /^(LANG|TZ|SSL_CERT_(FILE|DIR)|(https?|no)_proxy)$/i;
 
 function searchPath(): string[] {
-  return [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...SYSTEM_FOLDERS];
+  return [...(environment().PATH ?? '').split(delimiter).filter(Boolean), ...SYSTEM_FOLDERS];
 }
 
 export function findProgram(name: string): string | undefined {
@@ -28,12 +29,12 @@ function isExecutable(path: string): boolean {
 
 /** What a service or an image build needs of the environment. No provider's key is in it. */
 export function plainEnvironment(): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const inherited = Object.entries(environment()).filter(([name]) => INHERITED.test(name));
   return { ...Object.fromEntries(inherited), HOME: homedir(), PATH: searchPath().join(delimiter) };
 }
 
 /** Runs a program to its end in silence. If it fails, the error ends with its last words. */
-export function runProgram(program: string, args: string[], env: NodeJS.ProcessEnv = process.env): Promise<void> {
+export function runProgram(program: string, args: string[], env: NodeJS.ProcessEnv = environment()): Promise<void> {
   return new Promise((done, fail) => {
     const child = execFile(program, args, { env, maxBuffer: 64 * 2 ** 20 }, (error, stdout, stderr) => {
       if (error) fail(new Error(`${basename(program)} failed:\n${lastLines(stdout + stderr) || error.message}`));
@@ -49,5 +50,5 @@ export function lastLines(text: string): string {
 
 /** Says that a slow step of the set-up has begun. */
 export function announce(step: string): void {
-  console.error(`${step}…`);
+  notice(`${step}…`);
 }

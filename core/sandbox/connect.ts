@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Dockerode from 'dockerode';
 import { Fault, messageOf, UsageError } from '../schemas/errors.ts';
+import { environment } from '../util/context.ts';
 import { chosenEngine } from './docker-host.ts';
 import { isPrivate } from './engine-info.ts';
 
@@ -43,7 +44,7 @@ function connectionOptions(host: string, tlsFolder: string | undefined): Dockero
   }
   const { protocol, hostname, port, username } = new URL(host);
   if (protocol === 'ssh:') {
-    const sshOptions = { agent: process.env.SSH_AUTH_SOCK };
+    const sshOptions = { agent: environment().SSH_AUTH_SOCK };
     return { ...blank, protocol: 'ssh', host: hostname, port: port || 22, username, sshOptions };
   }
   if (!tlsFolder) return { ...blank, protocol: 'http', host: hostname, port: port || 2375 };

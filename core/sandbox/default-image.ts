@@ -7,6 +7,7 @@ import { announce } from '../machine/programs.ts';
 import { packagePath } from '../package-path.ts';
 import { messageOf } from '../schemas/errors.ts';
 import { packFiles } from '../util/archive.ts';
+import { environment, notice } from '../util/context.ts';
 import { hashJson } from '../util/hash.ts';
 import { buildImage } from './build-image.ts';
 import { isPrivateEngine } from './connect.ts';
@@ -54,7 +55,7 @@ export async function ensureDefaultImage(docker: Dockerode): Promise<string> {
 
 async function buildOrBootstrap(docker: Dockerode): Promise<void> {
   announce('Building the default sandbox image, once');
-  const baseImage = process.env.PASSK_BASE_IMAGE;
+  const baseImage = environment().PASSK_BASE_IMAGE;
   const files = readdirSync(RECIPE).map((path) => ({ path, data: readFileSync(join(RECIPE, path)) }));
   try {
     await buildImage(docker, {
@@ -68,7 +69,7 @@ async function buildOrBootstrap(docker: Dockerode): Promise<void> {
     if (!canBootstrap()) {
       throw new Error(`${failure}\nSet PASSK_BASE_IMAGE to a Node image on Debian that the engine can get.`, { cause });
     }
-    console.error(failure);
+    notice(failure);
     await importBootstrapped(docker);
   }
 }

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../schemas/errors.ts';
+import { environment } from '../util/context.ts';
 import { hashBytes } from '../util/hash.ts';
 
 /** An engine that the user chose. */
@@ -18,12 +19,12 @@ const configSchema = z.object({ currentContext: z.string().optional() });
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
 function configFolder(): string {
-  return process.env.DOCKER_CONFIG || join(homedir(), '.docker');
+  return environment().DOCKER_CONFIG || join(homedir(), '.docker');
 }
 
 /** In the Docker CLI's order: DOCKER_HOST, DOCKER_CONTEXT, then the current context. */
 export function chosenEngine(): ChosenEngine | undefined {
-  const { DOCKER_HOST, DOCKER_CONTEXT, DOCKER_TLS, DOCKER_TLS_VERIFY, DOCKER_CERT_PATH } = process.env;
+  const { DOCKER_HOST, DOCKER_CONTEXT, DOCKER_TLS, DOCKER_TLS_VERIFY, DOCKER_CERT_PATH } = environment();
   if (DOCKER_HOST) {
     return {
       host: DOCKER_HOST.includes('://') ? DOCKER_HOST : `tcp://${DOCKER_HOST}`,
@@ -46,7 +47,7 @@ export function chosenEngine(): ChosenEngine | undefined {
 
 /** The sockets that exist where engines listen by default: the system's, a rootless one's and Docker Desktop's. */
 export function usualSockets(): string[] {
-  const { XDG_RUNTIME_DIR } = process.env;
+  const { XDG_RUNTIME_DIR } = environment();
   const rootless = XDG_RUNTIME_DIR ? [join(XDG_RUNTIME_DIR, 'docker.sock')] : [];
   return ['/var/run/docker.sock', ...rootless, join(homedir(), '.docker/run/docker.sock')].filter(existsSync);
 }

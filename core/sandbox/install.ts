@@ -4,6 +4,7 @@ import type Dockerode from 'dockerode';
 import { AGENT_FOLDER, INSTALL_HOME } from '../../sandbox-images/supervisor/protocol.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
+import { environment } from '../util/context.ts';
 import { shellWord } from '../util/shell.ts';
 import { type Containers, WORKER_LABEL } from './containers.ts';
 import { runScript, tailOf } from './run-script.ts';
@@ -24,7 +25,7 @@ const CERTIFICATE_VARIABLES = [
 ];
 
 function callerVariables(pattern: RegExp): Record<string, string> {
-  const entries = Object.entries(process.env).filter(([name, value]) => value && pattern.test(name));
+  const entries = Object.entries(environment()).filter(([name, value]) => value && pattern.test(name));
   return Object.fromEntries(entries) as Record<string, string>;
 }
 
@@ -34,7 +35,7 @@ export function proxyVariables(): Record<string, string> {
 
 /** The usual authorities and the caller's own, or undefined where it has none. */
 async function callerCertificates(): Promise<string | undefined> {
-  const paths = new Set([process.env.NODE_EXTRA_CA_CERTS, process.env.SSL_CERT_FILE]);
+  const paths = new Set([environment().NODE_EXTRA_CA_CERTS, environment().SSL_CERT_FILE]);
   const bundles = await Promise.all([...paths].map((path) => (path ? readFile(path, 'utf8').catch(() => '') : '')));
   return bundles.some(Boolean) ? [...rootCertificates, ...bundles].join('\n') : undefined;
 }

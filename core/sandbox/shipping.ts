@@ -2,6 +2,7 @@ import type Dockerode from 'dockerode';
 import { announce } from '../machine/programs.ts';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { Depot } from '../schemas/images.ts';
+import { environment } from '../util/context.ts';
 import { awaitProgress } from './default-image/progress.ts';
 import { ifFound, sandboxFault } from './docker-errors.ts';
 
@@ -40,7 +41,7 @@ export async function shareImage(docker: Dockerode, id: string, depot: Depot): P
   for (const reference of image.RepoDigests ?? []) {
     if (await isPullable(docker, reference)) return depot.putReference(id, reference);
   }
-  const repository = process.env.PASSK_IMAGE_REPOSITORY;
+  const repository = environment().PASSK_IMAGE_REPOSITORY;
   announce(`Sending the image ${shortId(id)} to ${repository || 'the store'}, once`);
   if (repository)
     return depot.putReference(id, await pushImage(docker, image.Id, { repo: repository, tag: tagOf(id) }));
@@ -87,7 +88,7 @@ function describeRemote(
 
 /** The password goes to the team's own repository and nowhere else. */
 function loginFor(reference: string): Dockerode.AuthConfig {
-  const { PASSK_IMAGE_REPOSITORY: repository, PASSK_REGISTRY_USERNAME, PASSK_REGISTRY_PASSWORD } = process.env;
+  const { PASSK_IMAGE_REPOSITORY: repository, PASSK_REGISTRY_USERNAME, PASSK_REGISTRY_PASSWORD } = environment();
   if (!repository || !reference.startsWith(`${repository}@`)) return {};
   return { username: PASSK_REGISTRY_USERNAME, password: PASSK_REGISTRY_PASSWORD };
 }

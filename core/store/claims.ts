@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../schemas/errors.ts';
+import { notice } from '../util/context.ts';
 import { type Group, join, type Membership } from './presence.ts';
 import type { Store } from './store.ts';
 
@@ -18,7 +19,7 @@ export async function claimForWriting({ objects }: Store): Promise<AsyncDisposab
   try {
     for (let rechecks = 0; claim.members.some((member) => member.startsWith('delete.')); rechecks++) {
       if (rechecks === RECHECKS_IN_SILENCE) {
-        console.error('Waiting for `passk rm` or `passk prune` to finish, or for 3 minutes if it was killed…');
+        notice('Waiting for `passk rm` or `passk prune` to finish, or for 3 minutes if it was killed…');
       }
       await sleep(RECHECK_MS);
       await claim.renew();

@@ -1,6 +1,7 @@
 import { UsageError } from '../../schemas/errors.ts';
+import { notice } from '../../util/context.ts';
 import { shuffled } from '../../util/random.ts';
-import { count, printable } from '../../util/text.ts';
+import { count } from '../../util/text.ts';
 import { Collection, type FoundTrace } from './collect.ts';
 import type { TraceRecord } from './readers/records.ts';
 import type { Spill } from './spill.ts';
@@ -36,6 +37,6 @@ export async function selectTraces(
   const read = `Read ${count(found.size, 'trace')} from ${count(files.length, 'file')}.`;
   const summary = [read, ...left_out.map((what) => `Left out: ${what}`)].join('\n');
   if (traces.length === 0) throw new UsageError(`There is no trace to grade. ${summary}`);
-  console.error(printable(summary));
+  notice(summary);
   return { traces, left_out };
 }
