@@ -21,7 +21,7 @@ import { checkBaseline } from './check-baseline.ts';
 import { buildManifest, checkSameRun } from './manifest.ts';
 import { type Selection, selectTasks, selectVersions } from './selection.ts';
 
-export interface RunRequest extends Selection {
+export interface RunRequest extends Selection, Pick<Run, 'git' | 'against'> {
   run_id?: string;
   trials?: number;
   shard_size?: number;
@@ -44,9 +44,9 @@ export function planRun(suite: Suite, request: RunRequest): RunPlan {
   const models = [...modelsOf(suite, tasks, versions), ...optionalModelsOf(versions)];
   const prices = freezePrices(models, suite.prices, new Date());
   checkRunnable(suite, tasks, versions, prices);
-  const { run_id, trials, shard_size, results_file, baseline } = request;
+  const { run_id, trials, shard_size, results_file, baseline, git, against } = request;
   const parts = { run_id, trials, shard_size, results_file, prices, baseline: baseline && hashBytes(baseline) };
-  const run = buildManifest({ suite, tasks, versions, judge: judgeOf(suite), ...parts });
+  const run = { ...buildManifest({ suite, tasks, versions, judge: judgeOf(suite), ...parts }), git, against };
   if (baseline) checkBaseline(baseline, run.tasks, run.versions);
   return { suite, tasks, baseline, run };
 }

@@ -13,7 +13,7 @@ import { type PrepareOptions, prepareSuite } from './prepare-run.ts';
 /** Publishes every task and version of a suite by name. Runs that an earlier push started keep what they froze. */
 export async function pushSuite(
   store: Store,
-  { name, baseline, ...content }: SuiteWithBlobs & { name: string; baseline?: Buffer },
+  { name, baseline, git, ...content }: SuiteWithBlobs & Pick<PushedSuite, 'name' | 'git'> & { baseline?: Buffer },
   options: PrepareOptions & { engine: Engine },
 ): Promise<PushedSuite> {
   const { suite, blobs } = content;
@@ -30,6 +30,7 @@ export async function pushSuite(
     pushed_at: new Date().toISOString(),
     suite: await store.suites.put(content),
     baseline: baseline ? await store.suites.putBlob(baseline) : null,
+    git,
     ...prepared,
   };
   await putPushed(store, pushed);

@@ -22,7 +22,7 @@ export async function planOrder(
   const { suite: name, concurrency = DEFAULT_SETTINGS.concurrency, budget_usd = null, ...selection } = order;
   const pushed = await needPushed(store, name);
   const baseline = pushed.baseline ? await store.suites.readBlob(pushed.baseline) : undefined;
-  const plan = planRun(await store.suites.get(pushed.suite), { ...selection, baseline });
+  const plan = planRun(await store.suites.get(pushed.suite), { ...selection, baseline, git: pushed.git });
   if (budget_usd) checkBudgetable(plan.suite, plan.run);
   return { plan, pushed, settings: { ...DEFAULT_SETTINGS, concurrency, budget_usd } };
 }

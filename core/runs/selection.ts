@@ -11,6 +11,8 @@ export interface Selection {
   models?: string[];
   /** Globs over task ids. */
   tasks?: string[];
+  /** Exact ids. Those that the suite lacks are passed over. */
+  task_ids?: string[];
   tags?: string[];
   difficulties?: Difficulty[];
   sample?: number;
@@ -19,7 +21,13 @@ export interface Selection {
 
 export function selectVersions(suite: Pick<Suite, 'versions'>, { versions: names, models }: Selection): Version[] {
   const chosen = names ? [...new Set(names)].map((name) => versionNamed(suite.versions, name)) : suite.versions;
-  if (models) return [...new Set(models)].map((model) => ({ ...chosen[0], name: model, model }));
+  if (models) {
+    // Where one version is varied, the model alone tells the results apart.
+    const varied = names && chosen.length > 1 ? chosen : undefined;
+    const withModels = (version: Version | undefined): Version[] =>
+      [...new Set(models)].map((model) => ({ ...version, name: varied ? `${version?.name}+${model}` : model, model }));
+    return (varied ?? [chosen[0]]).flatMap(withModels);
+  }
   if (chosen.length > 0) return chosen;
   throw new UsageError(
     'The suite has no version to run. Name a model with -m PROVIDER/MODEL, or add `versions` to config.yaml.',
@@ -37,6 +45,7 @@ export function selectTasks(suite: Pick<Suite, 'tasks'>, selection: Selection): 
   const { tasks: globs, tags, difficulties, sample, seed = 0 } = selection;
   const ids = suite.tasks.map((task) => task.task_id);
   const named = new Set(globs ? globs.flatMap((glob) => idsMatching(glob, ids)) : ids);
+  const listed = new Set(selection.task_ids ?? ids);
   const knownTags = [...new Set(suite.tasks.flatMap((task) => task.tags))];
   const unknownTag = tags?.find((tag) => !knownTags.includes(tag));
   if (unknownTag !== undefined) {
@@ -44,11 +53,11 @@ export function selectTasks(suite: Pick<Suite, 'tasks'>, selection: Selection): 
   }
 
   const matching = suite.tasks
-    .filter((task) => named.has(task.task_id))
+    .filter((task) => named.has(task.task_id) && listed.has(task.task_id))
     .filter((task) => !tags || tags.some((tag) => task.tags.includes(tag)))
     .filter((task) => !difficulties || difficulties.some((difficulty) => difficulty === task.difficulty));
   if (matching.length === 0) {
-    throw new UsageError('No task matches the selection. Loosen --task, --tag or --difficulty.');
+    throw new UsageError('No task matches the selection. Loosen --task, --tag, --difficulty or --failed.');
   }
   const ordered = shuffled(matching, seed, (task) => task.task_id);
   return sample === undefined ? ordered : stratifiedSample(ordered, sample);

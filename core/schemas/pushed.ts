@@ -15,7 +15,7 @@ export const pushedSuiteSchema = z.object({
   pushed_at: z.string(),
   suite: blobSchema,
   /** `images` covers every task in every version. */
-  ...runSchema.pick({ tools: true, images: true, baseline: true }).shape,
+  ...runSchema.pick({ tools: true, images: true, baseline: true, git: true }).shape,
   runtime_image: z.string(),
 });
 export type PushedSuite = z.infer<typeof pushedSuiteSchema>;

@@ -31,6 +31,10 @@ export const runTaskSchema = z.object({
 });
 export type RunTask = z.infer<typeof runTaskSchema>;
 
+/** The state of the suite's repository. `branch` is null on a detached head. */
+export const gitStateSchema = z.object({ commit: z.string(), branch: z.string().nullable(), dirty: z.boolean() });
+export type GitState = z.infer<typeof gitStateSchema>;
+
 /** What a run froze when it started. Written once; with the results, it is all that a report needs. */
 export const runSchema = z.object({
   format: z.literal(1),
@@ -59,6 +63,9 @@ export const runSchema = z.object({
   setup: setupSchema.optional(),
   /** A blob. */
   baseline: blobSchema.nullable(),
+  /** Under `--against`: the first of `versions` came from this git ref, and the others are held to it. */
+  against: z.object({ ref: z.string(), commit: z.string(), version: z.string() }).optional(),
+  git: gitStateSchema.nullish(),
   thresholds: thresholdsSchema,
   weights: weightsSchema,
 });

@@ -84,4 +84,10 @@ describe('versions', () => {
     ]);
     expect(selectVersions({ versions: [] }, { models: ['x/1'] })).toEqual([{ name: 'x/1', model: 'x/1' }]);
   });
+
+  test('two versions and two models make four pairs', () => {
+    const pairs = selectVersions({ versions }, { versions: ['a', 'b'], models: ['x/1', 'x/2'] });
+    expect(pairs.map(({ name }) => name)).toEqual(['a+x/1', 'a+x/2', 'b+x/1', 'b+x/2']);
+    expect(pairs[3]).toEqual({ name: 'b+x/2', model: 'x/2', system_prompt: 'B' });
+  });
 });
