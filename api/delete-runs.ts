@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import type { TemporalConfig } from '../core/local/config.ts';
 import { findTemporal } from '../core/local/index.ts';
+import { isLive } from '../core/runs/transition.ts';
 import { UsageError } from '../core/schemas/errors.ts';
-import { isLive, type Run } from '../core/schemas/run.ts';
+import type { Run } from '../core/schemas/run.ts';
 import { claimForDeleting } from '../core/store/claims.ts';
 import {
   deleteRun,
@@ -21,7 +22,7 @@ import { needPushed } from '../core/store/pushed.ts';
 import type { Store } from '../core/store/store.ts';
 import { notice } from '../core/util/context.ts';
 import { connectStore } from './open-store.ts';
-import { Launches } from './run/launches.ts';
+import { RunWorkflow } from './run/workflow.ts';
 import { Schedules } from './schedule/schedules.ts';
 
 const RUNS_AT_ONCE = 8;
@@ -173,6 +174,6 @@ function obstacleTo(run: Run, live: Set<Run>, staying: Stock['runs']): string | 
 }
 
 async function hasWorkflow(temporal: TemporalConfig, run: Run): Promise<boolean> {
-  await using launches = new Launches(temporal, run);
-  return (await launches.findOurs()) !== undefined;
+  await using workflow = new RunWorkflow(temporal, run);
+  return (await workflow.describeOurs()) !== undefined;
 }

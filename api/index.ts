@@ -1,120 +1,90 @@
 /// <reference types="node" preserve="true" />
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
-import { EXIT } from '../cli/exit-status.ts';
-import { packagePath } from '../core/package-path.ts';
-import type { Report } from '../core/report/types.ts';
+import { z } from 'zod';
+import type { Comparison, Report } from '../core/report/types.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import type { Result } from '../core/schemas/result.ts';
+import type { Trace } from '../core/schemas/trace.ts';
+import { withContext } from '../core/util/context.ts';
+import * as comparing from './compare.ts';
+import { readRunReport, readTrial, streamResults } from './results.ts';
+import { type ExecutionOptions, type PlanOptions, type RunProgress, runOptionsSchema } from './run/options.ts';
+import type { SuiteDefinition } from './run/plan.ts';
 
 export type { Finding, Verdict } from '../core/report/types.ts';
 export type { Tool, Tools } from '../core/sandbox/tool-types.ts';
-export type { Report, Result };
+export type { Comparison, Report, Result, RunProgress, SuiteDefinition, Trace };
 export { UsageError };
 
 export interface CallOptions {
   /** What relative paths start from. */
   cwd?: string;
-  /** Variables on top of this process's own: providers' keys, and the addresses of services. */
+  /** Variables on top of this process's own, for this call alone: providers' keys, and the addresses of services. */
   env?: Record<string, string | undefined>;
+  /** Gets the lines that the CLI prints on standard error. */
+  onNotice?(message: string): void;
 }
 
-/** The flags of `passk run`. */
-export interface RunOptions extends CallOptions {
-  versions?: string[];
-  models?: string[];
-  trials?: number;
-  concurrency?: number;
-  /** Globs over task ids. */
-  tasks?: string[];
-  tags?: string[];
-  difficulties?: ('easy' | 'medium' | 'hard')[];
-  sample?: number;
-  seed?: number;
-  budget_usd?: number;
-  retries?: number;
-  shard_size?: number;
-  /** The path of a baseline file. */
-  baseline?: string;
-  run_id?: string;
-  queue?: string;
-  /** Cancels the run as Ctrl-C does. The call then rejects with the signal's reason. */
-  signal?: AbortSignal;
-}
+export interface RunOptions extends CallOptions, PlanOptions, ExecutionOptions {}
 
-const FLAGS: Record<Exclude<keyof RunOptions, keyof CallOptions | 'signal'>, string> = {
-  versions: 'versions',
-  models: 'model',
-  trials: 'trials',
-  concurrency: 'concurrency',
-  tasks: 'task',
-  tags: 'tag',
-  difficulties: 'difficulty',
-  sample: 'sample',
-  seed: 'seed',
-  budget_usd: 'budget',
-  retries: 'retries',
-  shard_size: 'shard-size',
-  baseline: 'baseline',
-  run_id: 'run-id',
-  queue: 'queue',
-};
+const PROGRESS_MS = 1_000;
 
 /**
- * Runs a suite folder, a task file or a pushed suite, and gives its report, also where the run is RED or incomplete.
- * Rejects with a UsageError where nothing was started.
+ * Runs a suite folder, a task file, a pushed suite or a suite given as an object. Gives its report, also where the run
+ * is RED or incomplete. Rejects with a UsageError where nothing was started, and after an abort with the signal's reason.
  */
-export async function runSuite(suite: string, options: RunOptions = {}): Promise<Report> {
-  const { cwd, env, signal, ...choices } = options;
-  const flags = Object.entries(choices).flatMap(([name, value]) => flagsOf(name, value));
-  return JSON.parse(await passk(['run', '--json', ...flags, '--', suite], { cwd, env, signal }));
-}
-
-/** `run` is an id, a unique prefix of one, or `latest`. The run need not have ended. */
-export async function readReport(run: string, options: CallOptions = {}): Promise<Report> {
-  return JSON.parse(await passk(['report', '--json', '--', run], options));
-}
-
-/** One result for each planned trial. */
-export async function readResults(run: string, options: CallOptions = {}): Promise<Result[]> {
-  const lines = (await passk(['results', '--', run], options)).trimEnd().split('\n');
-  return lines.map((line) => JSON.parse(line));
-}
-
-function flagsOf(name: string, value: unknown): string[] {
-  if (!Object.hasOwn(FLAGS, name)) {
-    throw new UsageError(`runSuite has no option "${name}". It has ${Object.keys(FLAGS).join(', ')}.`);
-  }
-  const values = value === undefined ? [] : [value].flat();
-  if (value !== undefined && values.length === 0) throw new UsageError(`"${name}" is empty, so it selects nothing.`);
-  return values.map((item) => `--${FLAGS[name as keyof typeof FLAGS]}=${item}`);
-}
-
-/** In a process of its own, the command leaves the caller's signals, output and Temporal runtime alone. */
-async function passk(
-  args: string[],
-  { cwd, env, signal }: Pick<RunOptions, 'cwd' | 'env' | 'signal'>,
-): Promise<string> {
-  signal?.throwIfAborted();
-  const child = spawn(process.execPath, [packagePath('dist/passk.js'), ...args], {
-    cwd,
-    env: { ...process.env, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+export function runSuite(suite: string | SuiteDefinition, options: RunOptions = {}): Promise<Report> {
+  return call(options, async () => {
+    const { env: _env, onNotice: _onNotice, ...given } = options;
+    const { data: checked, error } = runOptionsSchema.safeParse(given);
+    if (!checked) {
+      const known = Object.keys(runOptionsSchema.shape).join(', ');
+      throw new UsageError(`The options of runSuite are not valid. It has ${known}.\n${z.prettifyError(error)}`);
+    }
+    const { signal, onProgress } = checked;
+    signal?.throwIfAborted();
+    const { startRun } = await import('./run/start.ts');
+    const ending = await startRun(suite, { ...checked, progressMs: onProgress && PROGRESS_MS });
+    signal?.throwIfAborted();
+    const report = ending.report as Report;
+    const { run_id, trials, spend } = report;
+    onProgress?.({ run_id, state: ending.control.state, ...trials, in_flight: 0, spent_usd: spend.total_usd });
+    return report;
   });
-  const interrupt = (): void => void child.kill('SIGINT');
-  signal?.addEventListener('abort', interrupt);
-  const [output, log, [status]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'close'),
-  ]).finally(() => signal?.removeEventListener('abort', interrupt));
-  signal?.throwIfAborted();
-  if (output !== '' && status !== null) return output;
-  const message =
-    log
-      .split(/^passk: /m)
-      .at(-1)
-      ?.trim() || 'passk was killed';
-  throw status === EXIT.usage ? new UsageError(message) : new Error(message);
+}
+
+/** `run` is an id, a unique prefix of one, `latest` or `previous`. The run need not have ended. */
+export function readReport(run: string, options: CallOptions = {}): Promise<Report> {
+  return call(options, () => readRunReport(run));
+}
+
+/** One result for each planned trial of `RUN` or `RUN:VERSION`. */
+export function readResults(run: string, options: CallOptions = {}): Promise<Result[]> {
+  return call(options, async () => {
+    const results: Result[] = [];
+    for await (const batch of await streamResults(run)) results.push(...batch);
+    return results;
+  });
+}
+
+/** One trial's trace, with its result. Without a version it is the run's first, and without `trial` the first repeat. */
+export function readTrace(
+  run: string,
+  task: string,
+  options: CallOptions & { version?: string; trial?: number } = {},
+): Promise<Trace & { result: Result }> {
+  const { version, trial = 0 } = options;
+  return call(options, () => readTrial(version === undefined ? run : `${run}:${version}`, task, trial));
+}
+
+/** Holds `second` to `first` by the rules of the gate. Each is `RUN` or `RUN:VERSION`. */
+export function compareRuns(
+  first: string,
+  second: string,
+  options: CallOptions & { strict?: boolean } = {},
+): Promise<Comparison> {
+  return call(options, () => comparing.compareRuns(first, second, options));
+}
+
+function call<Value>({ env, onNotice }: CallOptions, work: () => Promise<Value>): Promise<Value> {
+  return withContext({ env: { ...process.env, ...env }, onNotice }, work);
 }

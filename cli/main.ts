@@ -81,4 +81,6 @@ try {
   await main(process.argv.slice(2));
 } catch (error) {
   process.exitCode = reportFailure(error);
+  // A request to a frozen service would otherwise keep the process alive.
+  process.stdout.write('', () => setTimeout(process.exit, 1_000).unref());
 }

@@ -5,7 +5,22 @@ export function print(...lines: string[]): void {
   console.log(printable(lines.join('\n')));
 }
 
+const CLEAR_LINE = '\r\x1b[K';
+let hasStatusLine = false;
+
+/** Shows a line on a terminal until the next one, or a notice, replaces it. */
+export function showStatusLine(line: string): void {
+  process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
+  hasStatusLine = true;
+}
+
+export function clearStatusLine(): void {
+  if (hasStatusLine) process.stderr.write(CLEAR_LINE);
+  hasStatusLine = false;
+}
+
 export function printNotice(message: string): void {
+  clearStatusLine();
   console.error(printable(message));
 }
 

@@ -4,6 +4,7 @@ import { judgeOf } from '../../core/graders/judge/instructions.ts';
 import { wasCutShort } from '../../core/graders/run-graders.ts';
 import { freezePrices } from '../../core/models/prices.ts';
 import { checkBudgetable, providerModelsOf } from '../../core/runs/prepare-run.ts';
+import { applyEvents } from '../../core/runs/state.ts';
 import { type PlannedTrial, shardCount, trialsOf, trialsOfShard } from '../../core/schemas/plan.ts';
 import { type Control, newControl, type Run } from '../../core/schemas/run.ts';
 import type { Suite, SuiteWithBlobs } from '../../core/schemas/suite.ts';
@@ -13,8 +14,9 @@ import type { Trace } from '../../core/schemas/trace.ts';
 import { claimForWriting } from '../../core/store/claims.ts';
 import type { Store } from '../../core/store/store.ts';
 import { modelsOf } from '../../core/trial/needs.ts';
-import type { Host } from '../run/host.ts';
-import { type DriveFlags, settingsOf } from '../run/options.ts';
+import { notice } from '../../core/util/context.ts';
+import type { LocalWorker } from '../run/local-worker.ts';
+import { type CommandOptions, settingsOf } from '../run/options.ts';
 
 const TRIALS_AT_ONCE = 16;
 const PROGRESS_MS = 10_000;
@@ -34,24 +36,23 @@ export function judgingOf(suite: Suite): Pick<Run, 'judge' | 'prices'> {
 }
 
 /** Refuses, before any work, a judge that this process could not ask. */
-export function checkJudge({ models }: Host, suite: Suite, run: Run, flags: DriveFlags): void {
-  if (flags.budget) checkBudgetable(suite, run);
-  if (!flags.queue) for (const model of providerModelsOf(suite, run)) models.check(model);
+export function checkJudge({ models }: LocalWorker, suite: Suite, run: Run, options: CommandOptions): void {
+  if (options.budget_usd) checkBudgetable(suite, run);
+  if (!options.queue) for (const model of providerModelsOf(suite, run)) models.check(model);
 }
 
-export async function describeTools(host: Host, { suite, blobs }: SuiteWithBlobs): Promise<ToolSpec[]> {
+export async function describeTools(worker: LocalWorker, { suite, blobs }: SuiteWithBlobs): Promise<ToolSpec[]> {
   const bundle = suite.tools && blobs.get(suite.tools);
-  return bundle ? (await host.engine()).describeTools(bundle) : [];
+  return bundle ? (await worker.engine()).describeTools(bundle) : [];
 }
 
 /**
  * Makes a run out of traces that exist already. Rule checks run here, since each takes less time than scheduling it
  * would. What needs the judge goes through Temporal like any other run, with its retries, budget and `resume`.
  */
-export async function gradeRun({ store }: Host, plan: GradingPlan, flags: DriveFlags): Promise<void> {
+export async function gradeRun({ store }: LocalWorker, plan: GradingPlan, options: CommandOptions): Promise<void> {
   const { run, suite } = plan;
-  const settings = settingsOf(flags);
-  const control = newControl(settings);
+  const control = newControl(settingsOf(options));
   await createUnlisted(store, plan, control);
 
   async function gradeTrial(planned: PlannedTrial): Promise<void> {
@@ -68,18 +69,19 @@ export async function gradeRun({ store }: Host, plan: GradingPlan, flags: DriveF
   const limit = pLimit(TRIALS_AT_ONCE);
   let reportedAt = Date.now();
   for (let shard = 0; shard < shardCount(run); shard++) {
+    options.signal?.throwIfAborted();
     await limit.map(trialsOfShard(run, shard), gradeTrial).finally(limit.clearQueue);
     if (!run.judge) await store.entries.summariseShard(run, shard);
     if (Date.now() - reportedAt < PROGRESS_MS) continue;
     reportedAt = Date.now();
-    console.error(`${Math.min((shard + 1) * run.shard_size, trialsOf(run).length)}/${trialsOf(run).length} checked`);
+    notice(`${Math.min((shard + 1) * run.shard_size, trialsOf(run).length)}/${trialsOf(run).length} checked`);
   }
 
-  if (!run.judge) await store.runs.updateControl(run.run_id, { state: 'finished' });
+  if (!run.judge) await applyEvents(store, run.run_id, { type: 'finish', complete: true });
   await store.runs.create(run, control);
   if (!run.judge) return;
-  const { carryOn } = await import('../run/carry-on.ts');
-  await carryOn(store, run, { take: 'unfinished', settings, queue: flags.queue, detach: flags.detach });
+  const { continueRun } = await import('../run/resume.ts');
+  await continueRun(store, run, { take: 'unfinished' }, options);
 }
 
 /** Only this command has the evidence, so the run is listed once it is all stored. */

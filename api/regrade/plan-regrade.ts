@@ -9,8 +9,9 @@ import type { Task } from '../../core/schemas/task.ts';
 import { taskOf } from '../../core/schemas/task-of.ts';
 import type { VerifierOutput } from '../../core/schemas/trace.ts';
 import { imageKey, imageSpecOf } from '../../core/trial/needs.ts';
+import { notice } from '../../core/util/context.ts';
 import { count } from '../../core/util/text.ts';
-import type { Host } from '../run/host.ts';
+import type { LocalWorker } from '../run/local-worker.ts';
 
 export interface StoredTrial {
   index: number;
@@ -41,7 +42,7 @@ interface Sides {
 }
 
 /** Sorts the source's tasks by whether they can be regraded, running changed verifiers to find out. */
-export async function planRegrade(host: Host, sides: Sides): Promise<RegradePlan> {
+export async function planRegrade(worker: LocalWorker, sides: Sides): Promise<RegradePlan> {
   const { source, before, today } = sides;
   const plan: RegradePlan = { regradable: new Map(), leftOut: new Map() };
   const tasks = new Map(today.suite.tasks.map((task) => [task.task_id, task]));
@@ -52,22 +53,26 @@ export async function planRegrade(host: Host, sides: Sides): Promise<RegradePlan
     if (reason) plan.leftOut.set(task_id, reason);
     else if (task) plan.regradable.set(task_id, { task: { ...task, trials }, trials: [] });
   }
-  for await (const entries of host.store.entries.readRun(source)) {
+  for await (const entries of worker.store.entries.readRun(source)) {
     for (const { index, trace, result } of entries)
       plan.regradable.get(result.task_id)?.trials.push({ index, key: trace });
   }
-  if (!isProduction) await rerunVerifiers(host, sides, plan);
+  if (!isProduction) await rerunVerifiers(worker, sides, plan);
   return plan;
 }
 
-async function rerunVerifiers(host: Host, { source, before, today, runId }: Sides, plan: RegradePlan): Promise<void> {
+async function rerunVerifiers(
+  worker: LocalWorker,
+  { source, before, today, runId }: Sides,
+  plan: RegradePlan,
+): Promise<void> {
   const jobs = [...plan.regradable.values()]
     .filter(({ task }) => needsVerifying(taskOf(before, task.task_id), task))
     .flatMap(({ task, trials }) => trials.map((trial) => ({ task, trial })));
   if (jobs.length === 0) return;
-  console.error(`Running changed verifiers on the stored files of ${count(jobs.length, 'trial')}`);
-  const [{ reverify }, engine] = await Promise.all([import('./reverify.ts'), host.engine()]);
-  const readBlob: ReadBlob = async (hash) => today.blobs.get(hash) ?? host.store.suites.readBlob(hash);
+  notice(`Running changed verifiers on the stored files of ${count(jobs.length, 'trial')}`);
+  const [{ reverify }, engine] = await Promise.all([import('./reverify.ts'), worker.engine()]);
+  const readBlob: ReadBlob = async (hash) => today.blobs.get(hash) ?? worker.store.suites.readBlob(hash);
   const images = new Map<string, Promise<string>>();
 
   const limit = pLimit(2 * availableParallelism());
@@ -78,7 +83,7 @@ async function rerunVerifiers(host: Host, { source, before, today, runId }: Side
       const image = images.get(imageKey(spec)) ?? engine.prepareImage(spec, readBlob);
       images.set(imageKey(spec), image);
       const workshop = { engine, runId, readBlob, image: await image };
-      const trace = await host.store.trials.getTrace(trial.key);
+      const trace = await worker.store.trials.getTrace(trial.key);
       const outcome = await reverify({ trace, before: taskOf(before, task.task_id), today: task }, workshop);
       if ('verifier' in outcome) trial.verifier = outcome.verifier;
       else {

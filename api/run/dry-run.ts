@@ -1,13 +1,13 @@
-import { printJson } from '../../core/report/render/screen.ts';
 import { shardCount, trialsOf } from '../../core/schemas/plan.ts';
 import { isScored } from '../../core/schemas/result.ts';
-import type { Run } from '../../core/schemas/run.ts';
+import { DEFAULT_SETTINGS, type Run } from '../../core/schemas/run.ts';
 import type { Version } from '../../core/schemas/suite.ts';
 import { sumUsd } from '../../core/schemas/totals.ts';
 import type { Store } from '../../core/store/store.ts';
-import { usd } from '../../core/util/format.ts';
-import { count, printable } from '../../core/util/text.ts';
-import { duration, sizeOf } from './words.ts';
+import { count } from '../../core/util/text.ts';
+import { connectStore } from '../open-store.ts';
+import type { ExecutionOptions, PlanOptions } from './options.ts';
+import { planSuite } from './plan.ts';
 
 const RUNS_SEARCHED = 50;
 
@@ -24,18 +24,37 @@ interface Estimate extends Sample {
   longest_seconds: number;
 }
 
-/** Prints a run's plan, with the cost and time that earlier runs of the same suite and models suggest. */
-export async function printPlan(
-  store: Store,
-  run: Run,
-  options: { concurrency: number; mayGrow: boolean; json?: boolean },
-): Promise<void> {
-  const { concurrency } = options;
+export interface DryRun {
+  plan: {
+    format: 1;
+    suite: string;
+    versions: string[];
+    tasks: string[];
+    trials: { planned: number };
+    shards: number;
+    concurrency: number;
+    estimate: { cost_usd: number | null; seconds: number; from_runs: string[] } | null;
+  };
+  size: string;
+  /** The versions for which no earlier run has results. */
+  unknown: string[];
+}
+
+export function sizeOf(run: Run): string {
+  const versions = run.versions.map((version) => version.name).join(', ');
+  return `${count(trialsOf(run).length, 'trial')} of ${count(run.tasks.length, 'task')}, with ${versions}`;
+}
+
+/** Plans a run and starts nothing. The cost and time are those that earlier runs of the same suite and models suggest. */
+export async function dryRun(suite: string, options: PlanOptions & ExecutionOptions): Promise<DryRun> {
+  const { run } = (await planSuite(suite, options)).plan;
+  const store = await connectStore();
+  const { concurrency = DEFAULT_SETTINGS.concurrency } = options;
   const estimates = await estimateVersions(store, run);
   const unknown = run.versions.filter((version) => !estimates.has(version)).map((version) => version.name);
   const known = [...estimates.values()];
   const seconds = known.reduce((sum, estimate) => sum + estimate.seconds, 0) / concurrency;
-  const plan = {
+  const plan: DryRun['plan'] = {
     format: 1,
     suite: run.suite.name,
     versions: run.versions.map((version) => version.name),
@@ -52,19 +71,7 @@ export async function printPlan(
             from_runs: [...new Set(known.map((estimate) => estimate.run_id))],
           },
   };
-  if (options.json) return printJson(plan);
-
-  const { estimate } = plan;
-  const outlook = estimate
-    ? [
-        `Likely cost: ${estimate.cost_usd === null ? 'unknown, since a model has no price' : usd(estimate.cost_usd)}`,
-        `Likely time: ${duration(estimate.seconds)} of the agent's own, plus sandbox starts and grading`,
-        `Going by: ${estimate.from_runs.join(', ')}`,
-      ]
-    : [`No earlier run of this suite has results for ${unknown.join(', ')}, so cost and time are unknown.`];
-  const growth = options.mayGrow ? ' at first, and more where memory allows' : '';
-  const shape = `${count(plan.shards, 'shard')}, up to ${count(concurrency, 'trial')} in flight${growth}`;
-  console.log(printable([`${plan.suite}: ${sizeOf(run)}`, shape, ...outlook, 'Nothing was started.'].join('\n')));
+  return { plan, size: sizeOf(run), unknown };
 }
 
 async function estimateVersions(store: Store, run: Run): Promise<Map<Version, Estimate>> {

@@ -1,71 +1,105 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { list, listOf, wholeNumber } from '../../cli/flags.ts';
-import { DEFAULT_TRIALS } from '../../core/runs/manifest.ts';
+import { z } from 'zod';
+import { MAX_SHARD_SIZE } from '../../core/runs/manifest.ts';
+import { withoutUndefined } from '../../core/schemas/json.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
-import { DEFAULT_SETTINGS, MAX_CONCURRENCY, type Settings } from '../../core/schemas/run.ts';
+import { type Control, MAX_CONCURRENCY, runIdSchema, type Settings } from '../../core/schemas/run.ts';
 import { modelNameSchema } from '../../core/schemas/suite.ts';
+import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
 
-export const RUN_ARGUMENT = ['<run>', 'A run id, a unique prefix of one, or "latest"'] as const;
+export interface RunProgress {
+  run_id: string;
+  state: Control['state'];
+  planned: number;
+  passed: number;
+  failed: number;
+  errored: number;
+  pending: number;
+  in_flight: number;
+  spent_usd: number;
+}
 
-export interface DriveFlags {
+/** How trials are run. These hold for a new run, a resume, a retry, a regrade and an ingest alike. */
+export interface ExecutionOptions {
   concurrency?: number;
+  budget_usd?: number;
   retries?: number;
-  budget?: number;
+  /** A queue of standing workers. Without it this process is the worker. */
   queue?: string;
+  /** Cancels the run, and keeps its results so far. */
+  signal?: AbortSignal;
+  onProgress?(progress: RunProgress): void;
+}
+
+/** What only the CLI asks for. */
+export interface CommandOptions extends ExecutionOptions {
+  /** Returns at once, and leaves the run to a background process. */
   detach?: boolean;
-  json?: boolean;
+  /** The time between two calls of `onProgress`. */
+  progressMs?: number;
+  /** Called when the run has a workflow. Until then, killing the process leaves nothing running. */
+  onStarted?(): void;
 }
 
-/** The flags that `run`, `resume` and `retry` share. */
-export function addDriveOptions(command: Command): Command {
-  const { concurrency, retries } = DEFAULT_SETTINGS;
-  return command
-    .option(
-      '-j, --concurrency <n>',
-      `Trials in flight, over all workers (at first ${concurrency}, and more where memory allows)`,
-      wholeNumber(1, MAX_CONCURRENCY),
-    )
-    .option('--budget <usd>', 'Spending cap of the whole run', dollars)
-    .option('--retries <n>', `Further tries after an infrastructure fault (at first ${retries})`, wholeNumber(0, 20))
-    .option('--queue <name>', 'Leave the trials to the standing workers of this queue', queueName)
-    .addOption(
-      new Option('--detach', 'Return at once, while the run goes on').conflicts(['junit', 'markdown', 'html']),
-    );
-}
-
-export interface ChoiceFlags {
+/** What a new run holds. */
+export interface PlanOptions {
+  /** What relative paths start from. */
+  cwd?: string;
   versions?: string[];
-  model?: string[];
+  models?: string[];
   trials?: number;
+  /** Globs over task ids. */
+  tasks?: string[];
+  tags?: string[];
+  difficulties?: Difficulty[];
+  /** `RUN` or `RUN:VERSION`: only the tasks that failed there. */
+  failed?: string;
   sample?: number;
   seed?: number;
+  shard_size?: number;
+  /** The path of a baseline file, or false to ignore the suite's own. */
+  baseline?: string | false;
+  /** A git ref. The first version also runs as it is there, and that is the baseline. */
+  against?: string;
+  run_id?: string;
 }
 
-/** The flags that `run` and `schedule create` share. */
-export function addChoiceOptions(command: Command): Command {
-  const trials = `Trials of each task (default: the task's, the suite's, or ${DEFAULT_TRIALS})`;
-  return command
-    .option('--versions <names>', 'Only these versions, separated by commas', list)
-    .option('-m, --model <provider/model>', 'Run the first version once with each such model', listOf(modelNameSchema))
-    .option('-k, --trials <n>', trials, wholeNumber(1))
-    .option('--sample <n>', 'This many tasks, stratified by difficulty', wholeNumber(1))
-    .option('--seed <n>', 'Decides the sample and the order of tasks (default: 0)', wholeNumber(0));
-}
+export const queueNameSchema = z
+  .string()
+  .refine(
+    (name) => /^\w[\w.-]{0,99}$/.test(name) && !isOwnQueue(name),
+    'Give up to 100 letters, digits, dots, dashes and underscores',
+  );
 
-/** Only those that were given. */
-export function settingsOf({ concurrency, retries, budget }: DriveFlags): Partial<Settings> {
+const listOf = <Item>(item: z.ZodType<Item>) => z.array(item).min(1, 'The list is empty, so it selects nothing');
+
+/** Checks what a program gives to `runSuite`, as the flags' parsers do for the CLI. */
+export const runOptionsSchema = z
+  .strictObject({
+    cwd: z.string(),
+    versions: listOf(z.string()),
+    models: listOf(modelNameSchema),
+    trials: z.int().min(1),
+    tasks: listOf(z.string()),
+    tags: listOf(z.string()),
+    difficulties: listOf(difficultySchema),
+    failed: z.string(),
+    sample: z.int().min(1),
+    seed: z.int().min(0),
+    shard_size: z.int().min(1).max(MAX_SHARD_SIZE),
+    baseline: z.union([z.string(), z.literal(false)]),
+    against: z.string(),
+    run_id: runIdSchema,
+    concurrency: z.int().min(1).max(MAX_CONCURRENCY),
+    budget_usd: z.number().positive(),
+    retries: z.int().min(0).max(20),
+    queue: queueNameSchema,
+    signal: z.instanceof(AbortSignal),
+    onProgress: z.custom<ExecutionOptions['onProgress']>((value) => typeof value === 'function', 'Give a function'),
+  } satisfies Record<keyof PlanOptions | keyof ExecutionOptions, z.ZodType>)
+  .partial();
+
+/** The settings that were given. The others stay as the run has them. */
+export function settingsOf({ concurrency, retries, budget_usd }: ExecutionOptions): Partial<Settings> {
   const concurrency_ceiling = concurrency === undefined ? undefined : null;
-  const given = Object.entries({ concurrency, concurrency_ceiling, retries, budget_usd: budget });
-  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
-}
-
-export function dollars(value: string): number {
-  const amount = /^\$?[\d.]+(e-?\d+)?$/.test(value) ? Number(value.replace('$', '')) : Number.NaN;
-  if (amount > 0 && Number.isFinite(amount)) return amount;
-  throw new InvalidArgumentError('Give an amount of US dollars above 0, such as 2.50.');
-}
-
-export function queueName(value: string): string {
-  if (/^\w[\w.-]{0,99}$/.test(value) && !isOwnQueue(value)) return value;
-  throw new InvalidArgumentError('Give up to 100 letters, digits, dots, dashes and underscores.');
+  return withoutUndefined({ concurrency, concurrency_ceiling, retries, budget_usd });
 }

@@ -9,7 +9,7 @@ import { trialsOf } from '../../core/schemas/plan.ts';
 import { isScored, type Result, resultSchema } from '../../core/schemas/result.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Store } from '../../core/store/store.ts';
-import { printable } from '../../core/util/text.ts';
+import { notice } from '../../core/util/context.ts';
 
 const NEWLINE = 0x0a;
 const LINE_START = '{"format":';
@@ -28,41 +28,37 @@ export async function appendResults(store: Store, run: Run): Promise<void> {
   try {
     await appendUnderLock(store, run);
   } catch (error) {
-    const mend = `The store holds every result, and \`passk resume ${run.run_id}\` adds those that are missing.`;
-    console.error(printable(`passk: could not add to ${run.suite.results_file}: ${messageOf(error)}\n${mend}`));
+    const fix = `The store holds every result, and \`passk resume ${run.run_id}\` adds those that are missing.`;
+    notice(`passk: could not add to ${run.suite.results_file}: ${messageOf(error)}\n${fix}`);
   }
 }
 
 /**
- * Appends while a run goes on, so that the file is of use after a kill too, and once more when it is disposed of. It
- * reads nothing while `countEnded` gives what it gave before the last pass.
+ * Appends until the signal aborts, so that the file is of use while a run goes on, and after a kill. It reads nothing
+ * while `countUnscored` gives what it gave before the last pass.
  */
-export function keepAppending(store: Store, run: Run, countEnded: () => number | undefined): AsyncDisposable {
-  const stopping = new AbortController();
+export function keepAppending(
+  store: Store,
+  run: Run,
+  countUnscored: () => number | undefined,
+  signal: AbortSignal,
+): void {
   async function repeat(): Promise<void> {
     let covered: number | undefined;
     for (let passMs = 0; ; ) {
       const restMs = Math.max(REST.shortestMs, REST.msPerTrial * trialsOf(run).length, REST.timesLastPass * passMs);
-      await sleep(Math.min(restMs, REST.longestMs), undefined, { signal: stopping.signal });
-      const [ended, startedAt] = [countEnded(), performance.now()];
-      if (ended !== undefined && ended === covered) continue;
-      // The last pass says what is wrong, if that still is.
+      await sleep(Math.min(restMs, REST.longestMs), undefined, { signal });
+      const [unscored, startedAt] = [countUnscored(), performance.now()];
+      if (unscored !== undefined && unscored === covered) continue;
+      // A failure is reported by `appendResults` when the run ends, if it lasts.
       covered = await appendUnderLock(store, run).then(
-        () => ended,
+        () => unscored,
         () => undefined,
       );
       passMs = performance.now() - startedAt;
     }
   }
-  // It ends only by being stopped.
-  const repeating = repeat().catch(() => {});
-  return {
-    async [Symbol.asyncDispose]() {
-      stopping.abort();
-      await repeating;
-      await appendResults(store, run);
-    },
-  };
+  repeat().catch(() => {});
 }
 
 async function appendUnderLock(store: Store, run: Run): Promise<void> {
@@ -76,7 +72,7 @@ async function appendUnderLock(store: Store, run: Run): Promise<void> {
 async function appendMissing(path: string, runId: string, batches: AsyncIterable<{ result: Result }[]>): Promise<void> {
   await using file = await open(path, 'a+');
   const { present, tail } = await scan(file, runId);
-  if (tail.length > 0) await mendTail(file, tail);
+  if (tail.length > 0) await repairTail(file, tail);
   for await (const batch of batches) {
     const missing = batch
       .map(({ result }) => result)
@@ -115,7 +111,7 @@ async function scan(file: FileHandle, runId: string): Promise<{ present: Set<str
 }
 
 /** Half a line that passk was writing is taken back. Anything else stays, and gets its line break. */
-async function mendTail(file: FileHandle, tail: Buffer): Promise<void> {
+async function repairTail(file: FileHandle, tail: Buffer): Promise<void> {
   const text = tail.toString();
   const isTorn = LINE_START.startsWith(text.slice(0, LINE_START.length)) && tryParseJson(text) === undefined;
   if (isTorn) await file.truncate((await file.stat()).size - tail.length);

@@ -5,7 +5,8 @@ import { isScored, type Result } from '../../core/schemas/result.ts';
 import type { Suite } from '../../core/schemas/suite.ts';
 import { openStore } from '../../core/store/store.ts';
 import type { LoadedSuite } from '../../core/suite/load.ts';
-import { launchRun } from '../run/launch.ts';
+import type { CommandOptions } from '../run/options.ts';
+import { runPlan } from '../run/start.ts';
 
 export interface Proof {
   run_id: string;
@@ -18,11 +19,11 @@ export interface Proof {
 }
 
 /** Runs each task once with its solution and once doing nothing, as a run that leaves no mark on the suite. */
-export async function prove(loaded: LoadedSuite): Promise<Proof> {
+export async function prove(loaded: LoadedSuite, events: CommandOptions): Promise<Proof> {
   const { suite } = loaded;
   const plan = planRun(withScriptedVersions(suite), { trials: 1 });
   const store = await openStore(await ensureStore());
-  const run = await launchRun(store, loaded, plan, { listed: false });
+  const run = await runPlan(store, loaded, plan, { ...events, listed: false });
   const results: Result[] = [];
   for await (const batch of store.entries.readRun(run)) results.push(...batch.map(({ result }) => result));
   results.sort((a, b) => a.task_id.localeCompare(b.task_id, 'en', { numeric: true }));

@@ -1,5 +1,6 @@
 import type { Difficulty } from '../../core/schemas/task.ts';
 import { inspectSuite } from '../../core/suite/load.ts';
+import type { CommandOptions } from '../run/options.ts';
 import { adviceOn, countByDifficulty } from './advice.ts';
 import { checkSuite } from './check-suite.ts';
 import type { Proof } from './prove.ts';
@@ -14,7 +15,7 @@ export interface Validation {
     advice: string[];
   };
   /** Runs each task with its solution, and with an agent that does nothing. */
-  prove(): Promise<Proof>;
+  prove(events: CommandOptions): Promise<Proof>;
 }
 
 /** Checks every file of a suite. Rejects with a SuiteError that lists all that is wrong. */
@@ -32,6 +33,6 @@ export async function validateSuite(path: string): Promise<Validation> {
       tools: specs.map(({ name }) => name),
       advice: inspection.isWhole ? [...adviceOn(suite, specs)] : [],
     },
-    prove: async () => (await import('./prove.ts')).prove(inspection.loaded),
+    prove: async (events) => (await import('./prove.ts')).prove(inspection.loaded, events),
   };
 }

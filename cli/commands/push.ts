@@ -1,27 +1,11 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { Host } from '../../api/run/host.ts';
-import { queueName } from '../../api/run/options.ts';
-import { baselineOf } from '../../api/run/source.ts';
-import type { TemporalConfig } from '../../core/local/config.ts';
-import { ensureTemporal } from '../../core/local/index.ts';
-import { newRunId } from '../../core/runs/manifest.ts';
-import { pushSuite } from '../../core/runs/push-suite.ts';
-import { UsageError } from '../../core/schemas/errors.ts';
+import { type PushOptions, publishSuite } from '../../api/push.ts';
 import { nameSchema } from '../../core/schemas/pushed.ts';
 import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
-import { loadSuite } from '../../core/suite/load.ts';
-import { checkToolNames } from '../../core/suite/tool-names.ts';
 import { count } from '../../core/util/text.ts';
 import { valueOfType } from '../flags.ts';
 import { printJson } from '../output.ts';
-
-interface Flags {
-  name?: string;
-  baseline?: string;
-  queue: string;
-  json?: boolean;
-}
+import { queueName } from '../run-flags.ts';
 
 export default function push(command: Command): void {
   command
@@ -33,32 +17,14 @@ export default function push(command: Command): void {
     .action(act);
 }
 
-async function act(path: string, flags: Flags): Promise<void> {
-  const loaded = await loadSuite(path);
-  const { suite } = loaded;
-  const { name = suite.name, queue } = flags;
-  const unfit = nameSchema.safeParse(name).error?.issues[0]?.message;
-  if (unfit) throw new UsageError(`"${name}" cannot name a pushed suite. ${unfit}. Give one with --name.`);
-  const baseline = await baselineOf(loaded, flags.baseline);
-
-  await using host = new Host(await connectStore());
-  const [engine, temporal] = await Promise.all([host.engine(), ensureTemporal()]);
-  const pushed = await pushSuite(
-    host.store,
-    { name, suite, blobs: loaded.blobs, baseline },
-    { engine, checkTools: (specs) => checkToolNames(suite, specs, loaded) },
-  );
-
-  const input = { suite: name, ...(suite.versions.length === 0 && { models: ['PROVIDER/MODEL'] }) };
-  const form = { workflowId: newRunId(name), taskQueue: queue, workflowType: 'runSuite' };
-  const start_url = startUrl(temporal, form);
-  if (flags.json) {
-    return printJson({ format: 1, name, hash: pushed.suite, baseline: baseline !== undefined, start_url, input });
-  }
-  const images = new Set(Object.values(pushed.images)).size;
+async function act(path: string, flags: PushOptions & { json?: boolean }): Promise<void> {
+  const { summary, tasks, images } = await publishSuite(path, flags);
+  if (flags.json) return printJson({ format: 1, ...summary });
+  const { name, baseline, start_url, input } = summary;
+  const { queue } = flags;
   console.log(
     [
-      `Pushed ${name}: ${count(suite.tasks.length, 'task')}, ${count(images, 'image')}, ${baseline ? 'a' : 'no'} baseline.`,
+      `Pushed ${name}: ${count(tasks, 'task')}, ${count(images, 'image')}, ${baseline ? 'a' : 'no'} baseline.`,
       '',
       `Run it here:        passk run ${name}`,
       `Or start a worker:  passk worker --queue ${queue}`,
@@ -67,9 +33,4 @@ async function act(path: string, flags: Flags): Promise<void> {
       `and paste as input: ${JSON.stringify(input)}`,
     ].join('\n'),
   );
-}
-
-function startUrl({ ui, namespace }: TemporalConfig, form: Record<string, string>): string | null {
-  if (!ui) return null;
-  return `${ui}/namespaces/${encodeURIComponent(namespace)}/workflows/start-workflow?${new URLSearchParams(form)}`;
 }

@@ -1,21 +1,13 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { carryOn } from '../../api/run/carry-on.ts';
-import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
-import { addDriveOptions, RUN_ARGUMENT, settingsOf } from '../../api/run/options.ts';
+import { resumeRun } from '../../api/run/resume.ts';
+import { RUN_ARGUMENT } from '../flags.ts';
+import { type FollowFlags, runAndReport } from '../follow-run.ts';
 import { addReportOptions } from '../report-output.ts';
+import { addExecutionOptions } from '../run-flags.ts';
 
 export default function resume(command: Command): void {
-  addReportOptions(addDriveOptions(command.argument(...RUN_ARGUMENT)));
-  command.action(async (reference: string, flags: ConcludeFlags) => {
-    const store = await connectStore();
-    const run = await store.runs.resolve(reference);
-    await carryOn(store, run, {
-      take: 'unfinished',
-      settings: settingsOf(flags),
-      queue: flags.queue,
-      detach: flags.detach,
-    });
-    await conclude(store, run, flags);
-  });
+  addReportOptions(addExecutionOptions(command.argument(...RUN_ARGUMENT)));
+  command.action((reference: string, flags: FollowFlags) =>
+    runAndReport(flags, (options) => resumeRun(reference, options)),
+  );
 }

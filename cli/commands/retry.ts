@@ -1,23 +1,18 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { carryOn } from '../../api/run/carry-on.ts';
-import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
-import { addDriveOptions, RUN_ARGUMENT, settingsOf } from '../../api/run/options.ts';
-import { list, wholeNumber } from '../flags.ts';
+import { retryRun } from '../../api/run/resume.ts';
+import { list, RUN_ARGUMENT, wholeNumber } from '../flags.ts';
+import { type FollowFlags, runAndReport } from '../follow-run.ts';
 import { addReportOptions } from '../report-output.ts';
+import { addExecutionOptions } from '../run-flags.ts';
 
 export default function retry(command: Command): void {
   command
     .argument(...RUN_ARGUMENT)
     .option('--shard <n>', 'Only this shard, as `passk status` numbers them', shardNumbers);
-  addReportOptions(addDriveOptions(command));
-  command.action(async (reference: string, flags: ConcludeFlags & { shard?: number[] }) => {
-    const store = await connectStore();
-    const run = await store.runs.resolve(reference);
-    const { shard: shards, queue, detach } = flags;
-    await carryOn(store, run, { take: 'errored', shards, settings: settingsOf(flags), queue, detach });
-    await conclude(store, run, flags);
-  });
+  addReportOptions(addExecutionOptions(command));
+  command.action((reference: string, flags: FollowFlags & { shard?: number[] }) =>
+    runAndReport(flags, (options) => retryRun(reference, { ...options, shards: flags.shard })),
+  );
 }
 
 function shardNumbers(value: string, earlier: number[] = []): number[] {

@@ -1,25 +1,28 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { type ConcludeFlags, conclude } from '../../api/run/conclude.ts';
-import { printPlan } from '../../api/run/dry-run.ts';
-import { addChoiceOptions, addDriveOptions, type ChoiceFlags, settingsOf } from '../../api/run/options.ts';
-import { resultsFileIn } from '../../api/run/results-file.ts';
-import { baselineOf, openSource } from '../../api/run/source.ts';
-import { ensureDocker, ensureTemporal } from '../../core/local/index.ts';
+import { dryRun } from '../../api/run/dry-run.ts';
+import type { PlanOptions } from '../../api/run/options.ts';
+import { mayGrow } from '../../core/runs/concurrency.ts';
 import { DEFAULT_SHARD_SIZE, MAX_SHARD_SIZE } from '../../core/runs/manifest.ts';
-import { checkBudgetable, planRun } from '../../core/runs/prepare-run.ts';
-import { DEFAULT_SETTINGS, runIdSchema } from '../../core/schemas/run.ts';
+import { runIdSchema } from '../../core/schemas/run.ts';
 import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
+import { usd } from '../../core/util/format.ts';
+import { count } from '../../core/util/text.ts';
 import { list, listOf, valueOfType, wholeNumber } from '../flags.ts';
+import { type FollowFlags, runAndReport } from '../follow-run.ts';
+import { print, printJson } from '../output.ts';
+import { duration } from '../progress.ts';
 import { addReportOptions } from '../report-output.ts';
+import { addChoiceOptions, addExecutionOptions, type ChoiceFlags } from '../run-flags.ts';
 
-interface Flags extends ConcludeFlags, ChoiceFlags {
+interface Flags extends FollowFlags, ChoiceFlags {
   task?: string[];
   tag?: string[];
   difficulty?: Difficulty[];
   shardSize?: number;
   dryRun?: boolean;
-  baseline?: string;
+  baseline?: string | false;
+  against?: string;
+  failed?: string;
   runId?: string;
 }
 
@@ -29,43 +32,47 @@ export default function run(command: Command): void {
     .option('--task <glob>', 'Only tasks whose id matches', (glob, earlier: string[] = []) => [...earlier, glob])
     .option('--tag <tag>', 'Only tasks with this tag', list)
     .option('--difficulty <level>', 'Only easy, medium or hard tasks', listOf(difficultySchema))
+    .option('--failed <run>', 'Only the tasks that failed in that run')
     .option('--shard-size <n>', `Trials in a shard (default: ${DEFAULT_SHARD_SIZE})`, wholeNumber(1, MAX_SHARD_SIZE))
     .option('--baseline <file>', "A baseline other than the suite's baseline.json")
+    .option('--no-baseline', "Ignore the suite's baseline")
+    .option('--against <ref>', 'Also run the first version as it is at this git ref, and use that as the baseline')
     .option('--run-id <id>', 'The same id joins or resumes that run', valueOfType(runIdSchema))
     .option('--dry-run', 'Show the plan, with its likely cost and time, and start nothing');
-  addReportOptions(addDriveOptions(command));
+  addReportOptions(addExecutionOptions(command));
   command.action(act);
 }
 
-async function act(pathOrName: string, flags: Flags): Promise<void> {
-  const source = await openSource(pathOrName);
-  const baseline = await baselineOf(source, flags.baseline);
-  const plan = planRun(source.suite, {
-    versions: flags.versions,
+async function act(suite: string, flags: Flags): Promise<void> {
+  const { versions, trials, sample, seed, baseline, against, failed } = flags;
+  const plan: PlanOptions = {
+    ...{ versions, trials, sample, seed, baseline, against, failed },
     models: flags.model,
     tasks: flags.task,
     tags: flags.tag,
     difficulties: flags.difficulty,
-    sample: flags.sample,
-    seed: flags.seed,
-    trials: flags.trials,
     shard_size: flags.shardSize,
     run_id: flags.runId,
-    results_file: 'folder' in source ? resultsFileIn(source.folder) : undefined,
-    baseline,
-  });
-  if (flags.budget) checkBudgetable(plan.suite, plan.run);
-
-  const needsDocker = !flags.dryRun && !('pushed' in source && flags.queue);
-  // Where the local services are down, they start side by side.
-  const [store] = await Promise.all([connectStore(), flags.dryRun || ensureTemporal(), needsDocker && ensureDocker()]);
-  const settings = settingsOf(flags);
-  if (flags.dryRun) {
-    const mayGrow = !flags.concurrency && !flags.budget && !flags.queue;
-    return printPlan(store, plan.run, { ...DEFAULT_SETTINGS, ...settings, mayGrow, json: flags.json });
-  }
+  };
+  if (flags.dryRun) return printPlan(suite, plan, flags);
   // A dry run has no use for Temporal's client, which is slow to load.
-  const { launchRun } = await import('../../api/run/launch.ts');
-  const launched = await launchRun(store, source, plan, { settings, queue: flags.queue, detach: flags.detach });
-  await conclude(store, launched, flags);
+  const { startRun } = await import('../../api/run/start.ts');
+  await runAndReport(flags, (options) => startRun(suite, { ...plan, ...options }));
+}
+
+async function printPlan(suite: string, options: PlanOptions, flags: Flags): Promise<void> {
+  const execution = { concurrency: flags.concurrency, budget_usd: flags.budget, queue: flags.queue };
+  const { plan, size, unknown } = await dryRun(suite, { ...options, ...execution });
+  if (flags.json) return printJson(plan);
+  const { estimate } = plan;
+  const outlook = estimate
+    ? [
+        `Likely cost: ${estimate.cost_usd === null ? 'unknown, since a model has no price' : usd(estimate.cost_usd)}`,
+        `Likely time: ${duration(estimate.seconds)} of the agent's own, plus sandbox starts and grading`,
+        `Going by: ${estimate.from_runs.join(', ')}`,
+      ]
+    : [`No earlier run of this suite has results for ${unknown.join(', ')}, so cost and time are unknown.`];
+  const growth = mayGrow(execution) ? ' at first, and more where memory allows' : '';
+  const shape = `${count(plan.shards, 'shard')}, up to ${count(plan.concurrency, 'trial')} in flight${growth}`;
+  print(`${plan.suite}: ${size}`, shape, ...outlook, 'Nothing was started.');
 }

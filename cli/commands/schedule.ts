@@ -1,49 +1,100 @@
-import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { defineCreate } from '../../api/schedule/create.ts';
-import { type Schedule, Schedules } from '../../api/schedule/schedules.ts';
-import { ensureTemporal } from '../../core/local/index.ts';
+import { type Command, Option } from 'commander';
+import { z } from 'zod';
+import {
+  createSchedule,
+  deleteSchedule,
+  listSchedules,
+  type Timetable,
+  triggerSchedule,
+} from '../../api/schedule/manage.ts';
+import type { Schedule } from '../../api/schedule/schedules.ts';
 import { paragraphs, tableLines } from '../../core/report/render/screen.ts';
-import { keys } from '../../core/store/keys.ts';
-import { printJson } from '../output.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { nameSchema } from '../../core/schemas/pushed.ts';
+import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
+import { MAX_CONCURRENCY } from '../../core/schemas/run.ts';
+import { timeSpan, valueOfType, wholeNumber } from '../flags.ts';
+import { print, printJson } from '../output.ts';
+import { addChoiceOptions, type ChoiceFlags, dollars, queueName } from '../run-flags.ts';
 
-/** Gives the sentence that says what came of it. */
-type Action = (schedules: Schedules, schedule: Schedule) => Promise<string>;
+interface Flags extends ChoiceFlags {
+  name?: string;
+  cron?: string;
+  every?: string;
+  timezone: string;
+  webhook?: string;
+  queue: string;
+  concurrency?: number;
+  budget?: number;
+  json?: boolean;
+}
+
+const webUrl = z
+  .url({ protocol: /^https?$/, error: 'Give a URL that starts with https:// or http://', abort: true })
+  .refine((url) => !new URL(url).username && !new URL(url).password, 'Give a URL with no user name or password in it');
+const span = z.string().refine((text) => timeSpan(text) > 0, 'Give a span above 0');
 
 export default function schedule(command: Command): void {
   defineCreate(command.command('create').description('Run a pushed suite on a timetable'));
   command.command('list').description('List schedules').option('--json', 'Print one JSON array').action(list);
-  defineAction(command.command('trigger').description('Start a run of a schedule now'), trigger);
-  defineAction(command.command('delete').description('Delete a schedule. Its runs stay'), remove);
+  defineAction(
+    command.command('trigger').description('Start a run of a schedule now'),
+    triggerSchedule,
+    ({ name, queue }) => `Triggered ${name}. \`passk runs\` lists the run once a worker of the queue ${queue} has it.`,
+  );
+  defineAction(
+    command.command('delete').description('Delete a schedule. Its runs stay'),
+    deleteSchedule,
+    ({ name }) => `Deleted the schedule ${name}.`,
+  );
 }
 
-function defineAction(command: Command, action: Action): void {
+function defineAction(
+  command: Command,
+  action: (name: string) => Promise<Schedule>,
+  describe: (schedule: Schedule) => string,
+): void {
   command
     .argument('<name>', "The schedule's name")
     .option('--json', 'Print the schedule as JSON')
     .action(async (name: string, { json }: { json?: boolean }) => {
-      await using schedules = new Schedules(await ensureTemporal());
-      const found = await schedules.need(name);
-      const outcome = await action(schedules, found);
+      const found = await action(name);
       if (json) printJson({ format: 1, ...found });
-      else console.log(outcome);
+      else print(describe(found));
     });
 }
 
-const trigger: Action = async (schedules, found) => {
-  await schedules.trigger(found);
-  return `Triggered ${found.name}. \`passk runs\` lists the run once a worker of the queue ${found.queue} has it.`;
-};
+function defineCreate(command: Command): void {
+  command
+    .argument('<suite>', 'The name of a pushed suite')
+    .option('--cron <expression>', 'When to run, such as "0 3 * * *"')
+    .addOption(new Option('--every <span>', 'Or how often, such as 6h').argParser(valueOfType(span)).conflicts('cron'))
+    .option('--timezone <name>', 'The time zone of --cron, such as Europe/Berlin', 'UTC')
+    .option('--name <name>', "The schedule's name (default: the suite's)", valueOfType(nameSchema))
+    .option('--webhook <url>', 'Post each verdict here, as JSON', valueOfType(webUrl))
+    .option('--queue <name>', 'The queue of the standing workers', queueName, STANDING_QUEUE)
+    .option('-j, --concurrency <n>', 'Trials in flight, over all workers', wholeNumber(1, MAX_CONCURRENCY))
+    .option('--budget <usd>', 'Spending cap of each run', dollars);
+  addChoiceOptions(command).option('--json', 'Print the schedule as JSON').action(create);
+}
 
-const remove: Action = async (schedules, found) => {
-  if (found.webhook) await (await connectStore()).objects.remove([keys.webhook(found.name)]);
-  await schedules.delete(found);
-  return `Deleted the schedule ${found.name}.`;
-};
+async function create(suite: string, flags: Flags): Promise<void> {
+  const { name = suite, versions, model, trials, concurrency, budget, sample, seed, webhook, queue } = flags;
+  const timetable = timetableOf(flags);
+  const input = { suite, versions, models: model, trials, concurrency, budget_usd: budget, sample, seed };
+  const schedule = await createSchedule({ name, input, timetable, queue, webhook });
+  if (flags.json) printJson({ format: 1, ...schedule });
+  else console.log(`Created the schedule ${name}. Its next run starts at ${schedule.next_at ?? 'no time'}.`);
+}
+
+function timetableOf({ cron, every, timezone }: Flags): Timetable {
+  if (every) return { spec: { intervals: [{ every: timeSpan(every) }] }, when: `every ${every}` };
+  if (cron) return { spec: { cronExpressions: [cron], timezone }, when: `${cron} (${timezone})` };
+  throw new UsageError('Say when to run: --cron "0 3 * * *", or --every 6h.');
+}
 
 async function list({ json }: { json?: boolean }): Promise<void> {
-  await using schedules = new Schedules(await ensureTemporal());
-  const found = await schedules.list();
+  const found = await listSchedules();
   if (json) return printJson(found);
   if (found.length === 0) return console.log('No schedules yet. Make one with `passk schedule create`.');
   const minute = (time: string | null): string => time?.slice(0, 16).replace('T', ' ') ?? 'never';

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { RUN_ARGUMENT } from '../../api/run/options.ts';
 import { type RunStatus, readStatus } from '../../api/run/status.ts';
 import { oneLine, paragraphs, tableLines } from '../../core/report/render/screen.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
 import { usd } from '../../core/util/format.ts';
 import { clip, count } from '../../core/util/text.ts';
+import { RUN_ARGUMENT } from '../flags.ts';
 import { printJson } from '../output.ts';
 
 const SHOWN = { shards: 20, errors: 10 };
@@ -16,8 +15,7 @@ export default function status(command: Command): void {
     .argument(...RUN_ARGUMENT)
     .option('--json', 'Print JSON, with every shard and error')
     .action(async (reference: string, flags: { json?: boolean }) => {
-      const store = await connectStore();
-      const found = await readStatus(store, await store.runs.resolve(reference));
+      const found = await readStatus(reference);
       if (flags.json) printJson(found);
       else process.stdout.write(paragraphs([overview(found), shardTable(found), errorList(found), advice(found)]));
     });
@@ -64,10 +62,10 @@ function leftOut(number: number, noun: string): string[] {
 function advice({ run_id, status, polled, queue, trials }: RunStatus): string[] {
   if (polled === false) {
     const standing = isOwnQueue(queue) ? [] : [`Or start a standing worker: passk worker --queue ${queue}`];
-    return [`No worker polls this run. To carry on: passk resume ${run_id}`, ...standing];
+    return [`No worker polls this run. To continue: passk resume ${run_id}`, ...standing];
   }
   if (status === 'running' || status === 'complete') return [];
   if (status === 'incomplete' && trials.pending === 0)
     return [`To run the errored trials again: passk retry ${run_id}`];
-  return [`To carry on: passk resume ${run_id}`];
+  return [`To continue: passk resume ${run_id}`];
 }

@@ -37,7 +37,7 @@ async function act(path: string, flags: Flags): Promise<void> {
       ...advice.map((text) => `Advice: ${text}`),
     );
   }
-  const proof = flags.run ? await prove() : null;
+  const proof = flags.run ? await (await import('../follow-run.ts')).withProgress(prove) : null;
   if (proof?.solutions_failed.length) process.exitCode = EXIT.red;
   else if (proof?.unscored.length) process.exitCode = EXIT.incomplete;
 

@@ -1,15 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { connectStore } from '../../api/open-store.ts';
-import { attendInBackground } from '../../api/run/background.ts';
-import { Host } from '../../api/run/host.ts';
-import { queueName } from '../../api/run/options.ts';
-import { ensureTemporal } from '../../core/local/index.ts';
-import { reachTemporal } from '../../core/local/reach.ts';
+import { followDetached, serveQueue } from '../../api/worker.ts';
 import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
 import { DEFAULT_SETTINGS, MAX_CONCURRENCY } from '../../core/schemas/run.ts';
+import { listenToNotices } from '../../core/util/context.ts';
 import { createLog, type Log } from '../../workers/log.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
 import { wholeNumber } from '../flags.ts';
+import { withProgress } from '../follow-run.ts';
+import { queueName } from '../run-flags.ts';
 
 interface Flags {
   queue: string;
@@ -18,7 +16,7 @@ interface Flags {
   drainSeconds: number;
   listen?: { host: string; port: number };
   logFormat?: 'json' | 'text';
-  attend?: string;
+  follow?: string;
 }
 
 export default function worker(command: Command): void {
@@ -35,24 +33,14 @@ export default function worker(command: Command): void {
       address,
     )
     .addOption(logFormat.choices(['json', 'text']))
-    .addOption(new Option('--attend <run>', 'Stay with one detached run').hideHelp())
+    .addOption(new Option('--follow <run>', 'Follow one detached run').hideHelp())
     .action(async (flags: Flags) => {
-      await using host = new Host(await connectStore());
-      if (flags.attend) await attendInBackground(host, await host.store.runs.resolve(flags.attend));
-      else await serve(host, flags);
+      const { follow } = flags;
+      if (follow) return withProgress((events) => followDetached(follow, process.stdin, events));
+      const log = createLog(flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
+      listenToNotices((message) => log('info', message));
+      await serveQueue({ ...flags, log }, (running) => drainOnSignal(running, flags.drainSeconds, log));
     });
-}
-
-async function serve(host: Host, flags: Flags): Promise<void> {
-  const [{ stand }, engine, temporal] = await Promise.all([
-    import('../../workers/standing.ts'),
-    host.engine(),
-    ensureTemporal(),
-  ]);
-  await reachTemporal(temporal);
-  const log = createLog(flags.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
-  const services = { store: host.store, models: host.models, engine };
-  await stand({ ...flags, temporal, services, log }, (running) => drainOnSignal(running, flags.drainSeconds, log));
 }
 
 function drainOnSignal(running: RunningWorker, seconds: number, log: Log): void {

@@ -1,14 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { accessSync, constants, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ensureDebianProgram, isRootOnDebian } from '../machine/debian.ts';
 import { runProgram } from '../machine/programs.ts';
 import { chosenEngine, PRIVATE_ENGINE_LABEL, usualSockets } from '../sandbox/docker-host.ts';
 import { UsageError } from '../schemas/errors.ts';
+import { notice } from '../util/context.ts';
 import { homeId, homePath, passkHome, writeHomeFile } from './home.ts';
 import { type Instance, startProcess } from './instance.ts';
-import { ensureRunning, type LocalService, runningSettings, stopService } from './lifecycle.ts';
+import { endedSettings, ensureRunning, type LocalService, runningSettings, stopService } from './lifecycle.ts';
 import { answers } from './network.ts';
 import { endStranded } from './stranded.ts';
 
@@ -49,6 +50,15 @@ export async function ensureDocker(): Promise<string> {
   await ensureDebianProgram('dockerd', 'docker.io');
   // Under systemd, installing the package has started the system's engine.
   return (await findDocker()) ?? `unix://${socketOf(await ensureRunning(privateEngine))}`;
+}
+
+/** Starts the private engine again if `host` is its address and it has crashed. One that was stopped stays stopped. */
+export async function restartCrashedDocker(host: string): Promise<void> {
+  const settings = await endedSettings(privateEngine);
+  // An engine that is stopped removes its socket.
+  if (!settings || host !== `unix://${socketOf(settings)}` || !existsSync(socketOf(settings))) return;
+  notice('The private Docker engine has crashed. Starting it again.');
+  await ensureRunning(privateEngine);
 }
 
 export function howToGetDocker(): string {

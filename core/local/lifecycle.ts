@@ -43,6 +43,12 @@ export async function runningSettings<Settings>(service: LocalService<Settings>)
   return (await answers(service.healthRequest(state.settings))) ? state.settings : undefined;
 }
 
+/** The service's settings if it once ran and no longer does. */
+export async function endedSettings<Settings>(service: LocalService<Settings>): Promise<Settings | undefined> {
+  const state = readState(service);
+  return state && !(await isRunning(state.instance)) ? state.settings : undefined;
+}
+
 /** Rejects if the service is running but does not answer, as when it is frozen or its disk has failed. */
 export async function requireNotStuck<Settings>(service: LocalService<Settings>): Promise<void> {
   const state = readState(service);

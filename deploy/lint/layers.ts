@@ -2,7 +2,9 @@ import { posix } from 'node:path';
 
 /** A folder may import from its own row and from the rows below it. */
 const LAYERS = [
-  ['cli', 'viewer', 'api'],
+  ['cli'],
+  ['viewer'],
+  ['api'],
   ['workers'],
   ['workflows'],
   ['activities'],

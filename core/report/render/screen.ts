@@ -40,10 +40,3 @@ export function paragraphs(blocks: readonly (readonly string[])[]): string {
   const filled = blocks.filter((lines) => lines.length > 0);
   return `${filled.map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }
-
-/** Indented for a person at a terminal, and compact for a program. */
-export function printJson(value: unknown): void {
-  const json = JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined);
-  // JSON leaves some control characters raw. Their escapes mean the same to a parser.
-  process.stdout.write(`${process.stdout.isTTY ? printable(json) : json}\n`);
-}

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  ApplicationFailure,
   type Client,
   isGrpcServiceError,
   TerminatedFailure,
@@ -11,38 +12,43 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { z } from 'zod';
-import type { WorkOrder } from '../../activities/bookkeeping.ts';
 import type { TemporalConfig } from '../../core/local/config.ts';
 import { identify, isAlive } from '../../core/machine/processes.ts';
+import type { WorkOrder } from '../../core/runs/work-order.ts';
 import { messageOf, UsageError } from '../../core/schemas/errors.ts';
-import { type Progress, type ShardProgress, sumTallies } from '../../core/schemas/progress.ts';
+import { endedIn, type Progress, type ShardProgress, sumTallies } from '../../core/schemas/progress.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import { connectClient } from './client.ts';
+import type { RunProgress } from './options.ts';
 
-/** `worker` is the one process that polls an own queue. */
+/** `worker` is the one process that polls the queue, where a command runs the trials itself. */
 const memoSchema = z.object({
   created_at: z.string().optional(),
   worker: z.object({ host: z.string(), pid: z.int().positive(), start: z.string() }).optional(),
 });
+type Memo = z.infer<typeof memoSchema>;
 
-/** A run's open workflow. */
-export interface Launch extends z.infer<typeof memoSchema> {
+export interface OpenExecution extends Pick<Memo, 'worker'> {
   queue: string;
-  /** Temporal's own id for the execution. */
-  execution: string;
+  executionId: string;
+  /** Two stores that share a Temporal can each hold a run of this id. */
+  isForeign: boolean;
 }
 
-/** `failure` is the workflow's own word for why it did not complete. `lost`: Temporal no longer knows of it. */
-export type Ending = { how: 'closed'; failure?: Error } | { how: 'terminated' | 'lost' };
+/** `lost`: Temporal no longer knows of the workflow. `failure` says why it broke, where it did. */
+type WorkflowEnd = { how: 'closed' | 'terminated' | 'lost'; failure?: string };
 
-/** A process that is known to be alive is given longer to answer: it may just be busy. */
-const ANSWER_MS = { unknownProcess: 3_000, liveProcess: 10_000 };
+/** A process that is known to be alive is given longer to answer, since it may just be busy. */
+const ANSWER_MS = { short: 3_000, long: 10_000 };
 const OUTAGE_PATIENCE_MS = 600_000;
-/** A process on another machine can be known to be gone only by its silence. */
-const DESERTION_MS = { check: 2_000, silence: 60_000 };
 
-/** One run's workflows, as a command sees them. */
-export class Launches implements AsyncDisposable {
+/** Whether a worker ran on this machine and has ended. */
+export function hasDied(worker: Memo['worker']): boolean {
+  return worker?.host === hostname() && !isAlive(worker);
+}
+
+/** The Temporal client's calls for one run's workflow. Disposing of it ends those that are still waiting. */
+export class RunWorkflow implements AsyncDisposable {
   readonly #config: TemporalConfig;
   readonly #run: Run;
   readonly #client: Client;
@@ -59,11 +65,12 @@ export class Launches implements AsyncDisposable {
     return this.#client.workflow.getHandle(this.#run.run_id);
   }
 
-  async find(): Promise<Launch | undefined> {
+  async describe(): Promise<OpenExecution | undefined> {
     try {
       const { status, taskQueue, runId, memo } = await this.#within(10_000, () => this.#handle.describe());
       if (status.name !== 'RUNNING') return undefined;
-      return { ...memoSchema.safeParse(memo).data, queue: taskQueue, execution: runId };
+      const { worker, created_at = this.#run.created_at } = memoSchema.safeParse(memo).data ?? {};
+      return { worker, queue: taskQueue, executionId: runId, isForeign: created_at !== this.#run.created_at };
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
       throw new UsageError(
@@ -72,25 +79,19 @@ export class Launches implements AsyncDisposable {
     }
   }
 
-  /** Two stores that share a Temporal can each hold a run of this id. */
-  isForeign(launch: Launch): boolean {
-    return launch.created_at !== undefined && launch.created_at !== this.#run.created_at;
+  /** As `describe`, but never another store's. */
+  async describeOurs(): Promise<OpenExecution | undefined> {
+    const open = await this.describe();
+    return open?.isForeign ? undefined : open;
   }
 
-  /** As `find`, but never another store's. */
-  async findOurs(): Promise<Launch | undefined> {
-    const launch = await this.find();
-    return launch && !this.isForeign(launch) ? launch : undefined;
+  /** Whether a worker serves the execution. Temporal lists a dead poller for minutes, so this asks the workflow. */
+  async isServed({ worker }: OpenExecution): Promise<boolean> {
+    const ms = worker?.host === hostname() ? ANSWER_MS.long : ANSWER_MS.short;
+    return !hasDied(worker) && (await this.#query(this.#run.run_id, ms)) !== undefined;
   }
 
-  /** Temporal lists a dead poller for minutes, so this asks the workflow itself. */
-  async isPolled({ worker }: Launch): Promise<boolean> {
-    const isLocal = worker?.host === hostname();
-    if (isLocal && !isAlive(worker)) return false;
-    return (await this.#query(this.#run.run_id, ANSWER_MS[isLocal ? 'liveProcess' : 'unknownProcess'])) !== undefined;
-  }
-
-  /** Gives the execution, or undefined where another command has just started one. */
+  /** Gives the execution's id, or undefined where another command has just started one. */
   async start(
     order: Omit<WorkOrder, 'run_id'>,
     where: { queue: string; pid?: number; replace: boolean },
@@ -127,9 +128,9 @@ export class Launches implements AsyncDisposable {
     return unlessEnded(this.#handle.terminate(reason));
   }
 
-  /** Waits out outages. Without `execution`, it is the latest. */
-  async awaitEnd(execution?: string): Promise<Ending> {
-    const handle = this.#client.workflow.getHandle(this.#run.run_id, execution);
+  /** Waits out outages. Without an id, it is the latest. */
+  async waitForEnd(executionId?: string): Promise<WorkflowEnd> {
+    const handle = this.#client.workflow.getHandle(this.#run.run_id, executionId);
     let downSince: number | undefined;
     for (;;) {
       try {
@@ -140,9 +141,10 @@ export class Launches implements AsyncDisposable {
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return { how: 'lost' };
         if (error instanceof WorkflowFailedError) {
-          return error.cause instanceof TerminatedFailure
-            ? { how: 'terminated' }
-            : { how: 'closed', failure: error.cause };
+          const { cause } = error;
+          if (cause instanceof TerminatedFailure) return { how: 'terminated' };
+          const hasBroken = cause instanceof ApplicationFailure && cause.type !== 'RunIncomplete';
+          return { how: 'closed', failure: hasBroken ? cause.message : undefined };
         }
         downSince ??= Date.now();
         if (Date.now() - downSince > OUTAGE_PATIENCE_MS) {
@@ -153,31 +155,23 @@ export class Launches implements AsyncDisposable {
     }
   }
 
-  /** Resolves once another command that is the run's own worker is gone. Standing workers are waited for without end. */
-  async awaitDesertion(ownQueue: string): Promise<void> {
-    let heardAt = Date.now();
-    for (;;) {
-      await sleep(DESERTION_MS.check, undefined, { signal: this.#closing.signal });
-      const { worker, queue } = (await this.find().catch(() => undefined)) ?? {};
-      // Asked even where it seems dead: containers can share a host name, and yet not see each other's processes.
-      if (!worker || queue === ownQueue || (await this.#query(this.#run.run_id, ANSWER_MS.unknownProcess))) {
-        heardAt = Date.now();
-      } else if ((worker.host === hostname() && !isAlive(worker)) || Date.now() - heardAt > DESERTION_MS.silence) {
-        return;
-      }
-    }
-  }
-
-  /** Up to the moment, since it asks the open shards too. Undefined where no worker answers in time. */
-  async progress(): Promise<(Progress & { in_flight: number }) | undefined> {
-    const run = await this.#query<Progress>(this.#run.run_id, ANSWER_MS.liveProcess);
+  /** Asks the open shards too, since they report to the run in batches. Undefined where no worker answers in time. */
+  async progress({ quickly }: { quickly: boolean }): Promise<RunProgress | undefined> {
+    const { run_id } = this.#run;
+    const run = await this.#query<Progress>(run_id, quickly ? ANSWER_MS.short : ANSWER_MS.long);
     if (!run) return undefined;
-    const answers = await Promise.all(
-      run.open_shards.map((id) => this.#query<ShardProgress>(id, ANSWER_MS.unknownProcess)),
-    );
+    const answers = await Promise.all(run.open_shards.map((id) => this.#query<ShardProgress>(id, ANSWER_MS.short)));
     const shards = answers.filter((answer) => answer !== undefined);
+    const tally = sumTallies(shards.length === answers.length ? [run.settled, ...shards] : [run]);
     const in_flight = shards.reduce((sum, shard) => sum + shard.in_flight, 0);
-    return { ...run, ...(shards.length === answers.length && sumTallies([run.settled, ...shards])), in_flight };
+    return {
+      run_id,
+      state: run.state,
+      planned: run.planned,
+      ...tally,
+      pending: run.planned - endedIn(tally),
+      in_flight,
+    };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

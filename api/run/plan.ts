@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { BASELINE_FILE, readBaselineFile } from '../../core/report/baseline-file.ts';
+import { readGitState } from '../../core/runs/git.ts';
+import { checkBudgetable, planRun, type RunPlan } from '../../core/runs/prepare-run.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
+import { nameSchema, type PushedSuite } from '../../core/schemas/pushed.ts';
+import type { Suite } from '../../core/schemas/suite.ts';
+import { findPushed } from '../../core/store/pushed.ts';
+import { type LoadedSuite, loadSuite } from '../../core/suite/load.ts';
+import { connectStore } from '../open-store.ts';
+import { streamResults } from '../results.ts';
+import { withVersionAt } from './against.ts';
+import type { ExecutionOptions, PlanOptions } from './options.ts';
+import { resultsFileIn } from './results-file.ts';
+
+/** A suite from disk, or one that was pushed. */
+export type Source = LoadedSuite | { suite: Suite; pushed: PushedSuite };
+
+/** The keys of config.yaml, and the tasks as they are written in task files. */
+export type SuiteDefinition = { tasks: readonly object[]; [configKey: string]: unknown };
+
+/** Loads a suite, selects from it, and makes every check that needs no Docker and no Temporal. */
+export async function planSuite(
+  suite: string | SuiteDefinition,
+  options: PlanOptions & ExecutionOptions,
+): Promise<{ source: Source; plan: RunPlan }> {
+  const { cwd, against: ref, failed } = options;
+  const pathOf = (path: string): string => (cwd === undefined ? path : resolve(cwd, path));
+  const isObject = typeof suite !== 'string';
+  const opened = isObject ? await loadSuite(pathOf('.')) : await openSource(suite, pathOf(suite));
+  const folder = 'folder' in opened ? opened.folder : undefined;
+  if (ref !== undefined && (options.baseline || isObject || !folder)) {
+    const obstacle = options.baseline ? 'Leave out --baseline' : 'It needs a suite in a folder';
+    throw new UsageError(`--against takes its baseline from the suite as it is at ${ref}. ${obstacle}.`);
+  }
+  const atRef = ref !== undefined && 'folder' in opened ? await withVersionAt(ref, opened, options) : undefined;
+  const source = atRef?.source ?? opened;
+  const hasOwnBaseline = options.baseline !== false && !atRef && !isObject;
+  const [baseline, task_ids, git] = await Promise.all([
+    options.baseline ? readBaselineFile(pathOf(options.baseline)) : hasOwnBaseline ? baselineOf(source) : undefined,
+    failed === undefined ? undefined : failedTasksOf(failed, source.suite),
+    'pushed' in source ? source.pushed.git : readGitState(source.folder),
+  ]);
+  const plan = planRun(source.suite, {
+    ...options,
+    // The suite has just the versions to run by now.
+    ...(atRef && { versions: undefined, models: undefined }),
+    task_ids,
+    git,
+    against: atRef?.against,
+    baseline,
+    results_file: folder && !isObject ? resultsFileIn(folder) : undefined,
+  });
+  if (options.budget_usd) checkBudgetable(plan.suite, plan.run);
+  return { source, plan };
+}
+
+/** A path that exists wins over a pushed name. */
+async function openSource(name: string, path: string): Promise<Source> {
+  if (existsSync(path) || !nameSchema.safeParse(name).success) return loadSuite(path);
+  const store = await connectStore();
+  const pushed = await findPushed(store, name);
+  if (pushed) return { suite: await store.suites.get(pushed.suite), pushed };
+  throw new UsageError(
+    `${name}: There is no such folder or file, and no pushed suite of that name. Start a suite with: passk init ${name}`,
+  );
+}
+
+/** The suite's own baseline, if it has one. */
+export async function baselineOf(source: Source): Promise<Buffer | undefined> {
+  if ('pushed' in source) {
+    const { baseline } = source.pushed;
+    return baseline ? (await connectStore()).suites.readBlob(baseline) : undefined;
+  }
+  const pinned = join(source.folder, BASELINE_FILE);
+  return existsSync(pinned) ? readBaselineFile(pinned) : undefined;
+}
+
+async function failedTasksOf(reference: string, suite: Suite): Promise<string[]> {
+  const failed = new Set<string>();
+  for await (const results of await streamResults(reference, 'failed')) {
+    for (const { task_id } of results) failed.add(task_id);
+  }
+  if (suite.tasks.some(({ task_id }) => failed.has(task_id))) return [...failed];
+  throw new UsageError(
+    failed.size === 0
+      ? `No task failed in ${reference}, so there is nothing to run. \`passk retry\` runs errored trials again.`
+      : `The suite ${suite.name} has none of the tasks that failed in ${reference}. \`passk runs\` lists each run's suite.`,
+  );
+}
