@@ -7,8 +7,13 @@ import type { Trace } from '../core/schemas/trace.ts';
 import { withContext } from '../core/util/context.ts';
 import * as comparing from './compare.ts';
 import { readRunReport, readTrial, streamResults } from './results.ts';
-import { type ExecutionOptions, type PlanOptions, type RunProgress, runOptionsSchema } from './run/options.ts';
-import type { SuiteDefinition } from './run/plan.ts';
+import {
+  type ExecutionOptions,
+  type PlanOptions,
+  type RunProgress,
+  runOptionsSchema,
+  type SuiteDefinition,
+} from './run/options.ts';
 
 export type { Finding, Verdict } from '../core/report/types.ts';
 export type { Tool, Tools } from '../core/sandbox/tool-types.ts';

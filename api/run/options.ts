@@ -6,6 +6,9 @@ import { type Control, MAX_CONCURRENCY, runIdSchema, type Settings } from '../..
 import { modelNameSchema } from '../../core/schemas/suite.ts';
 import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
 
+/** The keys of config.yaml, and the tasks as they are written in task files. */
+export type SuiteDefinition = { tasks: readonly object[]; [configKey: string]: unknown };
+
 export interface RunProgress {
   run_id: string;
   state: Control['state'];

@@ -11,14 +11,11 @@ import { type LoadedSuite, loadSuite } from '../../core/suite/load.ts';
 import { connectStore } from '../open-store.ts';
 import { streamResults } from '../results.ts';
 import { withVersionAt } from './against.ts';
-import type { ExecutionOptions, PlanOptions } from './options.ts';
+import type { ExecutionOptions, PlanOptions, SuiteDefinition } from './options.ts';
 import { resultsFileIn } from './results-file.ts';
 
 /** A suite from disk, or one that was pushed. */
 export type Source = LoadedSuite | { suite: Suite; pushed: PushedSuite };
-
-/** The keys of config.yaml, and the tasks as they are written in task files. */
-export type SuiteDefinition = { tasks: readonly object[]; [configKey: string]: unknown };
 
 /** Loads a suite, selects from it, and makes every check that needs no Docker and no Temporal. */
 export async function planSuite(

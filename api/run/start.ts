@@ -15,8 +15,8 @@ import { sizeOf } from './dry-run.ts';
 import { type RunEnding, readEnding } from './ending.ts';
 import { executeRun } from './execute.ts';
 import { LocalWorker } from './local-worker.ts';
-import { type CommandOptions, type PlanOptions, settingsOf } from './options.ts';
-import { planSuite, type Source, type SuiteDefinition } from './plan.ts';
+import { type CommandOptions, type PlanOptions, type SuiteDefinition, settingsOf } from './options.ts';
+import { planSuite, type Source } from './plan.ts';
 import { continueRun } from './resume.ts';
 
 /** Runs a suite folder, a task file, a pushed suite or a suite given as an object. */
