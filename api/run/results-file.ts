@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withLock } from '../../core/machine/lock.ts';
+import { withLock } from '../../core/machine/lock.js';
 import { messageOf } from '../../core/schemas/errors.ts';
 import { tryParseJson } from '../../core/schemas/json.ts';
 import { trialsOf } from '../../core/schemas/plan.ts';

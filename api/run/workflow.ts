@@ -13,7 +13,7 @@ import {
 } from '@temporalio/client';
 import { z } from 'zod';
 import type { TemporalConfig } from '../../core/local/config.ts';
-import { identify, isAlive } from '../../core/machine/processes.ts';
+import { identify, isAlive } from '../../core/machine/processes.js';
 import type { WorkOrder } from '../../core/runs/work-order.ts';
 import { messageOf, UsageError } from '../../core/schemas/errors.ts';
 import { endedIn, type Progress, type ShardProgress, sumTallies } from '../../core/schemas/progress.ts';

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cachePath } from '../machine/cache.ts';
-import { withLock } from '../machine/lock.ts';
+import { cachePath, withCacheLock } from '../machine/cache.ts';
 import { announce, findProgram, runProgram } from '../machine/programs.ts';
 import { environment } from '../util/context.ts';
 import { recordedVolume } from './data-volume.ts';
@@ -48,7 +47,7 @@ function installedByConda(distribution: Distribution): string | undefined {
 /** Gives the path of the installed program. */
 export async function installWithConda(client: string, distribution: Distribution): Promise<string> {
   const { prefix, program, finished } = condaPaths(distribution);
-  await withLock(cachePath('conda.lock'), async () => {
+  await withCacheLock('conda', async () => {
     if (installedByConda(distribution)) return;
     announce(`Installing ${distribution.program} from conda-forge`);
     await rm(prefix, { recursive: true, force: true });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { identify, isAlive, type ProcessIdentity } from '../machine/processes.ts';
+import { identify, isAlive, type ProcessIdentity } from '../machine/processes.js';
 import { plainEnvironment } from '../machine/programs.ts';
 import { homePath, passkHome, writeHomeFile } from './home.ts';
 

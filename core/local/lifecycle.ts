@@ -1,8 +1,8 @@
 import type { RequestOptions } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { withLock } from '../machine/lock.ts';
-import { isAlive } from '../machine/processes.ts';
+import { withLock } from '../machine/lock.js';
+import { isAlive } from '../machine/processes.js';
 import { lastLines } from '../machine/programs.ts';
 import { homePath, makeHomeFolder, readHomeFile, writeHomeFile } from './home.ts';
 import { type Instance, instanceSchema, isRunning, logOf, stopInstance } from './instance.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { identify, type ProcessIdentity } from '../machine/processes.ts';
+import { identify, type ProcessIdentity } from '../machine/processes.js';
 import { stopProcess } from './instance.ts';
 
 const ENGINE_PROGRAM = /^(containerd|runc)/;

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { cachePath } from './cache.ts';
-import { withLock } from './lock.ts';
+import { withCacheLock } from './cache.ts';
 import { announce, findProgram, plainEnvironment, runProgram } from './programs.ts';
 
 /** The code name of this machine's Debian release, such as `bookworm`. Nothing on any other system. */
@@ -16,7 +15,7 @@ export function isRootOnDebian(): boolean {
 /** Gives a program's path, after installing its Debian package if it is missing. Needs root on Debian for that. */
 export async function ensureDebianProgram(name: string, debianPackage: string): Promise<string> {
   // The lock comes first: a program is on PATH before the install that brings it has ended.
-  return withLock(cachePath('apt.lock'), async () => {
+  return withCacheLock('apt', async () => {
     if (!findProgram(name)) await install(debianPackage);
     const program = findProgram(name);
     if (!program)

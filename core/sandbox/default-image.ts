@@ -1,8 +1,7 @@
 import { createReadStream, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Dockerode from 'dockerode';
-import { cachePath } from '../machine/cache.ts';
-import { withLock } from '../machine/lock.ts';
+import { withCacheLock } from '../machine/cache.ts';
 import { announce } from '../machine/programs.ts';
 import { packagePath } from '../package-path.ts';
 import { messageOf } from '../schemas/errors.ts';
@@ -45,7 +44,7 @@ export async function hasImage(docker: Dockerode, name: string): Promise<boolean
 export async function ensureDefaultImage(docker: Dockerode): Promise<string> {
   const name = defaultImageName();
   if (await hasImage(docker, name)) return name;
-  await withLock(cachePath('engine-image.lock'), async () => {
+  await withCacheLock('engine-image', async () => {
     if (await hasImage(docker, name)) return;
     if (await isPrivateEngine(docker)) await importBootstrapped(docker);
     else await buildOrBootstrap(docker);

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withLock } from '../../core/machine/lock.ts';
+import { withLock } from '../../core/machine/lock.js';
 import { packagePath } from '../../core/package-path.ts';
 import { hashJson } from '../../core/util/hash.ts';
 

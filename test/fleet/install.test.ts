@@ -3,6 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { pidNamespace } from '../../core/machine/processes.js';
 import { packagePath } from '../../core/package-path.ts';
 import { folderOf } from '../support/cli.ts';
 
@@ -15,7 +16,7 @@ cp package-lock.json node_modules/.package-lock.json
 test('set-ups that start at once install once, whatever a killed one left behind', async () => {
   const cwd = folderOf({
     'package-lock.json': { packages: { 'node_modules/library': { version: '1.0.0' } } },
-    [`node_modules/.passk-installing/${spawnSync('true').pid}`]: '',
+    [`node_modules/.passk-install.lock/${spawnSync('true').pid}_0_${pidNamespace()}`]: '',
     'bin/npm': SCRIPTED_NPM,
   });
   chmodSync(join(cwd, 'bin/npm'), 0o755);

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { identify } from '../../core/machine/processes.ts';
+import { identify } from '../../core/machine/processes.js';
 import { connectDocker } from '../../core/sandbox/connect.ts';
 import { connectObjects } from '../../core/store/objects.ts';
 import { createCli, folderOf } from '../support/cli.ts';

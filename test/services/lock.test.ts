@@ -1,18 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { withLock } from '../../core/machine/lock.ts';
+import { withLock } from '../../core/machine/lock.js';
 import { packagePath } from '../../core/package-path.ts';
 import { folderOf } from '../support/cli.ts';
 
 test('waiters go one at a time, and only once the holder has been killed', async () => {
   const lock = join(folderOf(), 'lock');
   const script = `
-    const { withLock } = await import('./core/machine/lock.ts');
+    const { withLock } = await import('./core/machine/lock.js');
     await withLock(process.argv[1], () => new Promise(() => setInterval(() => console.log('holding'), 100)));`;
-  const args = ['--import=tsx', '--input-type=module', '--eval', script, lock];
+  const args = ['--input-type=module', '--eval', script, lock];
   const holder = spawn(process.execPath, args, { cwd: packagePath('.') });
   await once(holder.stdout, 'data');
 
@@ -29,4 +30,25 @@ test('waiters go one at a time, and only once the holder has been killed', async
   await Promise.all(waiters);
 
   expect(events).toEqual(['kill', ...waiters.flatMap(() => ['enter', 'leave'])]);
+});
+
+test('a holder in another container keeps the lock while its heartbeat is fresh', async () => {
+  const holder = `${process.pid}_another-start_another-namespace`;
+  const lock = folderOf({ [holder]: '' });
+  const events = [];
+  const waiter = withLock(lock, async () => events.push('enter'));
+  await sleep(200);
+  events.push('stale');
+  utimesSync(join(lock, holder), 0, 0);
+  await waiter;
+  expect(events).toEqual(['stale', 'enter']);
+});
+
+test('a holder keeps its heartbeat fresh', async () => {
+  const lock = folderOf();
+  await withLock(lock, async () => {
+    const file = join(lock, readdirSync(lock)[0]);
+    utimesSync(file, 0, 0);
+    await expect.poll(() => statSync(file).mtimeMs, { timeout: 60_000 }).toBeGreaterThan(0);
+  });
 });

@@ -1,9 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { cachePath } from '../../machine/cache.ts';
+import { cachePath, withCacheLock } from '../../machine/cache.ts';
 import { debianRelease, ensureDebianProgram, isRootOnDebian } from '../../machine/debian.ts';
-import { withLock } from '../../machine/lock.ts';
 import { announce, findProgram, plainEnvironment, runProgram } from '../../machine/programs.ts';
 
 export function canBootstrap(): boolean {
@@ -17,7 +16,7 @@ export async function bootstrapRootFileSystem(recipe: string, tag: string): Prom
     throw new Error('Building the default image with no registry needs Debian, and root or the mmdebstrap package.');
   }
   const archive = cachePath(`default-image-${tag}-${release}.tar`);
-  await withLock(cachePath('default-image.lock'), async () => {
+  await withCacheLock('default-image', async () => {
     if (existsSync(archive)) return;
     await ensureDebianProgram('mmdebstrap', 'mmdebstrap');
     announce('Making the default sandbox image from Debian packages, once');
