@@ -21,7 +21,7 @@ export interface RunStore {
   find(runId: string): Promise<Run | undefined>;
   /** For workers, which read each run once. */
   get(ref: RunRef): Promise<Run>;
-  /** `reference` is an id, a unique prefix of one, or `latest`. */
+  /** `reference` is an id, a unique prefix of one, `latest`, or `previous`: the same suite's run before `latest`. */
   resolve(reference: string): Promise<Run>;
   /** Newest first. */
   listIds(): Promise<string[]>;
@@ -54,9 +54,16 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     return listings.map(({ key }) => key.slice(key.indexOf('_') + 1)).reverse();
   }
 
+  async function previousId([latestId = '', ...older]: string[]): Promise<string> {
+    const suite = (await find(latestId))?.suite.name;
+    for (const id of older) if ((await find(id))?.suite.name === suite) return id;
+    throw new UsageError(`There is no previous run: ${latestId} is the only run of the suite ${suite}.`);
+  }
+
   async function idOf(reference: string): Promise<string> {
     const ids = await listIds();
     if (ids.length === 0) throw new UsageError('The store holds no run yet. Start one with `passk run SUITE`.');
+    if (reference === 'previous') return previousId(ids);
     const [id, ...others] =
       reference === 'latest' ? ids.slice(0, 1) : ids.filter((listed) => listed.startsWith(reference));
     if (id === undefined) throw new UsageError(`No run is called "${reference}". \`passk runs\` lists them.`);
