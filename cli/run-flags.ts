@@ -36,6 +36,7 @@ export interface ChoiceFlags {
   trials?: number;
   sample?: number;
   seed?: number;
+  decide?: boolean;
 }
 
 /** The flags that `run` and `schedule create` share. */
@@ -49,6 +50,7 @@ export function addChoiceOptions(command: Command): Command {
       listOf(modelNameSchema),
     )
     .option('-k, --trials <n>', trials, wholeNumber(1))
+    .option('--decide', "Run in rounds, and stop once the gate's verdict is known. -k is the most for a task")
     .option('--sample <n>', 'This many tasks, stratified by difficulty', wholeNumber(1))
     .option('--seed <n>', 'Decides the sample and the order of tasks (default: 0)', wholeNumber(0));
 }

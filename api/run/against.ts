@@ -15,9 +15,10 @@ type Against = NonNullable<Run['against']>;
  */
 export async function withVersionAt(
   ref: string,
-  today: LoadedSuite,
+  today: LoadedSuite | undefined,
   selection: Selection,
 ): Promise<{ source: LoadedSuite; against: Against }> {
+  if (!today) throw new UsageError('--against needs a suite in a folder of a git repository.');
   const versions = selectVersions(today.suite, selection);
   const root = await repositoryOf(today.folder);
   if (!root) throw new UsageError(`--against needs a git repository, and ${today.folder} is in none.`);

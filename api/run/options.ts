@@ -63,6 +63,10 @@ export interface PlanOptions {
   baseline?: string | false;
   /** A git ref. The first version also runs as it is there, and that is the baseline. */
   against?: string;
+  /** Runs the version that the baseline was pinned from. */
+  pinned?: boolean;
+  /** Runs trials in rounds, and stops once the gate's verdict is known. `trials` is then the most for a task. */
+  decide?: boolean;
   run_id?: string;
 }
 
@@ -91,6 +95,8 @@ export const runOptionsSchema = z
     shard_size: z.int().min(1).max(MAX_SHARD_SIZE),
     baseline: z.union([z.string(), z.literal(false)]),
     against: z.string(),
+    pinned: z.boolean(),
+    decide: z.boolean(),
     run_id: runIdSchema,
     concurrency: z.int().min(1).max(MAX_CONCURRENCY),
     budget_usd: z.number().positive(),

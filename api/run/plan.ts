@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { parseBaseline } from '../../core/report/baseline.ts';
 import { BASELINE_FILE, readBaselineFile } from '../../core/report/baseline-file.ts';
 import { readGitState } from '../../core/runs/git.ts';
 import { checkBudgetable, planRun, type RunPlan } from '../../core/runs/prepare-run.ts';
+import { pinnedSelection, type Selection } from '../../core/runs/selection.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
 import { nameSchema, type PushedSuite } from '../../core/schemas/pushed.ts';
 import type { Suite } from '../../core/schemas/suite.ts';
@@ -22,35 +24,42 @@ export async function planSuite(
   suite: string | SuiteDefinition,
   options: PlanOptions & ExecutionOptions,
 ): Promise<{ source: Source; plan: RunPlan }> {
-  const { cwd, against: ref, failed } = options;
-  const pathOf = (path: string): string => (cwd === undefined ? path : resolve(cwd, path));
+  const { cwd = '.', against: ref, failed } = options;
+  const pathOf = (path: string): string => (cwd === '.' ? path : resolve(cwd, path));
   const isObject = typeof suite !== 'string';
-  const opened = isObject ? await loadSuite(pathOf('.')) : await openSource(suite, pathOf(suite));
-  const folder = 'folder' in opened ? opened.folder : undefined;
-  if (ref !== undefined && (options.baseline || isObject || !folder)) {
-    const obstacle = options.baseline ? 'Leave out --baseline' : 'It needs a suite in a folder';
-    throw new UsageError(`--against takes its baseline from the suite as it is at ${ref}. ${obstacle}.`);
+  if (ref !== undefined && options.baseline) {
+    throw new UsageError('--against and --baseline each give a baseline. Leave one of them out.');
   }
-  const atRef = ref !== undefined && 'folder' in opened ? await withVersionAt(ref, opened, options) : undefined;
-  const source = atRef?.source ?? opened;
-  const hasOwnBaseline = options.baseline !== false && !atRef && !isObject;
+  const opened = isObject ? await loadSuite(cwd) : await openSource(suite, pathOf(suite));
+  // A suite that is given as an object has no folder of its own, and so no baseline.json and no results/.
+  const onDisk = !isObject && 'folder' in opened ? opened : undefined;
+  const needsOwnBaseline = options.baseline === undefined && !isObject && (ref === undefined || options.pinned);
   const [baseline, task_ids, git] = await Promise.all([
-    options.baseline ? readBaselineFile(pathOf(options.baseline)) : hasOwnBaseline ? baselineOf(source) : undefined,
-    failed === undefined ? undefined : failedTasksOf(failed, source.suite),
-    'pushed' in source ? source.pushed.git : readGitState(source.folder),
+    options.baseline ? readBaselineFile(pathOf(options.baseline)) : needsOwnBaseline ? baselineOf(opened) : undefined,
+    failed === undefined ? undefined : failedTasksOf(failed, opened.suite),
+    'pushed' in opened ? opened.pushed.git : readGitState(opened.folder),
   ]);
+  const selection = options.pinned ? selectPinned(opened.suite, baseline, options) : options;
+  const atRef = ref === undefined ? undefined : await withVersionAt(ref, onDisk, selection);
+  const source = atRef?.source ?? opened;
+  // Under --against, the suite has just the versions to run by now.
+  const { versions, models }: Selection = atRef ? {} : selection;
   const plan = planRun(source.suite, {
     ...options,
-    // The suite has just the versions to run by now.
-    ...(atRef && { versions: undefined, models: undefined }),
-    task_ids,
-    git,
+    ...{ versions, models, task_ids, git },
     against: atRef?.against,
-    baseline,
-    results_file: folder && !isObject ? resultsFileIn(folder) : undefined,
+    baseline: atRef ? undefined : baseline,
+    results_file: onDisk && resultsFileIn(onDisk.folder),
   });
   if (options.budget_usd) checkBudgetable(plan.suite, plan.run);
   return { source, plan };
+}
+
+function selectPinned(suite: Suite, baseline: Buffer | undefined, { versions, models }: PlanOptions): Selection {
+  if (versions || models)
+    throw new UsageError('--pinned chooses the version itself. Leave out --versions and --model.');
+  if (baseline) return pinnedSelection(suite, parseBaseline(baseline, 'The baseline'));
+  throw new UsageError('--pinned needs a baseline, and this run has none. Pin one with `passk baseline pin RUN`.');
 }
 
 /** A path that exists wins over a pushed name. */

@@ -22,6 +22,7 @@ interface Flags extends FollowFlags, ChoiceFlags {
   dryRun?: boolean;
   baseline?: string | false;
   against?: string;
+  pinned?: boolean;
   failed?: string;
   runId?: string;
 }
@@ -37,6 +38,7 @@ export default function run(command: Command): void {
     .option('--baseline <file>', "A baseline other than the suite's baseline.json")
     .option('--no-baseline', "Ignore the suite's baseline")
     .option('--against <ref>', 'Also run the first version as it is at this git ref, and use that as the baseline')
+    .option('--pinned', 'Run the version that the baseline was pinned from')
     .option('--run-id <id>', 'The same id joins or resumes that run', valueOfType(runIdSchema))
     .option('--dry-run', 'Show the plan, with its likely cost and time, and start nothing');
   addReportOptions(addExecutionOptions(command));
@@ -44,9 +46,9 @@ export default function run(command: Command): void {
 }
 
 async function act(suite: string, flags: Flags): Promise<void> {
-  const { versions, trials, sample, seed, baseline, against, failed } = flags;
+  const { versions, trials, sample, seed, decide, baseline, against, pinned, failed } = flags;
   const plan: PlanOptions = {
-    ...{ versions, trials, sample, seed, baseline, against, failed },
+    ...{ versions, trials, sample, seed, decide, baseline, against, pinned, failed },
     models: flags.model,
     tasks: flags.task,
     tags: flags.tag,

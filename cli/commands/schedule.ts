@@ -79,9 +79,9 @@ function defineCreate(command: Command): void {
 }
 
 async function create(suite: string, flags: Flags): Promise<void> {
-  const { name = suite, versions, model, trials, concurrency, budget, sample, seed, webhook, queue } = flags;
+  const { name = suite, versions, model, trials, concurrency, budget, sample, seed, decide, webhook, queue } = flags;
   const timetable = timetableOf(flags);
-  const input = { suite, versions, models: model, trials, concurrency, budget_usd: budget, sample, seed };
+  const input = { suite, versions, models: model, trials, concurrency, budget_usd: budget, sample, seed, decide };
   const schedule = await createSchedule({ name, input, timetable, queue, webhook });
   if (flags.json) printJson({ format: 1, ...schedule });
   else console.log(`Created the schedule ${name}. Its next run starts at ${schedule.next_at ?? 'no time'}.`);

@@ -38,6 +38,7 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
     suite: run.suite.name,
     kind: run.kind,
     created_at: run.created_at,
+    git: run.git ?? null,
     status,
     stopped: interrupted ? { state: control.state, reason: control.reason } : null,
     trials,

@@ -42,7 +42,8 @@ export function compareVersions(
   const [first, ...others] = sides;
   return {
     comparisons: first ? others.map((side) => compare(first, side, settings, others.length)) : [],
-    gate: gateOf(baseline, sides, settings),
+    // Under --against, the first version is the baseline.
+    gate: tally.run.against && first ? gateOf(first, others, settings) : gateOf(baseline, sides, settings),
   };
 }
 

@@ -76,6 +76,7 @@ export function sideOf(
     config: configOf(version.version),
     judge: run.judge?.model ?? null,
     setup: run.setup,
+    commit: version.version.name === run.against?.version ? run.against.commit : run.git?.commit,
     tallies: version.tasks,
     sequential: rounds !== null,
   };

@@ -1,5 +1,5 @@
 import type { Json } from '../schemas/json.ts';
-import type { Control, Run } from '../schemas/run.ts';
+import type { Control, GitState, Run } from '../schemas/run.ts';
 import type { Difficulty } from '../schemas/task.ts';
 import type { MetricName } from './metrics.ts';
 
@@ -255,6 +255,8 @@ export interface Report {
   suite: string;
   kind: Run['kind'];
   created_at: string;
+  /** The suite's repository when the run started. */
+  git: GitState | null;
   status: 'running' | 'paused' | 'complete' | 'incomplete';
   /** Why an unfinished run is not going on. */
   stopped: { state: Control['state']; reason: string | null } | null;

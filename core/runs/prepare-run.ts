@@ -21,7 +21,7 @@ import { checkBaseline } from './check-baseline.ts';
 import { buildManifest, checkSameRun } from './manifest.ts';
 import { type Selection, selectTasks, selectVersions } from './selection.ts';
 
-export interface RunRequest extends Selection, Pick<Run, 'git' | 'against'> {
+export interface RunRequest extends Selection, Pick<Run, 'git' | 'against' | 'decide'> {
   run_id?: string;
   trials?: number;
   shard_size?: number;
@@ -44,9 +44,15 @@ export function planRun(suite: Suite, request: RunRequest): RunPlan {
   const models = [...modelsOf(suite, tasks, versions), ...optionalModelsOf(versions)];
   const prices = freezePrices(models, suite.prices, new Date());
   checkRunnable(suite, tasks, versions, prices);
-  const { run_id, trials, shard_size, results_file, baseline, git, against } = request;
+  const { run_id, trials, shard_size, results_file, baseline, git, against, decide } = request;
+  if (decide && !baseline && versions.length === 1) {
+    throw new UsageError(
+      '--decide stops once a verdict is known, but this run has one version and no baseline to hold it to. ' +
+        'Pin a baseline with `passk baseline pin`, give --against REF, or run a second version.',
+    );
+  }
   const parts = { run_id, trials, shard_size, results_file, prices, baseline: baseline && hashBytes(baseline) };
-  const run = { ...buildManifest({ suite, tasks, versions, judge: judgeOf(suite), ...parts }), git, against };
+  const run = { ...buildManifest({ suite, tasks, versions, judge: judgeOf(suite), ...parts }), git, against, decide };
   if (baseline) checkBaseline(baseline, run.tasks, run.versions);
   return { suite, tasks, baseline, run };
 }

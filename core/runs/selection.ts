@@ -1,4 +1,6 @@
 import picomatch from 'picomatch';
+import type { Baseline } from '../report/baseline.ts';
+import { configOf, differencesOf } from '../report/setup.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { Suite, Version } from '../schemas/suite.ts';
 import type { Difficulty, Task } from '../schemas/task.ts';
@@ -22,16 +24,44 @@ export interface Selection {
 export function selectVersions(suite: Pick<Suite, 'versions'>, { versions: names, models }: Selection): Version[] {
   const chosen = names ? [...new Set(names)].map((name) => versionNamed(suite.versions, name)) : suite.versions;
   if (models) {
+    const distinct = [...new Set(models)];
     // Where one version is varied, the model alone tells the results apart.
-    const varied = names && chosen.length > 1 ? chosen : undefined;
-    const withModels = (version: Version | undefined): Version[] =>
-      [...new Set(models)].map((model) => ({ ...version, name: varied ? `${version?.name}+${model}` : model, model }));
-    return (varied ?? [chosen[0]]).flatMap(withModels);
+    if (!names || chosen.length === 1) return distinct.map((model) => ({ ...chosen[0], name: model, model }));
+    return chosen.flatMap((version) =>
+      distinct.map((model) => ({ ...version, name: pairName(version, model), model })),
+    );
   }
   if (chosen.length > 0) return chosen;
   throw new UsageError(
     'The suite has no version to run. Name a model with -m PROVIDER/MODEL, or add `versions` to config.yaml.',
   );
+}
+
+/** The selection that gives today's form of the version that a baseline was pinned from. */
+export function pinnedSelection(
+  { versions }: Pick<Suite, 'versions'>,
+  { version: name, config }: Pick<Baseline, 'version' | 'config'>,
+): Pick<Selection, 'versions' | 'models'> {
+  if (versions.some((version) => version.name === name)) return { versions: [name] };
+  const { model } = config;
+  if (typeof model === 'string') {
+    const paired = versions.find((version) => name === pairName(version, model));
+    if (paired) return { versions: [paired.name], models: [model] };
+    if (name === model) {
+      // The name does not say which version -m was applied to, but the pinned configuration does.
+      const distance = (version: Version): number => differencesOf(config, configOf({ ...version, model })).length;
+      const [nearest] = versions.toSorted((a, b) => distance(a) - distance(b));
+      return { versions: nearest && [nearest.name], models: [model] };
+    }
+  }
+  throw new UsageError(
+    `The baseline was pinned from the version "${name}", and the suite has ${some(versions.map((known) => known.name))}. ` +
+      'Name the version with --versions in place of --pinned, or pin a new baseline.',
+  );
+}
+
+function pairName(version: Version, model: string): string {
+  return `${version.name}+${model}`;
 }
 
 function versionNamed(versions: readonly Version[], name: string): Version {

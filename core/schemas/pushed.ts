@@ -29,6 +29,7 @@ export const suiteOrderSchema = z.strictObject({
   concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional(),
   budget_usd: z.number().positive().optional(),
   sample: z.int().positive().optional(),
+  decide: z.boolean().optional(),
   seed: z.int().min(0).optional(),
 });
 export type SuiteOrder = z.infer<typeof suiteOrderSchema>;

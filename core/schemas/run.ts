@@ -65,6 +65,8 @@ export const runSchema = z.object({
   baseline: blobSchema.nullable(),
   /** Under `--against`: the first of `versions` came from this git ref, and the others are held to it. */
   against: z.object({ ref: z.string(), commit: z.string(), version: z.string() }).optional(),
+  /** Trials run in rounds, until the gate's verdict is known. */
+  decide: z.boolean().optional(),
   git: gitStateSchema.nullish(),
   thresholds: thresholdsSchema,
   weights: weightsSchema,
