@@ -8,11 +8,11 @@ import { claimForDeleting } from '../core/store/claims.ts';
 import {
   deleteRun,
   findRegrades,
+  type Inventory,
   objectsOfRun,
   orphanTraces,
-  type Stock,
-  takeStock,
-  tracesBorrowedBy,
+  readInventory,
+  tracesReferencedBy,
   unfinishedRegradeOf,
   unusedContent,
 } from '../core/store/deletion.ts';
@@ -61,7 +61,7 @@ export async function deleteRuns(references: string[], options: DeleteOptions): 
     if (obstacle) throw new UsageError(`${obstacle} Nothing was deleted.`);
   }
   const deletion = new Deletion(store, options);
-  await deletion.runs(going, await tracesBorrowedBy(store, staying));
+  await deletion.runs(going, await tracesReferencedBy(store, staying));
   return deletion.total;
 }
 
@@ -69,7 +69,7 @@ export async function deleteRuns(references: string[], options: DeleteOptions): 
 export async function pruneStore(options: PruneOptions): Promise<Deleted> {
   const store = await connectStore();
   await using _claim = await claimForDeleting(store);
-  const { runs, remains } = await takeStock(store);
+  const { runs, deletedRunIds } = await readInventory(store);
   const staying = new Set(runs);
   const due = dueIn(runs, options);
   const live = await liveAmong(store, due, (run) => !run.listed);
@@ -81,14 +81,14 @@ export async function pruneStore(options: PruneOptions): Promise<Deleted> {
 
   const going = runs.filter((run) => !staying.has(run));
   const deletion = new Deletion(store, options);
-  const spared = await tracesBorrowedBy(store, [...staying]);
+  const spared = await tracesReferencedBy(store, [...staying]);
   await deletion.runs(going, spared);
-  await deletion.leftovers(remains, [...staying], spared);
+  await deletion.leftovers(deletedRunIds, [...staying], spared);
   for (const unused of await unusedContent(store, [...staying])) await deletion.objects(unused);
   return deletion.total;
 }
 
-function dueIn(newestFirst: Stock['runs'], { olderThan, keep }: PruneOptions): Stock['runs'] {
+function dueIn(newestFirst: Inventory['runs'], { olderThan, keep }: PruneOptions): Inventory['runs'] {
   const seen = new Map<string, number>();
   return newestFirst.filter(({ listed, created_at, suite }) => {
     const age = Date.now() - Date.parse(created_at);
@@ -135,8 +135,8 @@ class Deletion {
   }
 
   /** What is in the folders of runs that were deleted earlier, and the traces of staying runs that no record names. */
-  async leftovers(remains: readonly string[], staying: readonly Run[], spared: Set<string>): Promise<void> {
-    for (const runId of remains) await this.objects(await objectsOfRun(this.#store, runId, spared));
+  async leftovers(deletedRunIds: readonly string[], staying: readonly Run[], spared: Set<string>): Promise<void> {
+    for (const runId of deletedRunIds) await this.objects(await objectsOfRun(this.#store, runId, spared));
     await pLimit(RUNS_AT_ONCE).map(staying, async (run) => this.objects(await orphanTraces(this.#store, run, spared)));
   }
 
@@ -166,7 +166,7 @@ async function liveAmong<Some extends Run>(
 }
 
 /** Why a run cannot be deleted now, and what to do about it. */
-function obstacleTo(run: Run, live: Set<Run>, staying: Stock['runs']): string | undefined {
+function obstacleTo(run: Run, live: Set<Run>, staying: Inventory['runs']): string | undefined {
   const { run_id } = run;
   if (live.has(run)) return `Run ${run_id} has not ended. Wait for it, or end it with \`passk cancel ${run_id}\`.`;
   const regrade = unfinishedRegradeOf(run, staying)?.run_id;

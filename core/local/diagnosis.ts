@@ -19,7 +19,7 @@ const ANSWER_SECONDS = 35;
 const SANDBOX_SECONDS = 90;
 const MIN_FREE_BYTES = 2e9;
 
-/** `note`: not there now, and no obstacle. `problem`: a run would fail. */
+/** A `note` is about something that is missing but would not stop a run. A `problem` would make a run fail. */
 interface Outcome {
   status: 'ok' | 'note' | 'problem';
   message: string;

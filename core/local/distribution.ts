@@ -6,7 +6,7 @@ import { announce, findProgram, runProgram } from '../machine/programs.ts';
 import { environment } from '../util/context.ts';
 import { recordedVolume } from './data-volume.ts';
 
-/** Where Temporal or MinIO can be had. */
+/** The places from which Temporal or MinIO can be installed. */
 export interface Distribution {
   program: string;
   condaPackage: string;

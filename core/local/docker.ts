@@ -11,7 +11,7 @@ import { homeId, homePath, passkHome, writeHomeFile } from './home.ts';
 import { type Instance, startProcess } from './instance.ts';
 import { endedSettings, ensureRunning, type LocalService, runningSettings, stopService } from './lifecycle.ts';
 import { answers } from './network.ts';
-import { endStranded } from './stranded.ts';
+import { killOrphans } from './orphans.ts';
 
 /** A socket's path may have 108 bytes, so sockets cannot live in a home of any length. */
 const settingsSchema = z.object({ socketFolder: z.string().regex(/^\/run\/passk\/\w+$/) });
@@ -30,7 +30,7 @@ export const privateEngine: LocalService<Settings> = {
   afterStop: removeLeftovers,
 };
 
-/** The engine that the user chose, else one that answers. Starts nothing. */
+/** The engine that the user chose, or else the first that answers. This starts nothing. */
 export async function findDocker(): Promise<string | undefined> {
   const chosen = chosenEngine();
   if (chosen) return chosen.host;
@@ -42,7 +42,7 @@ export async function findDocker(): Promise<string | undefined> {
   return undefined;
 }
 
-/** The URL of a Docker engine. Where none answers, root on Debian gets a private one. */
+/** The URL of a Docker engine. If none answers, root on Debian gets a private one. */
 export async function ensureDocker(): Promise<string> {
   const found = await findDocker();
   if (found) return found;
@@ -76,7 +76,7 @@ export function howToGetDocker(): string {
 
 async function startEngine(settings: Settings): Promise<Instance> {
   const execRoot = execRootOf(settings);
-  await endStranded(execRoot);
+  await killOrphans(execRoot);
   const pidfile = join(settings.socketFolder, 'dockerd.pid');
   mkdirSync(settings.socketFolder, { recursive: true, mode: 0o700 });
   // dockerd trusts these after a crash: it would refuse to start, or signal whatever has the pid now.
@@ -107,7 +107,7 @@ export function stopDocker(): Promise<boolean> {
 
 /** A stopped engine leaves mounts behind, which would keep its folders from being deleted. */
 async function removeLeftovers(settings: Settings): Promise<void> {
-  await endStranded(execRootOf(settings));
+  await killOrphans(execRootOf(settings));
   const { socketFolder } = settings;
   const folders = [socketFolder, join(realpathSync(passkHome()), 'docker')];
   const mountPoints = readFileSync('/proc/self/mounts', 'utf8')

@@ -25,7 +25,7 @@ export function makeHomeFolder(name: string): string {
   }
 }
 
-/** Tells this home's containers from those of other homes. */
+/** Distinguishes this home's containers from those of other homes. */
 export function homeId(): string {
   return hashBytes(realpathSync(passkHome())).slice(0, 12);
 }
@@ -40,7 +40,7 @@ export function readHomeFile<Content>(name: string, schema: z.ZodType<Content>):
   }
 }
 
-/** Replaces a file whole, readable by its owner alone. The caller holds the lock of the file's service. */
+/** Replaces a file atomically. Only its owner can read it. The caller holds the lock of the file's service. */
 export function writeHomeFile(name: string, content: unknown): void {
   const unfinished = homePath(`${name}.part`);
   writeFileSync(unfinished, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600, flush: true });

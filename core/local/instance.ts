@@ -16,14 +16,14 @@ const containerSchema = z.object({ container: z.string(), dockerHost: z.string()
 export const instanceSchema = z.union([processSchema, containerSchema]);
 export type Instance = z.infer<typeof instanceSchema>;
 
-export interface Launch {
+export interface ProcessCommand {
   program: string;
   args: string[];
   env?: Record<string, string>;
 }
 
 /** Starts a process that outlives this one, with `NAME.pid` and `NAME.log` in the home. */
-export async function startProcess(name: string, { program, args, env }: Launch): Promise<ProcessIdentity> {
+export async function startProcess(name: string, { program, args, env }: ProcessCommand): Promise<ProcessIdentity> {
   const logPath = homePath(`${name}.log`);
   if (existsSync(logPath)) renameSync(logPath, `${logPath}.1`);
   const log = openSync(logPath, 'a', 0o600);
@@ -77,7 +77,7 @@ export async function stopProcess(identity: ProcessIdentity, signals: NodeJS.Sig
     try {
       if (isAlive(identity)) process.kill(identity.pid, signal);
     } catch (error) {
-      // It may end between the look and the signal.
+      // The process may end between the check and the signal.
       if (isAlive(identity)) throw error;
     }
     const deadline = Date.now() + STOP_TIMEOUT_MS;

@@ -72,7 +72,7 @@ export async function ensureRunning<Settings>(service: LocalService<Settings>): 
       writeHomeFile(`${service.name}.json`, { settings, instance });
       if (await becomesReady(service, { settings, instance })) return;
       const log = lastLines(await logOf(service.name, instance));
-      throw new Error(`${service.title} ended as it started. Its log ends:\n${log}`);
+      throw new Error(`${service.title} exited during start-up. The end of its log:\n${log}`);
     });
     return settings;
   });

@@ -13,7 +13,7 @@ export function answers(request: RequestOptions): Promise<boolean> {
   });
 }
 
-/** The earlier port where it is free, so that clients reconnect. A new one lies below those of outgoing connections. */
+/** Keeps the earlier port if it is free, so that clients can reconnect. A new port is below the ephemeral range. */
 export async function choosePort(earlier: number | undefined): Promise<number> {
   const port = earlier ?? randomInt(10_000, 32_768);
   return (await isFree(port)) ? port : choosePort(undefined);

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from '../schemas/errors.ts';
 import { environment } from '../util/context.ts';
 import { withLock } from './lock.js';
 
-/** A place for what is slow to make and safe to delete. Every PASSK_HOME of this user shares it. */
+/** A path in the cache, which holds files that are slow to make and safe to delete. All homes share it. */
 export function cachePath(name: string): string {
   return resolve(environment().XDG_CACHE_HOME || join(homedir(), '.cache'), 'passk', name);
 }

@@ -27,13 +27,13 @@ function isExecutable(path: string): boolean {
   }
 }
 
-/** What a service or an image build needs of the environment. No provider's key is in it. */
+/** The variables that a service or an image build needs. They never include a provider's key. */
 export function plainEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(environment()).filter(([name]) => INHERITED.test(name));
   return { ...Object.fromEntries(inherited), HOME: homedir(), PATH: searchPath().join(delimiter) };
 }
 
-/** Runs a program to its end in silence. If it fails, the error ends with its last words. */
+/** Runs a program without showing its output. If it fails, the error includes the last lines of that output. */
 export function runProgram(program: string, args: string[], env: NodeJS.ProcessEnv = environment()): Promise<void> {
   return new Promise((done, fail) => {
     const child = execFile(program, args, { env, maxBuffer: 64 * 2 ** 20 }, (error, stdout, stderr) => {

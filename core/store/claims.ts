@@ -6,9 +6,9 @@ import { type Group, join, type Membership } from './presence.ts';
 import type { Store } from './store.ts';
 
 const CLAIMS: Group = { path: ['claims'], beatMs: 15_000, lapseMs: 180_000 };
-const DELETER_PATIENCE_MS = 30_000;
+const DELETE_TIMEOUT_MS = 30_000;
 const RECHECK_MS = 300;
-const RECHECKS_IN_SILENCE = 10;
+const RECHECKS_BEFORE_NOTICE = 10;
 
 /**
  * Keeps `rm` and `prune` away from content that is about to be named by a run or a pushed suite. Any number may hold
@@ -18,7 +18,7 @@ export async function claimForWriting({ objects }: Store): Promise<AsyncDisposab
   const claim = await join(objects, CLAIMS, `write.${randomUUID()}`);
   try {
     for (let rechecks = 0; claim.members.some((member) => member.startsWith('delete.')); rechecks++) {
-      if (rechecks === RECHECKS_IN_SILENCE) {
+      if (rechecks === RECHECKS_BEFORE_NOTICE) {
         notice('Waiting for `passk rm` or `passk prune` to finish, or for 3 minutes if it was killed…');
       }
       await sleep(RECHECK_MS);
@@ -31,9 +31,9 @@ export async function claimForWriting({ objects }: Store): Promise<AsyncDisposab
   }
 }
 
-/** Waits for a moment at which nobody else holds a claim, and stands back between tries. */
+/** Waits until nobody else holds a claim. It releases its own between tries, so that two deleters cannot deadlock. */
 export async function claimForDeleting({ objects }: Store): Promise<Membership> {
-  const deadline = Date.now() + DELETER_PATIENCE_MS;
+  const deadline = Date.now() + DELETE_TIMEOUT_MS;
   while (Date.now() < deadline) {
     const claim = await join(objects, CLAIMS, `delete.${randomUUID()}`);
     if (claim.members.length === 1) return claim;

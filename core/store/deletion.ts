@@ -6,64 +6,64 @@ import type { ObjectInfo } from './objects.ts';
 import { listPushed, needPushed } from './pushed.ts';
 import type { Store } from './store.ts';
 
-// Callers hold the claim for deleting from their first look until they have done.
+// Callers must hold the claim for deleting from their first read until their last delete.
 
 const READS_AT_ONCE = 8;
 const HASH = /[\da-f]{64}/g;
 
-export interface Stock {
+export interface Inventory {
   /** Newest first. */
   runs: (Run & { listed: boolean })[];
   /** The ids of deleted runs whose folders still hold traces. */
-  remains: string[];
+  deletedRunIds: string[];
 }
 
-export async function takeStock(store: Store): Promise<Stock> {
-  return stockOf(store, await store.objects.folders(keys.allRuns));
+export async function readInventory(store: Store): Promise<Inventory> {
+  return inventoryOf(store, await store.objects.folders(keys.allRuns));
 }
 
 /** The only runs that depend on others. */
-export async function findRegrades(store: Store): Promise<Stock['runs']> {
+export async function findRegrades(store: Store): Promise<Inventory['runs']> {
   const marks = await store.objects.list(keys.allRegrades);
   const ids = marks.map(({ key }) => key.slice(keys.allRegrades.length));
-  return (await stockOf(store, ids)).runs;
+  return (await inventoryOf(store, ids)).runs;
 }
 
-async function stockOf(store: Store, ids: string[]): Promise<Stock> {
+async function inventoryOf(store: Store, ids: string[]): Promise<Inventory> {
   const found = await pLimit(READS_AT_ONCE).map(ids, store.runs.find);
   const isListed = new Set(await store.runs.listIds());
   const runs = found.filter((run) => run !== undefined).map((run) => ({ ...run, listed: isListed.has(run.run_id) }));
   return {
     runs: runs.sort((a, b) => b.created_at.localeCompare(a.created_at)),
-    remains: ids.filter((_, index) => !found[index]),
+    deletedRunIds: ids.filter((_, index) => !found[index]),
   };
 }
 
 /** A regrade's records name the traces of the run that it graded, which may be a regrade too. */
-export async function tracesBorrowedBy(store: Store, runs: readonly Run[]): Promise<Set<string>> {
-  const borrowed = new Set<string>();
+export async function tracesReferencedBy(store: Store, runs: readonly Run[]): Promise<Set<string>> {
+  const referenced = new Set<string>();
   for (const run of runs.filter(({ kind }) => kind === 'regrade')) {
     for await (const entries of store.entries.readRun(run)) {
-      for (const { trace } of entries) if (trace) borrowed.add(trace);
+      for (const { trace } of entries) if (trace) referenced.add(trace);
     }
   }
-  return borrowed;
+  return referenced;
 }
 
 /** A regrade is listed once all of its records are written. Until then nobody can tell which traces it will name. */
-export function unfinishedRegradeOf(run: Run, staying: Stock['runs']): Run | undefined {
-  return staying.find((other) => other.source_run_id === run.run_id && !other.listed);
+export function unfinishedRegradeOf(run: Run, keptRuns: Inventory['runs']): Run | undefined {
+  return keptRuns.find((other) => other.source_run_id === run.run_id && !other.listed);
 }
 
-export async function objectsOfRun(store: Store, runId: string, spared: Set<string>): Promise<ObjectInfo[]> {
-  return (await store.objects.list(keys.runFolder(runId))).filter(({ key }) => !spared.has(key));
+export async function objectsOfRun(store: Store, runId: string, kept: Set<string>): Promise<ObjectInfo[]> {
+  return (await store.objects.list(keys.runFolder(runId))).filter(({ key }) => !kept.has(key));
 }
 
 /**
  * A kill between a trace and its record leaves the trace behind. It is known to be an orphan only once its trial's record
  * names another, which is final, so this is safe on a run that is going on.
  */
-export async function orphanTraces(store: Store, run: Run, spared: Set<string>): Promise<ObjectInfo[]> {
+export async function orphanTraces(store: Store, run: Run, kept: Set<string>): Promise<ObjectInfo[]> {
   const folder = keys.traceFolder(run.run_id);
   const byTrial = new Map<number, ObjectInfo[]>();
   for (const trace of await store.objects.list(folder)) {
@@ -73,7 +73,7 @@ export async function orphanTraces(store: Store, run: Run, spared: Set<string>):
   const repeated = [...byTrial].filter(([, traces]) => traces.length > 1);
   const orphans = await pLimit(READS_AT_ONCE).map(repeated, async ([index, traces]) => {
     const record = await store.trials.getRecord(run, index);
-    return record ? traces.filter(({ key }) => key !== record.trace && !spared.has(key)) : [];
+    return record ? traces.filter(({ key }) => key !== record.trace && !kept.has(key)) : [];
   });
   return orphans.flat();
 }
@@ -91,7 +91,7 @@ export async function unusedContent(store: Store, runs: readonly Run[]): Promise
   const { objects } = store;
   const limit = pLimit(READS_AT_ONCE);
   const pushed = await limit.map(await listPushed(store), (name) => needPushed(store, name));
-  // Content names other content by hash and in no other way, so this needs to know no schema.
+  // Stored content refers to other content only by hash, so searching for hashes works for every schema.
   const used = new Set([...runs, ...pushed].flatMap((user) => JSON.stringify(user).match(HASH) ?? []));
   const isUsed = ({ key }: ObjectInfo): boolean => key.match(HASH)?.some((hash) => used.has(hash)) ?? true;
   const listAll = async (folders: string[]): Promise<ObjectInfo[]> =>

@@ -8,12 +8,12 @@ const NEWEST_FORMAT = 1;
 /** JSON by key, checked against its schema as it is read. */
 export interface Documents {
   get<T>(key: string, schema: z.ZodType<T>): Promise<T | undefined>;
-  /** For a key that something already stored has named. */
+  /** Rejects if the key is missing. Use it for a key that another stored object refers to. */
   need<T>(key: string, schema: z.ZodType<T>): Promise<T>;
   put<T extends { format: number }>(key: string, document: T): Promise<void>;
   /** Writes once, and gives whichever document the key then holds. */
   commit<T extends { format: number }>(key: string, document: T, schema: z.ZodType<T>): Promise<T>;
-  /** Loses no other writer's change: where one came between, `change` is asked again. It may give back what it got. */
+  /** A compare-and-swap: if another writer got in first, `change` is called again. It may return its input unchanged. */
   update<T extends { format: number }>(key: string, schema: z.ZodType<T>, change: (stored: T) => T): Promise<T>;
 }
 

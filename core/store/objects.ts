@@ -27,9 +27,9 @@ export interface Objects {
   get(key: string): Promise<Buffer | undefined>;
   getWithEtag(key: string): Promise<{ data: Buffer; etag: string } | undefined>;
   put(key: string, data: Buffer): Promise<void>;
-  /** False where the key exists, which may be by an earlier try of this very call. */
+  /** False if the key exists, possibly because of an earlier try of this same call. */
   putIfAbsent(key: string, data: Buffer): Promise<boolean>;
-  /** False where the key has been written since it had this ETag, which may be by an earlier try of this very call. */
+  /** False if the key has been written since it had this ETag, possibly because of an earlier try of this same call. */
   putIfUnchanged(key: string, data: Buffer, etag: string): Promise<boolean>;
   /** In the order of their keys. */
   list(prefix: string): Promise<ObjectInfo[]>;
@@ -40,33 +40,33 @@ export interface Objects {
 }
 
 const MAX_SOCKETS = 32;
-const SILENCE_MS = 20_000;
+const SOCKET_TIMEOUT_MS = 20_000;
 /** A store that has answered before is given time to come back. One that never has is more likely a wrong address. */
-const PATIENCE_MS = { neverAnswered: 3_000, answered: 90_000 };
+const RETRY_TIME_MS = { neverAnswered: 3_000, answered: 90_000 };
 const MISSING = new Set(['NoSuchKey', 'NoSuchBucket']);
 const TEMPORARY = /Conflict|OperationAborted|Timeout|SlowDown|NotInitialized|InternalError|Unavailable/;
 
 export function connectObjects(config: StoreConfig): Objects {
   const client = createClient(config);
   const { bucket } = config;
-  let patienceMs = PATIENCE_MS.neverAnswered;
+  let retryTimeMs = RETRY_TIME_MS.neverAnswered;
 
-  async function patiently<T>(request: () => Promise<T>): Promise<T> {
+  async function withRetries<T>(request: () => Promise<T>): Promise<T> {
     try {
       const value = await pRetry(request, {
         retries: Number.POSITIVE_INFINITY,
         minTimeout: 20,
         maxTimeout: 1_000,
-        maxRetryTime: patienceMs,
-        shouldRetry: ({ error }) => !isRefusal(error),
+        maxRetryTime: retryTimeMs,
+        shouldRetry: ({ error }) => !isPermanent(error),
       });
-      patienceMs = PATIENCE_MS.answered;
+      retryTimeMs = RETRY_TIME_MS.answered;
       return value;
     } catch (cause) {
       // The client wraps the error of its credentials. Once they have worked, their failure is an outage like any other.
       const inner = cause instanceof Error ? cause.cause : undefined;
-      if (inner instanceof UsageError && patienceMs === PATIENCE_MS.neverAnswered) throw inner;
-      const refused = isRefusal(cause);
+      if (inner instanceof UsageError && retryTimeMs === RETRY_TIME_MS.neverAnswered) throw inner;
+      const refused = isPermanent(cause);
       const what = refused ? 'refused a request' : 'does not answer';
       throw new Fault(`The store at ${config.endpoint} (bucket ${bucket}) ${what}: ${messageOf(cause)}`, {
         source: 'store',
@@ -77,7 +77,7 @@ export function connectObjects(config: StoreConfig): Objects {
   }
 
   const getWithEtag: Objects['getWithEtag'] = (key) =>
-    patiently(() =>
+    withRetries(() =>
       client
         .getObject(bucket, key)
         .then(async (reply) => ({
@@ -88,7 +88,7 @@ export function connectObjects(config: StoreConfig): Objects {
     );
 
   function putIf(key: string, data: Buffer, condition: Record<string, string>): Promise<boolean> {
-    return patiently(() =>
+    return withRetries(() =>
       client.putObject(bucket, key, data, data.length, condition).then(
         () => true,
         (error: unknown) => (codeOf(error) === 'PreconditionFailed' ? false : Promise.reject(error)),
@@ -100,12 +100,12 @@ export function connectObjects(config: StoreConfig): Objects {
     get: async (key) => (await getWithEtag(key))?.data,
     getWithEtag,
     async put(key, data) {
-      await patiently(() => client.putObject(bucket, key, data, data.length));
+      await withRetries(() => client.putObject(bucket, key, data, data.length));
     },
     putIfAbsent: (key, data) => putIf(key, data, { 'If-None-Match': '*' }),
     putIfUnchanged: (key, data, etag) => putIf(key, data, { 'If-Match': etag }),
     list: (prefix) =>
-      patiently(async () => {
+      withRetries(async () => {
         const found: ObjectInfo[] = [];
         for await (const item of client.listObjectsV2(bucket, prefix, true)) {
           found.push({ key: item.name, bytes: item.size, modified: item.lastModified });
@@ -113,18 +113,18 @@ export function connectObjects(config: StoreConfig): Objects {
         return found;
       }),
     folders: (prefix) =>
-      patiently(async () => {
+      withRetries(async () => {
         const items: BucketItem[] = await client.listObjectsV2(bucket, prefix, false).toArray();
         return items.flatMap((item) => item.prefix?.slice(prefix.length, -1) ?? []);
       }),
     async remove(keys) {
       if (keys.length === 0) return;
-      const [refused] = await patiently(() => client.removeObjects(bucket, keys));
+      const [refused] = await withRetries(() => client.removeObjects(bucket, keys));
       if (!refused) return;
       throw new Fault(`The store would not delete: ${JSON.stringify(refused)}`, { source: 'store', remedy: 'give_up' });
     },
     makeBucket: () =>
-      patiently(async () => {
+      withRetries(async () => {
         if (await client.bucketExists(bucket)) return;
         await client
           .makeBucket(bucket, config.region)
@@ -137,7 +137,7 @@ function codeOf(error: unknown): string {
   return error instanceof S3Error ? (error.code ?? '') : '';
 }
 
-function isRefusal(error: unknown): boolean {
+function isPermanent(error: unknown): boolean {
   return codeOf(error) !== '' && !TEMPORARY.test(codeOf(error));
 }
 
@@ -150,8 +150,8 @@ function createClient(config: StoreConfig): Client {
     options: http.RequestOptions,
     onResponse: (reply: http.IncomingMessage) => void,
   ): http.ClientRequest {
-    const sent = transport.request({ ...options, timeout: SILENCE_MS }, onResponse);
-    return sent.on('timeout', () => sent.destroy(new Error(`silent for ${SILENCE_MS / 1000} s`)));
+    const sent = transport.request({ ...options, timeout: SOCKET_TIMEOUT_MS }, onResponse);
+    return sent.on('timeout', () => sent.destroy(new Error(`silent for ${SOCKET_TIMEOUT_MS / 1000} s`)));
   }
   return new Client({
     endPoint: url.hostname,

@@ -5,51 +5,51 @@ import type { Objects } from './objects.ts';
 export interface Group {
   /** The parts of its name, which must be safe in a key. */
   path: string[];
-  /** How often a member renews its place. */
+  /** How often a member writes its heartbeat. */
   beatMs: number;
-  /** A member that has not renewed its place for this long counts as gone. */
+  /** A member with no heartbeat for this long counts as gone. */
   lapseMs: number;
 }
 
 export interface Membership extends AsyncDisposable {
-  /** The names of the live members, this one included, as of the last beat. */
+  /** The names of the live members, this one included, as of the last heartbeat. */
   members: string[];
   /** When the store last answered. */
   renewedAt: number;
-  /** Beats now. */
+  /** Writes a heartbeat now. */
   renew(): Promise<void>;
 }
 
 /**
- * Holds a place in a group of processes that share only the store. Each writes before it reads, so of two that join
- * at once at least one sees the other. Ages are by the store's clock alone.
+ * Joins a group of processes that share only the store. Each writes before it reads, so of two that join
+ * at once at least one sees the other. Only the store's clock is used.
  */
 export async function join(objects: Objects, group: Group, name: string = randomUUID()): Promise<Membership> {
   const folder = keys.group(group.path);
   let renewing: Promise<void> | undefined;
 
-  async function beat(): Promise<void> {
+  async function heartbeat(): Promise<void> {
     await objects.put(folder + name, Buffer.from('{"format":1}'));
-    const places = await objects.list(folder);
-    const now = Math.max(...places.map(({ modified }) => modified.getTime()));
-    const live = places.filter(({ modified }) => now - modified.getTime() < group.lapseMs);
+    const heartbeats = await objects.list(folder);
+    const now = Math.max(...heartbeats.map(({ modified }) => modified.getTime()));
+    const live = heartbeats.filter(({ modified }) => now - modified.getTime() < group.lapseMs);
     membership.members = [...new Set([name, ...live.map(({ key }) => key.slice(folder.length))])];
     membership.renewedAt = Date.now();
-    await objects.remove(places.filter((place) => !live.includes(place)).map(({ key }) => key));
+    await objects.remove(heartbeats.filter((object) => !live.includes(object)).map(({ key }) => key));
   }
 
   const membership: Membership = {
     members: [name],
     renewedAt: 0,
     renew() {
-      renewing ??= beat().finally(() => {
+      renewing ??= heartbeat().finally(() => {
         renewing = undefined;
       });
       return renewing;
     },
     async [Symbol.asyncDispose]() {
       clearInterval(timer);
-      // A place that cannot be given up lapses.
+      // If the heartbeat cannot be deleted, it expires by itself.
       await renewing?.catch(() => {});
       if (Date.now() - membership.renewedAt < 3 * group.beatMs) await objects.remove([folder + name]).catch(() => {});
     },

@@ -37,7 +37,7 @@ export async function openStore(config: StoreConfig): Promise<Store> {
   };
 }
 
-/** Some S3 stores ignore a condition in silence. Two attempts at a trial could then both count, or a cancel be lost. */
+/** Some S3 stores silently ignore a write's condition. Two attempts at a trial could then both count, or a cancel be lost. */
 async function requireConditionalWrites(objects: Objects, config: StoreConfig): Promise<void> {
   const key = `probes/${randomUUID()}`;
   const [first, second, late] = [Buffer.from('first'), Buffer.from('second'), Buffer.from('late')];
@@ -46,9 +46,9 @@ async function requireConditionalWrites(objects: Objects, config: StoreConfig): 
   await objects.putIfUnchanged(key, second, etag);
   await objects.putIfUnchanged(key, late, etag);
   await objects.putIfAbsent(key, late);
-  const standing = await objects.get(key);
+  const stored = await objects.get(key);
   await objects.remove([key]);
-  if (standing?.equals(second)) return;
+  if (stored?.equals(second)) return;
   throw new UsageError(
     `The store at ${config.endpoint} does not honour conditional writes (If-None-Match and If-Match), which passk ` +
       'needs so that each trial counts once. Use Amazon S3, or MinIO from May 2024 on.',

@@ -38,7 +38,7 @@ export function createSuiteStore(objects: Objects, documents: Documents): SuiteS
   return {
     async put({ suite, blobs: content }) {
       const hash = hashJson(suite);
-      // The suite goes last, so that its presence vouches for its blobs.
+      // The suite is written last, so a stored suite always has all of its blobs.
       if (!(await objects.get(keys.suite(hash)))) {
         await pLimit(16).map(content, ([name, data]) => objects.put(keys.blob(name), data));
         await documents.put(keys.suite(hash), suite);

@@ -29,7 +29,7 @@ describe.runIf(hasPrivateEngine)('where MinIO comes from', () => {
   test('PATH comes first, and a program that ends at once is quoted', async () => {
     const ended = await machineWith({ minio: 'echo "no such drive"; exit 1', conda: 'exit 1' }).run(['up']);
     expect(ended.status).toBe(3);
-    expect(ended.stderr).toContain('MinIO ended as it started. Its log ends:\nno such drive');
+    expect(ended.stderr).toContain('MinIO exited during start-up. The end of its log:\nno such drive');
   });
 
   test('a conda client installs it once, from conda-forge alone, and a broken-off install is done again', async () => {
