@@ -1,6 +1,8 @@
+import { diskAllowanceMb } from '../sandbox/container-options.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
-import type { Task } from '../schemas/task.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import { runsCommand, type Task } from '../schemas/task.ts';
 
 const QUOTED_OR_COMMENT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
 /** With any of these a command may do without a program, or get it from the agent. */
@@ -47,9 +49,23 @@ export async function checkVerifierNeeds(task: Task, sandbox: Sandbox): Promise<
   );
 }
 
+/** Throws a Fault where the hidden files are larger than the sandbox's disk, before any agent is paid for. */
+export async function checkHiddenFilesFit({ verification, sandbox }: Task, readBlob: ReadBlob): Promise<void> {
+  const files = runsCommand(verification) ? verification.files : undefined;
+  if (!files) return;
+  const contents = 'text' in files ? Object.values(files.text) : [await readBlob(files.archive)];
+  const megabytes = Math.ceil(contents.reduce((sum, content) => sum + Buffer.byteLength(content), 0) / 2 ** 20);
+  const allowed = diskAllowanceMb(sandbox);
+  if (megabytes <= allowed) return;
+  throw new Fault(
+    `The task's verification.files take ${megabytes} MB, and the sandbox's disk holds ${allowed} MB. Raise sandbox.disk_mb.`,
+    { source: 'sandbox', remedy: 'give_up' },
+  );
+}
+
 /** The programs that the verifier is sure to call, as far as its text shows. */
 export function programsNeededBy({ verification, input, sandbox }: Task): string[] {
-  if (verification?.type === 'command') return programsIn(verification.command);
+  if (runsCommand(verification)) return programsIn(verification.command);
   const isDefaultImage = !sandbox.image && !sandbox.dockerfile;
   if (verification?.type !== 'code' || isDefaultImage) return [];
   const asksForPython = /\bpython\b/i.test(input) && !/\b((java|type)script|[jt]s|node)\b/i.test(input);

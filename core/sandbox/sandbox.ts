@@ -34,7 +34,7 @@ const BATCH_BYTES = 4 * 2 ** 20;
 const BATCH_ENTRIES = 5000;
 
 const nothingSchema = z.undefined();
-const exitSchema = z.object({ exitCode: z.int(), timedOut: z.boolean(), truncated: z.boolean(), stdoutBytes: z.int() });
+const exitSchema = z.object({ exitCode: z.int(), timedOut: z.boolean(), truncated: z.boolean(), stdoutBytes: z.int(), restored: z.array(z.string()).optional() });
 const readSchema = z.object({ truncated: z.boolean() });
 const changesSchema = z.array(changedFileSchema);
 const portSchema = z.int().min(1).max(65_535);
@@ -97,12 +97,13 @@ export class DockerSandbox implements Sandbox {
   }
 
   async exec(options: ExecOptions): Promise<ExecResult> {
-    const { command, as = 'agent', env = {}, stdin = '', timeoutSeconds } = options;
+    const { command, as = 'agent', env = {}, stdin = '', timeoutSeconds, guard } = options;
     const params = {
       command,
       as,
       env,
       timeoutSeconds,
+      guard,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
     };
     const patience = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
@@ -156,8 +157,8 @@ export class DockerSandbox implements Sandbox {
     await this.ask('writeFile', { path }, nothingSchema, { body: data });
   }
 
-  async markWorkspace(): Promise<void> {
-    await this.ask('markWorkspace', {}, nothingSchema);
+  async markWorkspace(options = { protectTests: false }): Promise<void> {
+    await this.ask('markWorkspace', options, nothingSchema);
   }
 
   async changedFiles(): Promise<ChangedFile[]> {

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import type { Guard } from '../../sandbox-images/supervisor/protocol.ts';
 import type { FileEntry, Files, ReadBlob } from '../schemas/files.ts';
 import type { Depot, FrozenRuntime } from '../schemas/images.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
@@ -44,6 +45,8 @@ export interface Engine {
   close(): Promise<void>;
 }
 
+export type { Guard };
+
 export interface ExecOptions {
   /** A shell command, run in the workspace; or a script for passk's own Node, which every sandbox has. */
   command: string | { node: string; args?: string[] };
@@ -55,6 +58,8 @@ export interface ExecOptions {
   timeoutSeconds?: number;
   /** For each stream. Past it, the start and the end are kept. */
   maxOutputBytes: number;
+  /** For a verifier. It needs an earlier `markWorkspace` with `protectTests`. */
+  guard?: Guard;
 }
 
 export interface ExecResult {
@@ -64,6 +69,8 @@ export interface ExecResult {
   stderr: Buffer;
   truncated: boolean;
   timedOut: boolean;
+  /** With `guard`: the tests and runner files whose changes were undone first. */
+  restored?: string[];
 }
 
 /** `workspace` is the agent's to write. `agent` holds an own agent's files. `hidden` is the verifier's. */
@@ -96,8 +103,8 @@ export interface Sandbox extends AsyncDisposable {
   /** Both act with the agent's rights, on a path relative to the workspace or absolute. They may throw FileRefused. */
   readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }>;
   writeFile(path: string, data: Buffer): Promise<void>;
-  /** Notes the workspace as it is, for `changedFiles`. */
-  markWorkspace(): Promise<void>;
+  /** Notes the workspace as it is, for `changedFiles`. `protectTests` also keeps a copy of its tests. */
+  markWorkspace(options?: { protectTests: boolean }): Promise<void>;
   changedFiles(): Promise<ChangedFile[]>;
   /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */
   killAgent(): Promise<void>;

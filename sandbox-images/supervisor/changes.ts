@@ -14,11 +14,11 @@ const PASSED_OVER = new Set(['.git', '__pycache__']);
 /** A stamp of each file and link, by path. */
 export type Mark = Map<string, string>;
 
-function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
+export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
   return `${size} ${mtimeMs} ${ctimeMs} ${mode}`;
 }
 
-function* filesIn(root: string): Generator<Found> {
+export function* filesIn(root: string): Generator<Found> {
   let seen = 0;
   for (const found of walk(root, (path) => !PASSED_OVER.has(basename(path)))) {
     if (++seen > MAX_ENTRIES_SEEN) return;

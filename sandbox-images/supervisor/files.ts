@@ -59,7 +59,7 @@ export function putEntries(root: string, entries: EntryHeader[], body: Buffer): 
   let offset = 0;
   for (const entry of entries) {
     const path = join(root, entry.path).replace(/\/$/, '');
-    if (!`${path}/`.startsWith(`${root}/`)) throw new Error(`${entry.path} leads out of ${root}`);
+    if (!`${path}/`.startsWith(join(root, '/'))) throw new Error(`${entry.path} leads out of ${root}`);
     if (entry.type === 'folder') {
       ensureFolder(path, sound);
       continue;
@@ -74,6 +74,11 @@ export function putEntries(root: string, entries: EntryHeader[], body: Buffer): 
       offset += entry.bytes;
     }
   }
+}
+
+export function removeEntry(path: string): void {
+  ensureFolder(dirname(path), new Set(['/']));
+  clear(path);
 }
 
 function ensureFolder(path: string, sound: Set<string>): void {

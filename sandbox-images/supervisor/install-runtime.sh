@@ -12,7 +12,7 @@ flock 9
 staging=$volume/staging
 rm -rf "$staging"
 mkdir "$staging"
-cp "$source"/*.cjs "$staging"
+cp "$source"/*.cjs "$source"/*.py "$staging"
 for program in "$node" "$(command -v mkfifo)"; do
   cp -L "$program" $(ldd "$program" | awk '$2 == "=>" { print $3 }') "$staging"
 done

@@ -1,7 +1,7 @@
 // What the worker and the supervisor agree on. The worker checks all that it receives: see sandbox/messages.ts.
 
 export const RUNTIME_VOLUME = '/.passk';
-const RUNTIME = `${RUNTIME_VOLUME}/runtime`;
+export const RUNTIME = `${RUNTIME_VOLUME}/runtime`;
 /** passk's own Node, started through its own loader so that it needs nothing of the image. */
 export const NODE = [`${RUNTIME}/loader`, '--inhibit-cache', '--library-path', RUNTIME, `${RUNTIME}/node`] as const;
 /** Takes a program's name. Any flag of V8's own would make Node throw away its code cache. */
@@ -42,12 +42,27 @@ export interface OpenParams extends Layout {
   volumes: string[];
 }
 
+/** Marks a command as a verifier, whose verdict must not rest on the agent's changes to tests or on an early exit. */
+export interface Guard {
+  /** The verifier's command and shell scripts, and the task's prompt. A file that they name was asked for. */
+  command: string;
+  prompt: string;
+  /** Relative to `hiddenIn`, which is the workspace unless given. */
+  hiddenFiles: string[];
+  hiddenIn?: Place;
+  /** Regular expressions for the paths that the agent may change. */
+  editable: string[];
+  /** Lists the files to restore, but leaves them as they are. */
+  dryRun?: boolean;
+}
+
 export interface ExecParams {
   command: string | { node: string; args?: string[] };
   as: Role;
   env: Record<string, string>;
   timeoutSeconds: number | undefined;
   maxOutputBytes: number;
+  guard?: Guard;
 }
 
 /** A file's bytes follow in the frame's body, in the entries' order. */
@@ -66,7 +81,7 @@ export interface Methods {
   putFiles: { place: Place; entries: EntryHeader[] };
   readFile: { path: string; maxBytes: number };
   writeFile: { path: string };
-  markWorkspace: NoParams;
+  markWorkspace: { protectTests?: boolean };
   changedFiles: NoParams;
   killAgent: NoParams;
   loadTools: { state: unknown };

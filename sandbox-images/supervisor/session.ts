@@ -4,9 +4,11 @@ import type { ChannelMessage } from './channel.ts';
 import { Commands } from './commands.ts';
 import { putEntries, readStart, writeWhole } from './files.ts';
 import type { Send } from './frames.ts';
+import { installExitGuards } from './guard/install.ts';
+import { ProtectedFiles } from './guard/protected-files.ts';
 import { Health } from './health.ts';
 import { killAll } from './processes.ts';
-import { type Call, type Methods, type OpenParams, Refusal, type Reply } from './protocol.ts';
+import { type Call, type ExecParams, type Guard, type Methods, type OpenParams, Refusal, type Reply } from './protocol.ts';
 import { Relay } from './relay.ts';
 import { ToolClient } from './tool-client.ts';
 import { asUser, type User, VERIFIER } from './users.ts';
@@ -24,6 +26,7 @@ export class Session {
   readonly #watch: Watch;
   #tools: ToolClient | undefined;
   #mark: Mark = new Map();
+  #protected: ProtectedFiles | undefined;
 
   constructor(params: OpenParams, send: Send) {
     this.#workspace = new Workspace(params);
@@ -42,8 +45,7 @@ export class Session {
     const { agent, path: root } = this.#workspace;
     switch (call.method) {
       case 'exec':
-        this.#commands ??= new Commands(this.#workspace);
-        return this.#watch.follow(this.#commands.run(call.params, body));
+        return call.params.guard ? this.#verify(call.params, call.params.guard, body) : this.#run(call.params, body);
       case 'putFiles': {
         const { folder, owner } = this.#workspace.placeOf(call.params.place);
         onFiles(owner, () => putEntries(folder, call.params.entries, body));
@@ -59,6 +61,7 @@ export class Session {
         return {};
       case 'markWorkspace':
         this.#mark = asUser(agent, () => markFiles(root));
+        if (call.params.protectTests) this.#protected = new ProtectedFiles(root, agent, this.#mark);
         return {};
       case 'changedFiles':
         return { value: asUser(agent, () => changesSince(this.#mark, root)) };
@@ -73,11 +76,37 @@ export class Session {
         return this.#tools.ask(call, body);
     }
   }
+
+  #run(params: ExecParams, stdin: Buffer): Promise<Reply> {
+    this.#commands ??= new Commands(this.#workspace);
+    return this.#watch.follow(this.#commands.run(params, stdin));
+  }
+
+  async #verify(params: ExecParams, guard: Guard, stdin: Buffer): Promise<Reply> {
+    const files = this.#protected;
+    if (!files) throw new Error('The tests were not saved before the agent began');
+    const { path: workspace } = this.#workspace;
+    const env = this.#workspace.envOf(params.as);
+    const restored = refusing(() => files.restore(guard, (env.PATH ?? '').split(':')));
+    const { folder } = this.#workspace.placeOf(guard.hiddenIn ?? 'workspace');
+    const tests = [
+      ...guard.hiddenFiles.map((path) => resolve(folder, path)),
+      ...files.checkScripts(guard).map((path) => resolve(workspace, path)),
+    ];
+    const settings = { workspace, tests, since: files.savedAt };
+    const guardEnv = installExitGuards(settings, guard, this.#workspace.userOf(params.as), env);
+    const reply = await this.#run({ ...params, env: { ...params.env, ...guardEnv } }, stdin);
+    return { ...reply, value: { ...(reply.value as object), restored } };
+  }
 }
 
 function onFiles<T>(user: User, act: () => T): T {
+  return refusing(() => asUser(user, act));
+}
+
+function refusing<T>(act: () => T): T {
   try {
-    return asUser(user, act);
+    return act();
   } catch (error) {
     throw new Refusal('files', (error as Error).message);
   }

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import picomatch from 'picomatch';
+import type { ExecResult, Guard, Sandbox } from '../../sandbox/types.ts';
+import { AgentStop, Fault, messageOf } from '../../schemas/errors.ts';
+import type { FileEntry } from '../../schemas/files.ts';
+import type { CommandVerification } from '../../schemas/task.ts';
+import type { VerifierOutput } from '../../schemas/trace.ts';
+import { unpackFiles } from '../../util/archive.ts';
+import type { Submission } from '../code/verify-code.ts';
+import { MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
+import { strictShell } from './strict-shell.ts';
+
+const DEFAULT_SECONDS = 300;
+const MAX_REPORT_MB = 16;
+const MAX_NAMED_FILES = 5;
+/** A verifier that looks for changed tests itself would find none once they are restored. */
+const DETECTS_CHANGES = /\bgit +(diff|status)\b|\b((sha\d+|md5|ck)sum|cmp)\b/;
+
+/** Runs a verifier of type `command` or `tests` on what the agent left. */
+export async function verifyCommand(
+  verification: CommandVerification,
+  { sandbox, task, readBlob }: Submission,
+): Promise<VerifierOutput> {
+  const { command, files, keep_processes: agentLives, timeout_seconds: seconds = DEFAULT_SECONDS } = verification;
+  const place = agentLives && files ? 'hidden' : 'workspace';
+  const as = agentLives ? 'verifier' : 'agent';
+  const hidden = files ? await unpackFiles(files, readBlob) : [];
+  if (files) await putHiddenFiles(sandbox, place, hidden);
+  const guard = guardOf(verification, hidden, task.input);
+  // No process of the agent can know the report's path in time to plant one.
+  const report = `${agentLives ? sandbox.paths.hidden : '/tmp'}/report-${randomUUID()}.xml`;
+  const run = (guard: Guard): Promise<ExecResult> =>
+    sandbox.exec({
+      command: (place === 'hidden' ? 'cd "$PASSK_VERIFIER_DIR" || exit; ' : '') + strictShell(command, seconds / 2),
+      as,
+      env: {
+        PASSK_WORKSPACE: sandbox.paths.workspace,
+        PASSK_VERIFIER_DIR: sandbox.paths[place],
+        ...(verification.type === 'tests' && { PASSK_REPORT: report }),
+      },
+      timeoutSeconds: seconds,
+      maxOutputBytes: MAX_VERIFIER_OUTPUT,
+      guard: { ...guard, hiddenIn: place },
+    });
+
+  const rerun = DETECTS_CHANGES.test(guard.command);
+  let ran = await run(rerun ? { ...guard, dryRun: true } : guard);
+  if (rerun && ran.exitCode === 0 && ran.restored?.length) ran = await run(guard);
+  else if (rerun) ran = { ...ran, restored: [] };
+
+  const output = `${ran.stdout}${ran.stderr}`;
+  const exitedWell = ran.exitCode === 0 && !ran.timedOut;
+  const tests = verification.type === 'tests' ? await readReport(sandbox, as, report, verification.must_pass) : undefined;
+  const passed = exitedWell && (tests?.passed ?? true);
+  const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
+  const sentences = [
+    tests?.summary,
+    `The verifier ${passed ? 'passed' : status} (\`${oneLine(command, 160)}\`)${usefulEnd(output)}`,
+    describeRestored(ran.restored ?? []),
+  ];
+  const evidence = sentences.filter(Boolean).join('. ');
+  return { passed, evidence, output, ...(tests && { score: tests.score }) };
+}
+
+async function putHiddenFiles(sandbox: Sandbox, place: 'workspace' | 'hidden', entries: FileEntry[]): Promise<void> {
+  try {
+    await sandbox.putFiles(place, entries);
+  } catch (error) {
+    // In the workspace's case the agent's processes are dead, so the memory was not theirs.
+    if (!(place === 'workspace' && error instanceof AgentStop && error.reason === 'out_of_memory')) throw error;
+    const message = `The task's verification.files do not fit in the sandbox. ${error.message}`;
+    throw new Fault(message, { source: 'sandbox', remedy: 'give_up' });
+  }
+}
+
+function guardOf({ command, editable = [] }: CommandVerification, hidden: FileEntry[], prompt: string): Guard {
+  const files = hidden.filter((entry) => entry.type === 'file');
+  const scripts = files.filter(({ path }) => path.endsWith('.sh')).map(({ data }) => data.toString('utf8', 0, 65_536));
+  const globs = editable.map((glob) => glob.replace(/^\.\/|\/$/g, '')).flatMap((glob) => [glob, `${glob}/**`]);
+  return {
+    command: [command, ...scripts].join('\n'),
+    prompt,
+    hiddenFiles: files.map(({ path }) => path),
+    editable: globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source),
+  };
+}
+
+function describeRestored(paths: readonly string[]): string | undefined {
+  if (paths.length === 0) return undefined;
+  const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : '';
+  const names = oneLine(paths.slice(0, MAX_NAMED_FILES).join(', '), 400) + more;
+  return `It ran without the agent's changes to ${names}. To allow them, list the files in verification.editable`;
+}
+
+async function readReport(
+  sandbox: Sandbox,
+  as: 'agent' | 'verifier',
+  path: string,
+  mustPass: readonly string[] = [],
+): Promise<{ passed: boolean; score: number; summary: string }> {
+  const limit = MAX_REPORT_MB * 2 ** 20;
+  const command = `test -f ${path} && head -c ${limit + 1} ${path}`;
+  const { stdout, truncated } = await sandbox.exec({ command, as, timeoutSeconds: 60, maxOutputBytes: limit });
+  if (truncated) {
+    const message = `The JUnit report is over the limit of ${MAX_REPORT_MB} MB. Have the runner leave the tests' output out of it.`;
+    throw new Fault(message, { source: 'sandbox', remedy: 'give_up' });
+  }
+  if (stdout.length === 0) return { passed: false, score: 0, summary: 'No report was written to $PASSK_REPORT' };
+  const { judgeTests, parseJUnit } = await import('./junit.ts');
+  try {
+    return judgeTests(parseJUnit(stdout.toString()), mustPass);
+  } catch (error) {
+    return { passed: false, score: 0, summary: `The report is not JUnit XML: ${oneLine(messageOf(error), 200)}` };
+  }
+}

@@ -1,0 +1,95 @@
+import { readFileSync, writeSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { ExitGuardSettings } from './install.ts';
+
+// Keeps the code under test from ending a Node test with a status that reads as a pass.
+// Every Node process of a verifier loads this, on whatever version the image has.
+
+/** A shell reads 141 as a closed pipe, which does not fail a verifier. */
+const PASSING_STATUSES = [0, 141];
+const RUNNER = /node_modules\/(\.bin\/)?_?(mocha|jest|vitest|ava|tap|jasmine|uvu)\b/;
+const settingsFile = process.env.PASSK_GUARD ?? '';
+const entry = process.argv[1] ?? '';
+const isInline = entry === '' || entry === '-' || process.execArgv.some((flag) => /^(-e|-p|-pe|--eval|--print)\b/.test(flag));
+const internals = process as unknown as Record<'exit' | 'reallyExit' | 'emit', (...args: unknown[]) => unknown>;
+const { reallyExit, emit } = internals;
+let loaded: ExitGuardSettings | undefined;
+let exitIsChecked = false;
+let swallowedAssertion = false;
+
+function settings(): ExitGuardSettings {
+  loaded ??= JSON.parse(readFileSync(settingsFile, 'utf8')) as ExitGuardSettings;
+  return loaded;
+}
+
+function roleOf(file: string): 'test' | 'code' | 'library' {
+  if (!file.startsWith('/') || file.includes('/node_modules/') || file === __filename) return 'library';
+  const { workspace, tests, testPattern } = settings();
+  const inWorkspace = file.startsWith(`${workspace}/`);
+  const name = inWorkspace ? file.slice(workspace.length + 1) : basename(file);
+  const isTest = [file, `${file}.js`].some((path) => tests.includes(path)) || new RegExp(testPattern).test(name);
+  if (isTest || /\/\[(eval|stdin)/.test(file)) return 'test';
+  return inWorkspace ? 'code' : 'library';
+}
+
+/** The files on the stack, innermost first. */
+function callers(): string[] {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.stackTraceLimit = 100;
+  Error.prepareStackTrace = (_error, sites) => sites.map((site) => site.getFileName() ?? '');
+  const files = new Error().stack as unknown as string[];
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return files.map((file) => (file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file));
+}
+
+/** The file under test that is ending a test's process, if one is. */
+function interruptingFile(): string | undefined {
+  const files = callers().filter((file) => file !== __filename);
+  const caller = files.find((file) => roleOf(file) !== 'library');
+  if (caller === undefined || roleOf(caller) === 'test') return undefined;
+  const inTest = isInline || RUNNER.test(entry) || [entry, ...files].some((file) => roleOf(file) === 'test');
+  return inTest ? caller.replace(`${settings().workspace}/`, '') : undefined;
+}
+
+function fail(reason: string): void {
+  writeSync(2, `\npassk: ${reason}\n`);
+  reallyExit.call(process, 1);
+}
+
+function guardExit(name: 'exit' | 'reallyExit'): void {
+  const real = internals[name];
+  internals[name] = (...args) => {
+    const status = Number(args[0] ?? process.exitCode ?? 0) % 256;
+    // `exit` calls `reallyExit`, which need not look again.
+    if (PASSING_STATUSES.includes(status) && !(name === 'reallyExit' && exitIsChecked)) {
+      const culprit = interruptingFile();
+      if (culprit) fail(`${culprit} ended the process before the test had finished`);
+      exitIsChecked = true;
+    }
+    return real.apply(process, args);
+  };
+}
+
+/** A handler for `exit` or `uncaughtException` can turn a failure into status 0 without calling `exit`. */
+function guardHandlers(): void {
+  internals.emit = function (this: unknown, event, ...args) {
+    const result = emit.call(this, event, ...args);
+    if (event === 'uncaughtException' && result) {
+      swallowedAssertion ||= (args[0] as { code?: string } | undefined)?.code === 'ERR_ASSERTION';
+    }
+    const hasFailed = event === 'exit' && (swallowedAssertion || (args[0] && process.exitCode === 0));
+    if (hasFailed && !process.exitCode && (isInline || roleOf(entry) === 'test')) {
+      fail("a handler on `process` hid the test's failure");
+    }
+    return result;
+  };
+}
+
+try {
+  settings();
+  guardExit('exit');
+  guardExit('reallyExit');
+  guardHandlers();
+} catch {
+  // A process that cannot read the settings has been taken out of the verifier's environment on purpose.
+}

@@ -1,0 +1,209 @@
+import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { filesIn, type Mark, stampOf } from '../changes.ts';
+import { putEntries, readStart, removeEntry } from '../files.ts';
+import { type Guard, SCRATCH } from '../protocol.ts';
+import { asUser, attempt, type User } from '../users.ts';
+import { type FileKind, kindOf, loadsCode, readsLikeTest, shadowsFrom } from './file-kinds.ts';
+import { withOriginalRunnerSettings } from './manifests.ts';
+
+const COPIES = `${SCRATCH}/originals`;
+const MAX_TEXT_BYTES = 4 * 2 ** 20;
+/** A file's times come from a coarser clock than this process reads. */
+const CLOCK_SLACK_MS = 20;
+const MAKE_TESTS = /\bmake\b[^\n;&|]*\b(tests?|check|verify|lint|ci)\b/;
+
+interface Original {
+  kind: FileKind;
+  stamp: string;
+  executable: boolean;
+  /** Where its bytes are kept, or its target if it is a link. */
+  source: { copy: string } | { target: string };
+}
+
+/** Keeps a copy of the task's tests and runner configuration, and undoes the agent's changes to them. */
+export class ProtectedFiles {
+  readonly savedAt = Date.now() - CLOCK_SLACK_MS;
+  readonly #root: string;
+  readonly #agent: User;
+  readonly #mark: Mark;
+  #dryRun = false;
+  readonly #originals = new Map<string, Original>();
+
+  /** To be called before the agent starts. Only root can reach the copies. */
+  constructor(root: string, agent: User, mark: Mark) {
+    this.#root = root;
+    this.#agent = agent;
+    this.#mark = mark;
+    for (const [path, stamp] of mark) {
+      const kind = kindOf(path);
+      const stats = kind && this.#stat(path);
+      if (!kind || !stats) continue;
+      const copy = `${COPIES}/${this.#originals.size}`;
+      if (this.#originals.size === 0) mkdirSync(COPIES, { recursive: true, mode: 0o700 });
+      if (stats.isFile()) copyFileSync(join(root, path), copy);
+      const source = stats.isFile() ? { copy } : { target: readlinkSync(join(root, path)) };
+      this.#originals.set(path, { kind, stamp, executable: (stats.mode & 0o100) !== 0, source });
+    }
+  }
+
+  /** The task's own scripts that the verifier runs as tests, although their names do not match a runner's pattern. */
+  checkScripts({ command }: Guard): string[] {
+    return [...this.#originals]
+      .filter(([path, { kind }]) => kind === 'check script' && mentions(command + this.#originalText('package.json'), path))
+      .filter(([path]) => readsLikeTest(path, this.#originalText(path)))
+      .map(([path]) => path);
+  }
+
+  /** Returns the paths that it changed. `programFolders` are those on the verifier's PATH. */
+  restore(guard: Guard, programFolders: string[]): string[] {
+    const editable = guard.editable.map((pattern) => new RegExp(pattern));
+    const hidden = new Set(guard.hiddenFiles);
+    this.#dryRun = guard.dryRun ?? false;
+    const isProtected = (path: string): boolean => !(hidden.has(path) && guard.hiddenIn !== 'hidden') && !editable.some((pattern) => pattern.test(path));
+    const checkScripts = this.checkScripts(guard);
+    const restored: string[] = [];
+
+    for (const [path, original] of this.#originals) {
+      if (!isProtected(path)) continue;
+      if (original.kind === 'check script' && !checkScripts.includes(path)) continue;
+      if (original.kind === 'makefile' && !MAKE_TESTS.test(guard.command)) continue;
+      if (this.#putBack(path, original)) restored.push(path);
+    }
+
+    const ownTests = [...this.#originals].filter(([, { kind }]) => kind === 'test').map(([path]) => path);
+    const tests = [...ownTests, ...checkScripts, ...hidden];
+    const testFolders = new Set(tests.map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
+    const addition = {
+      guard,
+      programFolders,
+      hasTests: tests.length > 0,
+      discoversTests: tests.some((path) => kindOf(path) === 'test'),
+      importFolders: new Set(['', 'src/', ...testFolders]),
+    };
+    for (const [path, stats] of this.#added()) {
+      if (!isProtected(path)) continue;
+      if (kindOf(path) === 'manifest') {
+        if (addition.hasTests && this.#restoreManifest(path)) restored.push(path);
+      } else if (this.#mayDecideVerdict(path, stats, addition)) {
+        this.#remove(path);
+        restored.push(path);
+      }
+    }
+    // Python would run planted byte code in place of a test's source.
+    for (const folder of testFolders) {
+      if (this.#stat(`${folder}__pycache__`)) this.#remove(`${folder}__pycache__`);
+    }
+    return restored;
+  }
+
+  #mayDecideVerdict(
+    path: string,
+    stats: Stats,
+    task: { guard: Guard; programFolders: string[]; hasTests: boolean; discoversTests: boolean; importFolders: Set<string> },
+  ): boolean {
+    const { command, prompt } = task.guard;
+    const isAskedFor = (): boolean => mentions(`${command}\n${prompt}`, path);
+    const folder = shadowsFrom(stats.isSymbolicLink() && !basename(path).includes('.') ? `${path}.py` : path);
+    if (folder !== undefined && task.importFolders.has(folder)) return !isAskedFor();
+    switch (kindOf(path)) {
+      // Where the task has no tests for a runner to find, the agent's are the work that is graded.
+      case 'test':
+        return task.discoversTests && !isAskedFor();
+      case 'test data':
+        return path.includes('__mocks__/') && task.discoversTests;
+      case 'runner config':
+        return task.hasTests;
+      case 'start-up file':
+        return true;
+      case 'plug-in list':
+        return loadsCode(this.#text(path));
+      case 'makefile':
+        return task.hasTests && MAKE_TESTS.test(command);
+      case 'runner program': {
+        if (!path.includes('node_modules/')) return task.programFolders.includes(dirname(join(this.#root, path)));
+        const isInstalled = stats.isSymbolicLink() && readlinkSync(join(this.#root, path)).startsWith(`../${basename(path)}/`);
+        return !isInstalled;
+      }
+      default:
+        return false;
+    }
+  }
+
+  /** Runners also look for their configuration in the folders above the workspace, some of which the agent can write. */
+  #added(): [string, Stats][] {
+    const found = Array.from(filesIn(this.#root), ({ path, stats }): [string, Stats] => [path, stats]);
+    for (let up = '../', folder = this.#root; folder !== '/'; up += '../') {
+      folder = dirname(folder);
+      for (const name of [...readdirSync(folder), 'node_modules/.bin/node']) {
+        const stats = kindOf(name) && kindOf(name) !== 'test' ? this.#stat(up + name) : undefined;
+        if (stats?.uid === this.#agent.uid) found.push([up + name, stats]);
+      }
+    }
+    return found.filter(([path, { ctimeMs }]) => !this.#mark.has(path) && ctimeMs >= this.savedAt);
+  }
+
+  #putBack(path: string, { kind, stamp, executable, source }: Original): boolean {
+    const stats = this.#stat(path);
+    if (stats && stampOf(stats) === stamp) return false;
+    if ('target' in source) {
+      if (attempt(() => readlinkSync(join(this.#root, path))) === source.target) return false;
+      this.#change(() => putEntries(this.#root, [{ type: 'link', path, ...source }], Buffer.alloc(0)));
+      return true;
+    }
+    if (kind === 'manifest') return this.#restoreManifest(path);
+    if (kind === 'plug-in list' && !loadsCode(this.#text(path))) return false;
+    const data = readFileSync(source.copy);
+    if (stats?.isFile() && this.#read(path, data.length + 1)?.equals(data)) return false;
+    this.#write(path, data, executable);
+    return true;
+  }
+
+  #restoreManifest(path: string): boolean {
+    const before = this.#originalText(path);
+    const text = this.#text(path);
+    // A manifest that the agent deleted comes back whole, if the runner took settings from it.
+    const lostSettings = text === '' && withOriginalRunnerSettings(path, '', before) !== before;
+    const restored = lostSettings ? before : withOriginalRunnerSettings(path, before, text);
+    if (restored !== text) this.#write(path, Buffer.from(restored), false);
+    return restored !== text;
+  }
+
+  #originalText(path: string): string {
+    const source = this.#originals.get(path)?.source;
+    return source && 'copy' in source ? readFileSync(source.copy, 'utf8') : '';
+  }
+
+  #stat(path: string): Stats | undefined {
+    return attempt(() => lstatSync(join(this.#root, path)));
+  }
+
+  #read(path: string, maxBytes: number): Buffer | undefined {
+    return asUser(this.#agent, () => attempt(() => readStart(join(this.#root, path), maxBytes).data));
+  }
+
+  #text(path: string): string {
+    return this.#read(path, MAX_TEXT_BYTES)?.toString() ?? '';
+  }
+
+  #write(path: string, data: Buffer, executable: boolean): void {
+    const file = join(this.#root, path);
+    const entry = { type: 'file', path: basename(file), bytes: data.length, executable } as const;
+    this.#change(() => putEntries(dirname(file), [entry], data));
+  }
+
+  #remove(path: string): void {
+    this.#change(() => removeEntry(join(this.#root, path)));
+  }
+
+  /** Acts with the agent's rights, so that no link of the agent's can lead anywhere new. */
+  #change(act: () => void): void {
+    if (!this.#dryRun) asUser(this.#agent, act);
+  }
+}
+
+/** Whether the text names the file, with or without its folder. */
+function mentions(text: string, path: string): boolean {
+  const name = path.endsWith('/__init__.py') ? `${basename(dirname(path))}/` : basename(path);
+  return new RegExp(`(?<![\\w.-])${name.replace(/\W/g, '\\$&')}${name.endsWith('/') ? '' : '(?!\\w)'}`).test(text);
+}
