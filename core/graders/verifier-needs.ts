@@ -1,4 +1,4 @@
-import { diskAllowanceMb } from '../sandbox/container-options.ts';
+import { diskAllowanceMb } from '../sandbox/plan.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';

@@ -1,50 +1,12 @@
-import { posix } from 'node:path';
 import type Dockerode from 'dockerode';
-import { type OpenParams, RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
-import type { SandboxSettings } from '../schemas/task.ts';
+import { RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
+import type { SandboxPlan } from './plan.ts';
 
-const MEGABYTE = 2 ** 20;
-const DEFAULT_WORKDIR = '/workspace';
-const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-export const DEFAULT_MEMORY_MB = 2048;
 const MAX_PROCESSES = 512;
-const DEFAULT_DISK_MB = 5120;
 /** One file may outgrow the allowance by a little, so that the trial ends with a message and not just a signal. */
 const MAX_FILE_PER_DISK = 1.25;
 /** For the supervisor, to switch users and give the workspace to the agent. The agent's processes have none. */
 const CAPABILITIES = ['SETUID', 'SETGID', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER'];
-
-export type ImageConfig = Pick<Dockerode.ImageInspectInfo['Config'], 'Env' | 'User' | 'WorkingDir' | 'Volumes'>;
-
-/** All that follows from a task's settings and its image. */
-export interface SandboxPlan extends OpenParams {
-  cpus: number | undefined;
-}
-
-/** What a sandbox may write to its container's layer. The image's own files do not count. */
-export function diskAllowanceMb({ disk_mb, memory_mb = DEFAULT_MEMORY_MB }: SandboxSettings): number {
-  return disk_mb ?? Math.max(DEFAULT_DISK_MB, 2 * memory_mb);
-}
-
-export function planSandbox(settings: SandboxSettings, config: ImageConfig): SandboxPlan {
-  const ownImage = settings.image !== undefined || settings.dockerfile !== undefined;
-  const imageWorkdir = config.WorkingDir && config.WorkingDir !== '/' ? config.WorkingDir : DEFAULT_WORKDIR;
-  const workdir = posix.resolve('/', settings.workdir ?? imageWorkdir);
-  const imageUser = /^(root|0)?(:|$)/.test(config.User ?? '') ? undefined : config.User;
-  const memoryBytes = (settings.memory_mb ?? DEFAULT_MEMORY_MB) * MEGABYTE;
-  const variables = (config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2));
-  return {
-    workdir,
-    user: settings.user ?? imageUser,
-    env: { PATH: DEFAULT_PATH, ...Object.fromEntries(variables) },
-    ownImage,
-    memoryBytes,
-    diskBytes: diskAllowanceMb(settings) * MEGABYTE,
-    cpus: settings.cpus,
-    capped: ['/dev/shm'],
-    volumes: Object.keys(config.Volumes ?? {}),
-  };
-}
 
 export interface Placement {
   runId: string;

@@ -7,16 +7,18 @@ import type { ReadBlob } from '../schemas/files.ts';
 import type { Depot, FrozenRuntime } from '../schemas/images.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import { connectDocker } from './connect.ts';
-import { containerOptions, type Placement, planSandbox, type SandboxPlan } from './container-options.ts';
+import type { SandboxBackend } from './backend.ts';
+import { DockerBackend } from './docker-backend.ts';
+import { planSandbox, type SandboxPlan } from './plan.ts';
 import { Containers } from './containers.ts';
 import { Cores } from './cores.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
-import { adaptToEngine, type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
+import { type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
 import { Images } from './images.ts';
 import { INSTALL_LABEL } from './install.ts';
 import { ensureRuntime, type Runtime } from './runtime.ts';
-import { DockerSandbox } from './sandbox.ts';
-import { nativeSeccompProfile, type SeccompSupport } from './seccomp.ts';
+import { SupervisedSandbox } from './sandbox.ts';
+import { type SeccompSupport } from './seccomp.ts';
 import { shareImage } from './shipping.ts';
 import { packSupervisor } from './supervisor-files.ts';
 import { describedToolsSchema, toToolSpecs } from './tool-specs.ts';
@@ -53,7 +55,7 @@ class DockerEngine implements Engine {
   readonly memoryMb: number;
   readonly #depot: Depot | undefined;
   readonly #docker: Dockerode;
-  readonly #traits: Pick<Placement, 'engineCpus' | 'nativeSeccomp'>;
+  readonly #backend: SandboxBackend;
   readonly #containers: Containers;
   readonly #cores: Cores<Sandbox>;
   readonly #images: Images;
@@ -65,7 +67,7 @@ class DockerEngine implements Engine {
     fetchMethod: (_key, _stale, { context }) => this.#makeRuntime(context.frozen),
   });
   readonly #starting = new Set<Promise<unknown>>();
-  readonly #live = new Set<DockerSandbox>();
+  readonly #live = new Set<SupervisedSandbox>();
   #closed = false;
 
   constructor(docker: Dockerode, machine: Machine, depot: Depot | undefined) {
@@ -73,8 +75,8 @@ class DockerEngine implements Engine {
     this.#depot = depot;
     this.#docker = docker;
     this.#info = machine;
-    this.#traits = { engineCpus: machine.NCPU, nativeSeccomp: nativeSeccompProfile(machine) };
     this.#containers = new Containers(docker);
+    this.#backend = new DockerBackend(this.#containers, machine);
     this.#cores = new Cores(machine.NCPU);
     this.#images = new Images(docker, this.#containers, depot);
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
@@ -166,7 +168,7 @@ class DockerEngine implements Engine {
     runtime: frozen,
     settings,
     signal,
-  }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<DockerSandbox> {
+  }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<SupervisedSandbox> {
     try {
       const details = await this.#images.inspect(image);
       const plan = planSandbox(settings, details.Config);
@@ -186,27 +188,21 @@ class DockerEngine implements Engine {
     const adopted = await this.#images.cached('passk-sandbox', [image.Id, layout, runtime.volume], async (name) => {
       const launch = { runId: NO_RUN, runtime, image: image.Id, plan: { ...plan, ownImage: true } };
       await using sandbox = await this.#launch(launch, (started) =>
-        started.ask('adopt', layout, z.undefined(), { patience: ADOPT_TIMEOUT_SECONDS }),
+        started.ask('adopt', layout, z.undefined(), { answerSeconds: ADOPT_TIMEOUT_SECONDS }),
       );
-      await sandbox.container.commit({ ...name, pause: false });
+      await this.#docker.getContainer(sandbox.container.id).commit({ ...name, pause: false });
     });
     return adopted.Id;
   }
 
   /** Starts a container and makes its first call. */
-  async #launch(launch: Launch, first: (sandbox: DockerSandbox) => Promise<unknown>): Promise<DockerSandbox> {
+  async #launch(launch: Launch, first: (sandbox: SupervisedSandbox) => Promise<unknown>): Promise<SupervisedSandbox> {
     const { runId, runtime, image, plan, signal } = launch;
-    const options = containerOptions(plan, { runId, image, runtimeVolume: runtime.volume, ...this.#traits });
-    const attempt = async (): Promise<DockerSandbox> => {
+    const attempt = async (): Promise<SupervisedSandbox> => {
       signal?.throwIfAborted();
       if (this.#closed) throw sandboxFault('The worker is shutting down.');
-      const shared = { containers: this.#containers, cores: this.#cores };
-      const sandbox = new DockerSandbox(
-        await this.#containers.launch(adaptToEngine(options, this.#info)),
-        plan,
-        shared,
-        signal,
-      );
+      const container = await this.#backend.start({ runId, image, runtimeVolume: runtime.volume, plan });
+      const sandbox = new SupervisedSandbox(container, plan, this.#cores, signal);
       if (!sandbox.closed.aborted) this.#live.add(sandbox);
       sandbox.closed.addEventListener('abort', () => this.#live.delete(sandbox));
       await first(sandbox);
@@ -234,7 +230,7 @@ async function asFault<T>(doing: string, work: Promise<T>): Promise<T> {
   }
 }
 
-/** Before a run, a fault that no retry mends lies in the suite. */
+/** Before a run, a fault that a retry cannot fix is a mistake in the suite. */
 function rethrowAsUsage(error: unknown): never {
   const inSuite = error instanceof Fault && error.source === 'sandbox' && error.remedy === 'give_up';
   throw inSuite ? new UsageError(error.message, { cause: error }) : error;

@@ -10,7 +10,7 @@ import {
   Refusal,
 } from '../../sandbox-images/supervisor/protocol.ts';
 import { messageOf } from '../schemas/errors.ts';
-import { demultiplexer } from './demultiplex.ts';
+import type { RunningContainer } from './backend.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { type Message, messageSchema } from './messages.ts';
 
@@ -42,17 +42,17 @@ export class Link {
   readonly #renewal = setInterval(() => this.#send({ type: 'renew' }), LEASE_MS / 6).unref();
   #nextId = 0;
 
-  constructor(stream: Duplex, events: LinkEvents) {
+  constructor({ stream, splitOutput }: Pick<RunningContainer, 'stream' | 'splitOutput'>, events: LinkEvents) {
     this.#stream = stream;
     this.#events = events;
     const stderr = new Capture(KEPT_ERROR_BYTES);
     const parse = frameParser(MAX_FRAME_BYTES, (header, body) => this.#receive(messageSchema.parse(header), body));
-    const feed = demultiplexer(parse, (data) => stderr.add(data));
+    const feed = splitOutput(parse, (data) => stderr.add(data));
     stream.on('data', (chunk: Buffer) => {
       try {
         feed(chunk);
       } catch (error) {
-        this.close(sandboxFault(`The sandbox sent what cannot be read: ${messageOf(error)}`, 'retry', error));
+        this.close(sandboxFault(`The sandbox sent a malformed message: ${messageOf(error)}`, 'retry', error));
       }
     });
     const onClose = (): void => {
@@ -77,7 +77,7 @@ export class Link {
     return this.#listeners.push(onConnection) - 1;
   }
 
-  /** Drops the stream, at which the supervisor exits. The first reason stands. */
+  /** Drops the stream, at which the supervisor exits. Only the first reason is kept. */
   close(reason: unknown): void {
     if (this.closed.aborted) return;
     clearInterval(this.#renewal);

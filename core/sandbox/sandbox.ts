@@ -13,8 +13,8 @@ import { AgentStop } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
 import { type JsonObject, jsonObjectSchema, jsonSchema } from '../schemas/json.ts';
 import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
-import type { SandboxPlan } from './container-options.ts';
-import type { Attached, Containers } from './containers.ts';
+import type { RunningContainer } from './backend.ts';
+import type { SandboxPlan } from './plan.ts';
 import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { Link, type Notice } from './link.ts';
@@ -43,20 +43,13 @@ const toolResultSchema = z.union([
   z.object({ outcome: z.enum(['tool_error', 'invalid_arguments']), message: z.string() }),
 ]);
 
-/** What the sandboxes of one engine have in common. */
-export interface Shared {
-  containers: Containers;
-  cores: Cores<Sandbox>;
-}
-
-/** A running container, and the one place that says who is to blame when it breaks. */
-export class DockerSandbox implements Sandbox {
+/** A sandbox on any backend: calls to its supervisor, and the one place that says who is to blame when it breaks. */
+export class SupervisedSandbox implements Sandbox {
   readonly paths: Record<Place, string>;
   readonly #breaking = new AbortController();
   readonly broken = this.#breaking.signal;
-  readonly container: Attached['container'];
+  readonly container: RunningContainer;
   readonly #plan: SandboxPlan;
-  readonly #containers: Containers;
   readonly #cores: Cores<Sandbox>;
   readonly #link: Link;
   /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
@@ -69,14 +62,13 @@ export class DockerSandbox implements Sandbox {
   #queued: Promise<void> | undefined;
   #pause: (() => () => void) | undefined;
 
-  constructor({ container, stream }: Attached, plan: SandboxPlan, { containers, cores }: Shared, signal?: AbortSignal) {
+  constructor(container: RunningContainer, plan: SandboxPlan, cores: Cores<Sandbox>, signal?: AbortSignal) {
     this.paths = { workspace: plan.workdir, agent: AGENT_FOLDER, hidden: HIDDEN_FOLDER };
     this.container = container;
     this.#plan = plan;
-    this.#containers = containers;
     this.#cores = cores;
-    this.#link = new Link(stream, {
-      onNotice: (notice) => this.#heed(notice),
+    this.#link = new Link(container, {
+      onNotice: (notice) => this.#onNotice(notice),
       onLost: (stderr) => void this.#explainLoss(stderr),
     });
     const onAbort = (): void => this.#link.close(signal?.reason);
@@ -84,7 +76,7 @@ export class DockerSandbox implements Sandbox {
       const { reason } = this.#link.closed;
       signal?.removeEventListener('abort', onAbort);
       cores.leave(this);
-      containers.remove(container.id, true);
+      container.remove();
       if (reason !== DISPOSED && reason !== signal?.reason) this.#breaking.abort(reason);
     });
     if (signal?.aborted) onAbort();
@@ -106,14 +98,14 @@ export class DockerSandbox implements Sandbox {
       guard,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
     };
-    const patience = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
+    const answerSeconds = (timeoutSeconds ?? Number.POSITIVE_INFINITY) + ANSWER_TIMEOUT_SECONDS;
     this.closed.throwIfAborted();
     // A command that a running one waits for does not queue: an own agent's time-outs would run meanwhile.
     if (this.#commands++ === 0) this.#queueForCore();
     try {
       await this.#queued;
       this.#agentHasActed = true;
-      const { value, body } = await this.ask('exec', params, exitSchema, { body: Buffer.from(stdin), patience });
+      const { value, body } = await this.ask('exec', params, exitSchema, { body: Buffer.from(stdin), answerSeconds });
       const { stdoutBytes, ...exit } = value;
       return { ...exit, stdout: body.subarray(0, stdoutBytes), stderr: body.subarray(stdoutBytes) };
     } finally {
@@ -187,20 +179,20 @@ export class DockerSandbox implements Sandbox {
     return (await this.ask('listen', { listener: this.#link.addListener(onConnection) }, portSchema)).value;
   }
 
-  /** Returns at once: the container is removed off the trial's path. */
+  /** Returns at once: the container is removed in the background. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#link.close(DISPOSED);
   }
 
-  /** Calls the supervisor. `patience` is in seconds. */
+  /** Calls the supervisor. If no answer comes within `answerSeconds`, the sandbox is closed with a Fault. */
   async ask<Method extends keyof Methods, Value>(
     method: Method,
     params: Methods[Method],
     schema: z.ZodType<Value>,
-    { body, patience = ANSWER_TIMEOUT_SECONDS }: { body?: Buffer; patience?: number } = {},
+    { body, answerSeconds = ANSWER_TIMEOUT_SECONDS }: { body?: Buffer; answerSeconds?: number } = {},
   ): Promise<{ value: Value; body: Buffer }> {
-    const giveUp = (): void => this.#link.close(sandboxFault(`The sandbox gave no answer in ${patience} seconds.`));
-    const timer = patience * 1000 < 2 ** 31 ? setTimeout(giveUp, patience * 1000) : undefined;
+    const giveUp = (): void => this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`));
+    const timer = answerSeconds * 1000 < 2 ** 31 ? setTimeout(giveUp, answerSeconds * 1000) : undefined;
     try {
       const answer = await this.#link.call(method, params, body).finally(() => this.#diskCheck);
       this.closed.throwIfAborted();
@@ -227,7 +219,7 @@ export class DockerSandbox implements Sandbox {
     });
   }
 
-  #heed(notice: Notice): void {
+  #onNotice(notice: Notice): void {
     if (notice.type === 'broken') this.#blame(notice);
     else if (notice.type === 'disk') this.#checkDisk(notice.volumeBytes);
     else if (notice.busy) this.#cores.markBusy(this);
@@ -242,7 +234,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   async #explainLoss(stderr: string): Promise<void> {
-    if (await this.#containers.diedOfMemory(this.container.id)) {
+    if ((await this.container.causeOfDeath()) === 'out_of_memory') {
       const limit = `${this.#plan.memoryBytes / 2 ** 20} MB of memory (sandbox.memory_mb)`;
       this.#blame({ cause: 'out_of_memory', message: `The sandbox was killed for exceeding its ${limit}.` });
     } else {
@@ -253,8 +245,7 @@ export class DockerSandbox implements Sandbox {
   #checkDisk(volumeBytes: number): void {
     const { diskBytes } = this.#plan;
     const measure = async (): Promise<void> => {
-      const details = await this.container.inspect({ size: true, abortSignal: this.closed } as object);
-      const usedBytes = ((details as { SizeRw?: number }).SizeRw ?? 0) + volumeBytes - this.#exemptBytes;
+      const usedBytes = (await this.container.bytesWritten(this.closed)) + volumeBytes - this.#exemptBytes;
       if (usedBytes <= diskBytes) return;
       const message = `The sandbox's disk is full: it may write ${diskBytes / 2 ** 20} MB (sandbox.disk_mb).`;
       this.#blame({ cause: 'crashed', message });

@@ -9,7 +9,7 @@ const MAX_ENTRIES_SEEN = 300_000;
 export const MAX_CHANGES = 1000;
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 20;
-const PASSED_OVER = new Set(['.git', '__pycache__']);
+const IGNORED_FOLDERS = new Set(['.git', '__pycache__']);
 
 /** A stamp of each file and link, by path. */
 export type Mark = Map<string, string>;
@@ -20,7 +20,7 @@ export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
 
 export function* filesIn(root: string): Generator<Found> {
   let seen = 0;
-  for (const found of walk(root, (path) => !PASSED_OVER.has(basename(path)))) {
+  for (const found of walk(root, (path) => !IGNORED_FOLDERS.has(basename(path)))) {
     if (++seen > MAX_ENTRIES_SEEN) return;
     if (found.stats.isFile() || found.stats.isSymbolicLink()) yield found;
   }

@@ -55,16 +55,16 @@ export function writeWhole(path: string, data: Buffer): void {
 
 /** Replaces whatever lies at the entries' paths, or on the way to them. */
 export function putEntries(root: string, entries: EntryHeader[], body: Buffer): void {
-  const sound = new Set(['/']);
+  const checked = new Set(['/']);
   let offset = 0;
   for (const entry of entries) {
     const path = join(root, entry.path).replace(/\/$/, '');
     if (!`${path}/`.startsWith(join(root, '/'))) throw new Error(`${entry.path} leads out of ${root}`);
     if (entry.type === 'folder') {
-      ensureFolder(path, sound);
+      ensureFolder(path, checked);
       continue;
     }
-    ensureFolder(dirname(path), sound);
+    ensureFolder(dirname(path), checked);
     clear(path);
     if (entry.type === 'link') {
       symlinkSync(entry.target, path);
@@ -81,9 +81,9 @@ export function removeEntry(path: string): void {
   clear(path);
 }
 
-function ensureFolder(path: string, sound: Set<string>): void {
-  if (sound.has(path)) return;
-  ensureFolder(dirname(path), sound);
+function ensureFolder(path: string, checked: Set<string>): void {
+  if (checked.has(path)) return;
+  ensureFolder(dirname(path), checked);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) {
     clear(path);
@@ -91,7 +91,7 @@ function ensureFolder(path: string, sound: Set<string>): void {
   } else if ((stats.mode & 0o700) !== 0o700 && stats.uid === process.geteuid?.()) {
     chmodSync(path, stats.mode | 0o700);
   }
-  sound.add(path);
+  checked.add(path);
 }
 
 function clear(path: string): void {

@@ -12,7 +12,7 @@ type Message = Call | ChannelMessage | { type: 'renew' };
 
 const STDIN = 0;
 const STDOUT = 1;
-const ONLY_LOOKING = new Set(['markWorkspace', 'changedFiles', 'readFile']);
+const READ_ONLY_CALLS = new Set(['markWorkspace', 'changedFiles', 'readFile']);
 const lease = setTimeout(exit, LEASE_MS);
 let session: Session | undefined;
 
@@ -36,7 +36,7 @@ async function answer(call: Call, body: Buffer): Promise<Reply> {
       return {};
     default:
       if (!session) throw new Error('The sandbox is not open');
-      if (ONLY_LOOKING.has(call.method)) return session.answer(call, body);
+      if (READ_ONLY_CALLS.has(call.method)) return session.answer(call, body);
       // What broke during a call reaches the worker ahead of the call's answer.
       return session.answer(call, body).finally(() => session?.health.check());
   }

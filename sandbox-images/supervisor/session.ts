@@ -17,7 +17,7 @@ import { Workspace } from './workspace.ts';
 
 export type SessionCall = Call<Exclude<keyof Methods, 'open' | 'adopt'>>;
 
-/** All that the worker can ask of an open sandbox. */
+/** Handles the worker's calls to an open sandbox. */
 export class Session {
   readonly health: Health;
   readonly #relay: Relay;
@@ -38,7 +38,7 @@ export class Session {
 
   relay(message: ChannelMessage, body: Buffer): void {
     this.#relay.receive(message, body);
-    if (message.event === 'data') this.#watch.lookSoon();
+    if (message.event === 'data') this.#watch.checkSoon();
   }
 
   async answer(call: SessionCall, body: Buffer): Promise<Reply> {

@@ -6,7 +6,7 @@ import type { User } from './users.ts';
 /** Only these checks limit the disk, so a fast writer overshoots by what it can write between two of them. */
 const INTERVAL_MS = 100;
 /** The worker counts a command as busy until it hears otherwise, and may hold other sandboxes back meanwhile. */
-const FIRST_LOOK_MS = 100;
+const FIRST_CHECK_MS = 100;
 
 /** Reports health and load for as long as one of the users' processes runs. A sandbox with none costs nothing. */
 export class Watch {
@@ -15,8 +15,8 @@ export class Watch {
   readonly #send: Send;
   #timer: NodeJS.Timeout | undefined;
   #commands = 0;
-  #firstLook: NodeJS.Timeout | undefined;
-  #saidBusy = false;
+  #firstCheck: NodeJS.Timeout | undefined;
+  #reportedBusy = false;
 
   constructor(users: User[], health: Health, send: Send) {
     this.#users = users;
@@ -25,40 +25,40 @@ export class Watch {
   }
 
   follow<T>(command: Promise<T>): Promise<T> {
-    this.#timer ??= setInterval(() => this.#look(), INTERVAL_MS);
+    this.#timer ??= setInterval(() => this.#check(), INTERVAL_MS);
     this.#commands++;
-    this.lookSoon();
+    this.checkSoon();
     return command.finally(() => {
-      if (--this.#commands === 0) this.#cancelLook();
+      if (--this.#commands === 0) this.#cancelCheck();
     });
   }
 
-  /** For when a command has been given work. */
-  lookSoon(): void {
-    this.#firstLook ??= setTimeout(() => {
-      this.#cancelLook();
-      this.#say(processesOf(...this.#users).some(wantsCpu));
-    }, FIRST_LOOK_MS);
+  /** Reports the load shortly after a command has been given work. */
+  checkSoon(): void {
+    this.#firstCheck ??= setTimeout(() => {
+      this.#cancelCheck();
+      this.#reportLoad(processesOf(...this.#users).some(wantsCpu));
+    }, FIRST_CHECK_MS);
   }
 
-  #cancelLook(): void {
-    clearTimeout(this.#firstLook);
-    this.#firstLook = undefined;
+  #cancelCheck(): void {
+    clearTimeout(this.#firstCheck);
+    this.#firstCheck = undefined;
   }
 
-  #look(): void {
+  #check(): void {
     const running = processesOf(...this.#users);
     if (running.length === 0) {
       clearInterval(this.#timer);
       this.#timer = undefined;
     }
     const busy = running.some(wantsCpu);
-    if (busy || this.#saidBusy) this.#say(busy);
+    if (busy || this.#reportedBusy) this.#reportLoad(busy);
     this.#health.check();
   }
 
-  #say(busy: boolean): void {
-    this.#saidBusy = busy;
+  #reportLoad(busy: boolean): void {
+    this.#reportedBusy = busy;
     this.#send({ type: 'load', busy });
   }
 }

@@ -37,9 +37,9 @@ export function adoptImage({ workdir, user, env }: Layout): void {
   if (realpathSync(workdir) === '/') {
     throw new Refusal('image', 'The workdir cannot be the root folder. Set sandbox.workdir.');
   }
-  for (const folder of [workdir, AGENT_FOLDER, INSTALL_HOME].filter(existsSync)) handOver(folder, agent);
+  for (const folder of [workdir, AGENT_FOLDER, INSTALL_HOME].filter(existsSync)) chownTree(folder, agent);
   const programFolders = (env.PATH ?? '').split(':').filter((folder) => folder.startsWith('/'));
-  for (const folder of [workdir, ...programFolders]) openWayTo(folder);
+  for (const folder of [workdir, ...programFolders]) makeSearchable(folder);
   // The agent may make top-level folders, but none from which a verifier would take programs or libraries.
   for (const folder of [...SYSTEM_FOLDERS, ...programFolders]) attempt(() => mkdirSync(`/${folder.split('/')[1]}`));
   chmodSync('/tmp', OPEN_TO_ALL);
@@ -47,7 +47,7 @@ export function adoptImage({ workdir, user, env }: Layout): void {
   addAccount('verifier', VERIFIER);
 }
 
-function handOver(folder: string, { uid, gid }: User): void {
+function chownTree(folder: string, { uid, gid }: User): void {
   chownSync(folder, uid, gid);
   for (const { path, stats } of walk(folder)) {
     if (stats.uid !== uid) lchownSync(`${folder}/${path}`, uid, gid);
@@ -55,7 +55,7 @@ function handOver(folder: string, { uid, gid }: User): void {
 }
 
 /** Images that run as root often keep a repository or a tool chain under /root. */
-function openWayTo(path: string): void {
+function makeSearchable(path: string): void {
   for (let folder = attempt(() => realpathSync(path)) ?? '/'; folder !== '/'; folder = dirname(folder)) {
     const { mode } = statSync(folder);
     if ((mode & 0o001) === 0) chmodSync(folder, mode | 0o011);
@@ -74,7 +74,7 @@ function makeFolder(path: string, { uid, gid }: User, mode: number): string {
   return path;
 }
 
-/** Who works where in this sandbox. */
+/** The users of this sandbox, with their folders and environments. */
 export class Workspace {
   readonly path: string;
   readonly agent: Account;
@@ -90,7 +90,7 @@ export class Workspace {
     this.agent = findAccount(user);
     this.path = realpathSync.native(workdir);
     this.#env = env;
-    if (statSync(this.path).uid !== this.agent.uid) handOver(this.path, this.agent);
+    if (statSync(this.path).uid !== this.agent.uid) chownTree(this.path, this.agent);
     mkdirSync(SCRATCH, { recursive: true });
     makeFolder(HIDDEN_FOLDER, VERIFIER, 0o700);
     // Tasks that were written for root expect to make folders such as /app and /logs.

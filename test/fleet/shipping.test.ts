@@ -1,17 +1,14 @@
-import { spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pack } from 'tar-stream';
 import { afterEach, expect, test, vi } from 'vitest';
-import { findProgram } from '../../core/machine/programs.ts';
 import { connectDocker } from '../../core/sandbox/connect.ts';
 import { awaitProgress } from '../../core/sandbox/default-image/progress.ts';
 import { obtainImage, shareImage } from '../../core/sandbox/shipping.ts';
 import { openDepot } from '../../core/store/depot.ts';
-import { until } from '../runs/support.ts';
-import { closedPort, hasPrivateEngine, shared } from '../services/support.ts';
-import { createCli, folderOf, uniqueName } from '../support/cli.ts';
+import { hasPrivateEngine, shared } from '../services/support.ts';
+import { createCli, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
+import { startRegistry } from './registry.ts';
 
 const docker = await connectDocker(shared.docker_host);
 const depot = openDepot(await openTestStore(createCli()));
@@ -37,19 +34,12 @@ test('an engine that lacks an image gets the same one from the store', async () 
   await remove(id);
 });
 
-/** Debian's package of that name has the program. */
-const registry = findProgram('docker-registry');
-
-test.runIf(registry && hasPrivateEngine)(
+// Only an engine on this machine can reach the registry on loopback.
+test.runIf(hasPrivateEngine)(
   'with a repository set, an image goes through the registry, by digest',
   async () => {
-    const addr = `127.0.0.1:${await closedPort()}`;
-    const folder = folderOf({ users: 'team:$2b$04$V5PhHY0yxiooLXjEnJ9O3Omee3YgxoHbBwFLT1/LUcdQxU15iaoUO' });
-    const auth = { htpasswd: { realm: 'test', path: join(folder, 'users') } };
-    folderOf({ 'config.yml': { version: '0.1', http: { addr }, storage: { inmemory: {} }, auth } }, folder);
-    const server = spawn(registry, ['serve', join(folder, 'config.yml')], { stdio: 'ignore' });
-    using _stopping = { [Symbol.dispose]: () => server.kill() };
-    await until(() => fetch(`http://${addr}/`).catch(() => false));
+    await using registry = await startRegistry('team', 'open-sesame');
+    const addr = registry.address;
 
     const id = await makeImage();
     vi.stubEnv('PASSK_IMAGE_REPOSITORY', `${addr}/team/passk`);

@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
-import { folderOf } from '../support/cli.ts';
-import { call, jsonLines, runCases } from './support.ts';
+import { beforeAll, expect, test } from 'vitest';
+import { createCli, folderOf } from '../support/cli.ts';
+import { byTask, jsonLines } from './support.ts';
 
 export const CALC = { 'calc.py': 'def add(a, b): return a - b\n' };
 export const FIX_CALC = "echo 'def add(a, b): return a + b' >calc.py";
@@ -11,17 +11,21 @@ export const addDoes = (body) => `printf 'import os, sys, unittest\\ndef add(a, 
  * A task's `hidden`, `command` and `verifier` go into its verification.
  */
 export function testCommandCases(cases, files = {}) {
-  const scripts = Object.fromEntries(
-    Object.entries(cases).map(([name, [command]]) => [name, [[call('Bash', { command })]]]),
-  );
-  const tasks = Object.entries(cases).map(([name, [, , , { hidden, command, verifier, prompt = 'Fix add.', ...keys }]]) => ({
+  const tasks = Object.entries(cases).map(([name, [solution, , , { hidden, command, verifier, prompt = 'Fix add.', ...keys }]]) => ({
     task_id: name,
-    input: `${name} ${prompt}`,
+    input: prompt,
+    solution,
     verification: { type: 'command', command, files: hidden, ...verifier },
     ...keys,
   }));
-  const config = { trials: 1, versions: { only: { model: 'local/m' } } };
-  const run = runCases(scripts, () => folderOf({ 'config.json': config, 'tasks/all.jsonl': jsonLines(tasks), ...files }));
+  const config = { trials: 1, versions: { only: { model: 'scripted/solution' } } };
+  const run = {};
+  beforeAll(async () => {
+    const cli = createCli();
+    const { status, stderr } = await cli.run(['run', folderOf({ 'config.json': config, 'tasks/all.jsonl': jsonLines(tasks), ...files })]);
+    expect(status, stderr).not.toBe(2);
+    run.results = byTask(await cli.results());
+  }, 600_000);
 
   test.for(Object.entries(cases))('%s', ([name, [, status, evidence]]) => {
     const { grading, error = '', ...result } = run.results[name];

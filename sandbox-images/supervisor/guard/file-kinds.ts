@@ -39,7 +39,7 @@ const PYTHON_MODULES = `__future__ _pytest abc argparse array ast asyncio atexit
   sysconfig tarfile tempfile termios textwrap threading timeit tkinter token tokenize tomllib trace traceback tracemalloc
   tty types typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser wsgiref xml xmlrpc zipapp
   zipfile zipimport zlib zoneinfo`;
-const PYTHON_MODULE = /^(.*\/)??(\w+)(\/__init__)?(\.pyc?|(\.[\w-]+)?\.so)$/;
+const PYTHON_MODULE = /^((?:[^/]+\/)*?)(\w+)(\/__init__)?(\.pyc?|(\.[\w-]+)?\.so)$/;
 let pythonModules: Set<string> | undefined;
 
 export type FileKind =
