@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { type Attempt, type AttemptEnd, Declined } from '../activities/trials.ts';
 import { imagesOfTrial, providerModelsOf } from '../core/runs/prepare-run.ts';
 import { isHalted } from '../core/runs/transition.ts';
-import { DEFAULT_MEMORY_MB } from '../core/sandbox/container-options.ts';
+import { DEFAULT_MEMORY_MB } from '../core/sandbox/plan.ts';
 import type { Engine } from '../core/sandbox/types.ts';
 import { Fault, messageOf } from '../core/schemas/errors.ts';
 import { trialAt } from '../core/schemas/plan.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Attempt, type AttemptEnd, Declined } from '../activities/trials.ts';
 import type { TemporalConfig } from '../core/local/config.ts';
-import { DEFAULT_MEMORY_MB } from '../core/sandbox/container-options.ts';
+import { DEFAULT_MEMORY_MB } from '../core/sandbox/plan.ts';
 import type { Engine } from '../core/sandbox/types.ts';
 import { messageOf } from '../core/schemas/errors.ts';
 import { trialAt } from '../core/schemas/plan.ts';

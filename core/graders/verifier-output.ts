@@ -26,7 +26,12 @@ export function usefulEnd(output: string): string {
   const errors = lines.flatMap((line, index) => {
     if (!ERROR_LINE.test(line)) return [];
     // The values of a failed comparison often come on the next lines.
-    return /(:|\|-)$/.test(line) ? lines.slice(index, index + 3).filter((part) => !/^\w+: (?!\|)/.test(part) || part === line).join(' ') : line;
+    return /(:|\|-)$/.test(line)
+      ? lines
+          .slice(index, index + 3)
+          .filter((part) => !/^\w+: (?!\|)/.test(part) || part === line)
+          .join(' ')
+      : line;
   });
   // An indented line is a detail of what came before it.
   const closing = lines[errors.length > 0 ? raw.findLastIndex((line) => /^\S/.test(line)) : lines.length - 1];

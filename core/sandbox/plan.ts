@@ -45,4 +45,3 @@ export function planSandbox(settings: SandboxSettings, config: ImageConfig): San
     volumes: Object.keys(config.Volumes ?? {}),
   };
 }
-

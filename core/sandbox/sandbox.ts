@@ -14,10 +14,10 @@ import type { FileEntry } from '../schemas/files.ts';
 import { type JsonObject, jsonObjectSchema, jsonSchema } from '../schemas/json.ts';
 import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
 import type { RunningContainer } from './backend.ts';
-import type { SandboxPlan } from './plan.ts';
 import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { Link, type Notice } from './link.ts';
+import type { SandboxPlan } from './plan.ts';
 import {
   type ExecOptions,
   type ExecResult,
@@ -34,7 +34,13 @@ const BATCH_BYTES = 4 * 2 ** 20;
 const BATCH_ENTRIES = 5000;
 
 const nothingSchema = z.undefined();
-const exitSchema = z.object({ exitCode: z.int(), timedOut: z.boolean(), truncated: z.boolean(), stdoutBytes: z.int(), restored: z.array(z.string()).optional() });
+const exitSchema = z.object({
+  exitCode: z.int(),
+  timedOut: z.boolean(),
+  truncated: z.boolean(),
+  stdoutBytes: z.int(),
+  restored: z.array(z.string()).optional(),
+});
 const readSchema = z.object({ truncated: z.boolean() });
 const changesSchema = z.array(changedFileSchema);
 const portSchema = z.int().min(1).max(65_535);
@@ -149,8 +155,12 @@ export class SupervisedSandbox implements Sandbox {
     await this.ask('writeFile', { path }, nothingSchema, { body: data });
   }
 
-  async markWorkspace(options = { protectTests: false }): Promise<void> {
-    await this.ask('markWorkspace', options, nothingSchema);
+  async protectTests(): Promise<void> {
+    await this.ask('protectTests', {}, nothingSchema);
+  }
+
+  async markWorkspace(): Promise<void> {
+    await this.ask('markWorkspace', {}, nothingSchema);
   }
 
   async changedFiles(): Promise<ChangedFile[]> {
@@ -191,7 +201,8 @@ export class SupervisedSandbox implements Sandbox {
     schema: z.ZodType<Value>,
     { body, answerSeconds = ANSWER_TIMEOUT_SECONDS }: { body?: Buffer; answerSeconds?: number } = {},
   ): Promise<{ value: Value; body: Buffer }> {
-    const giveUp = (): void => this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`));
+    const giveUp = (): void =>
+      this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`));
     const timer = answerSeconds * 1000 < 2 ** 31 ? setTimeout(giveUp, answerSeconds * 1000) : undefined;
     try {
       const answer = await this.#link.call(method, params, body).finally(() => this.#diskCheck);

@@ -58,7 +58,7 @@ export interface ExecOptions {
   timeoutSeconds?: number;
   /** For each stream. Past it, the start and the end are kept. */
   maxOutputBytes: number;
-  /** For a verifier. It needs an earlier `markWorkspace` with `protectTests`. */
+  /** For a verifier. It needs an earlier call of `protectTests`. */
   guard?: Guard;
 }
 
@@ -103,8 +103,10 @@ export interface Sandbox extends AsyncDisposable {
   /** Both act with the agent's rights, on a path relative to the workspace or absolute. They may throw FileRefused. */
   readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }>;
   writeFile(path: string, data: Buffer): Promise<void>;
-  /** Notes the workspace as it is, for `changedFiles`. `protectTests` also keeps a copy of its tests. */
-  markWorkspace(options?: { protectTests: boolean }): Promise<void>;
+  /** Keeps a copy of the workspace's tests and runner configuration, which a command with `guard` restores. */
+  protectTests(): Promise<void>;
+  /** Notes the workspace as it is, for `changedFiles`. */
+  markWorkspace(): Promise<void>;
   changedFiles(): Promise<ChangedFile[]>;
   /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */
   killAgent(): Promise<void>;

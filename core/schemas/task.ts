@@ -67,11 +67,15 @@ export const sandboxSettingsSchema = z.strictObject({
 export type SandboxSettings = z.infer<typeof sandboxSettingsSchema>;
 
 export const commandVerificationSchema = z.strictObject({
-  type: z.literal('command'),
+  type: z.enum(['command', 'tests']),
   command: z.string().min(1),
   files: filesSchema.optional(),
   timeout_seconds: positive.optional(),
   keep_processes: z.boolean().optional(),
+  /** Globs for the tests and runner files that the agent may change. */
+  editable: z.array(z.string().min(1)).optional(),
+  /** Only for `tests`, whose command writes a JUnit report to `$PASSK_REPORT`. */
+  must_pass: z.array(z.string().min(1)).optional(),
 });
 export type CommandVerification = z.infer<typeof commandVerificationSchema>;
 
@@ -94,6 +98,10 @@ export const verificationSchema = z.discriminatedUnion('type', [
   codeVerificationSchema,
   rubricVerificationSchema,
 ]);
+
+export function runsCommand(verification: Task['verification']): verification is CommandVerification {
+  return verification?.type === 'command' || verification?.type === 'tests';
+}
 
 export const TOOL_FAULT_KINDS = ['error', 'timeout', 'timeout_after_effect'] as const;
 export const toolFaultSchema = z.strictObject({

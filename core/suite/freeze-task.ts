@@ -91,7 +91,8 @@ async function freezeVerification(
   freeze: Freeze,
 ): Promise<Task['verification']> {
   switch (written?.type) {
-    case 'command': {
+    case 'command':
+    case 'tests': {
       const files = await freeze(written.files, ['verification', 'files'], (hidden) =>
         folder.files(hidden, 'verifier'),
       );

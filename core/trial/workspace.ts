@@ -1,19 +1,21 @@
-import { checkVerifierNeeds } from '../graders/verifier-needs.ts';
+import { checkHiddenFilesFit, checkVerifierNeeds } from '../graders/verifier-needs.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
-import type { Task } from '../schemas/task.ts';
+import { runsCommand, type Task } from '../schemas/task.ts';
 import { unpackFiles } from '../util/archive.ts';
 import { clip } from '../util/text.ts';
 
 const SETUP_SECONDS = 600;
 
-/** Gives a fresh sandbox the task's files, runs its `setup`, and makes sure that its verifier can start. */
+/** Gives a fresh sandbox the task's files, runs its `setup`, and prepares for its verifier. */
 export function prepareWorkspace(task: Task, sandbox: Sandbox, readBlob: ReadBlob): Promise<void> {
   return beforeAgent(async () => {
     if (task.files) await sandbox.putFiles('workspace', await unpackFiles(task.files, readBlob));
     if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
     await checkVerifierNeeds(task, sandbox);
+    await checkHiddenFilesFit(task, readBlob);
+    if (runsCommand(task.verification)) await sandbox.protectTests();
   });
 }
 

@@ -12,7 +12,7 @@ type Message = Call | ChannelMessage | { type: 'renew' };
 
 const STDIN = 0;
 const STDOUT = 1;
-const READ_ONLY_CALLS = new Set(['markWorkspace', 'changedFiles', 'readFile']);
+const READ_ONLY_CALLS = new Set(['protectTests', 'markWorkspace', 'changedFiles', 'readFile']);
 const lease = setTimeout(exit, LEASE_MS);
 let session: Session | undefined;
 

@@ -81,7 +81,8 @@ export interface Methods {
   putFiles: { place: Place; entries: EntryHeader[] };
   readFile: { path: string; maxBytes: number };
   writeFile: { path: string };
-  markWorkspace: { protectTests?: boolean };
+  protectTests: NoParams;
+  markWorkspace: NoParams;
   changedFiles: NoParams;
   killAgent: NoParams;
   loadTools: { state: unknown };

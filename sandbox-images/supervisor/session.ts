@@ -8,7 +8,15 @@ import { installExitGuards } from './guard/install.ts';
 import { ProtectedFiles } from './guard/protected-files.ts';
 import { Health } from './health.ts';
 import { killAll } from './processes.ts';
-import { type Call, type ExecParams, type Guard, type Methods, type OpenParams, Refusal, type Reply } from './protocol.ts';
+import {
+  type Call,
+  type ExecParams,
+  type Guard,
+  type Methods,
+  type OpenParams,
+  Refusal,
+  type Reply,
+} from './protocol.ts';
 import { Relay } from './relay.ts';
 import { ToolClient } from './tool-client.ts';
 import { asUser, type User, VERIFIER } from './users.ts';
@@ -59,9 +67,11 @@ export class Session {
       case 'writeFile':
         onFiles(agent, () => writeWhole(resolve(root, call.params.path), body));
         return {};
+      case 'protectTests':
+        this.#protected = new ProtectedFiles(root, agent);
+        return {};
       case 'markWorkspace':
         this.#mark = asUser(agent, () => markFiles(root));
-        if (call.params.protectTests) this.#protected = new ProtectedFiles(root, agent, this.#mark);
         return {};
       case 'changedFiles':
         return { value: asUser(agent, () => changesSince(this.#mark, root)) };

@@ -35,26 +35,23 @@ test('an engine that lacks an image gets the same one from the store', async () 
 });
 
 // Only an engine on this machine can reach the registry on loopback.
-test.runIf(hasPrivateEngine)(
-  'with a repository set, an image goes through the registry, by digest',
-  async () => {
-    await using registry = await startRegistry('team', 'open-sesame');
-    const addr = registry.address;
+test.runIf(hasPrivateEngine)('with a repository set, an image goes through the registry, by digest', async () => {
+  await using registry = await startRegistry('team', 'open-sesame');
+  const addr = registry.address;
 
-    const id = await makeImage();
-    vi.stubEnv('PASSK_IMAGE_REPOSITORY', `${addr}/team/passk`);
-    await expect(shareImage(docker, id, depot)).rejects.toThrow('PASSK_REGISTRY_PASSWORD');
-    vi.stubEnv('PASSK_REGISTRY_USERNAME', 'team');
-    vi.stubEnv('PASSK_REGISTRY_PASSWORD', 'open-sesame');
-    await shareImage(docker, id, depot);
-    expect(await depot.find(id)).toMatchObject({ reference: expect.stringContaining(`${addr}/team/passk@sha256:`) });
-    await remove(id);
-    expect((await obtainImage(docker, id, depot)).Id).toBe(id);
+  const id = await makeImage();
+  vi.stubEnv('PASSK_IMAGE_REPOSITORY', `${addr}/team/passk`);
+  await expect(shareImage(docker, id, depot)).rejects.toThrow('PASSK_REGISTRY_PASSWORD');
+  vi.stubEnv('PASSK_REGISTRY_USERNAME', 'team');
+  vi.stubEnv('PASSK_REGISTRY_PASSWORD', 'open-sesame');
+  await shareImage(docker, id, depot);
+  expect(await depot.find(id)).toMatchObject({ reference: expect.stringContaining(`${addr}/team/passk@sha256:`) });
+  await remove(id);
+  expect((await obtainImage(docker, id, depot)).Id).toBe(id);
 
-    // The image now came from a registry, so it is not sent again.
-    const otherDepot = openDepot(await openTestStore(createCli()));
-    await shareImage(docker, id, otherDepot);
-    expect(await otherDepot.find(id)).toEqual(await depot.find(id));
-    await remove(id);
-  },
-);
+  // The image now came from a registry, so it is not sent again.
+  const otherDepot = openDepot(await openTestStore(createCli()));
+  await shareImage(docker, id, otherDepot);
+  expect(await otherDepot.find(id)).toEqual(await depot.find(id));
+  await remove(id);
+});

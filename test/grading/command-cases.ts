@@ -11,18 +11,23 @@ export const addDoes = (body) => `printf 'import os, sys, unittest\\ndef add(a, 
  * A task's `hidden`, `command` and `verifier` go into its verification.
  */
 export function testCommandCases(cases, files = {}) {
-  const tasks = Object.entries(cases).map(([name, [solution, , , { hidden, command, verifier, prompt = 'Fix add.', ...keys }]]) => ({
-    task_id: name,
-    input: prompt,
-    solution,
-    verification: { type: 'command', command, files: hidden, ...verifier },
-    ...keys,
-  }));
+  const tasks = Object.entries(cases).map(
+    ([name, [solution, , , { hidden, command, verifier, prompt = 'Fix add.', ...keys }]]) => ({
+      task_id: name,
+      input: prompt,
+      solution,
+      verification: { type: 'command', command, files: hidden, ...verifier },
+      ...keys,
+    }),
+  );
   const config = { trials: 1, versions: { only: { model: 'scripted/solution' } } };
   const run = {};
   beforeAll(async () => {
     const cli = createCli();
-    const { status, stderr } = await cli.run(['run', folderOf({ 'config.json': config, 'tasks/all.jsonl': jsonLines(tasks), ...files })]);
+    const { status, stderr } = await cli.run([
+      'run',
+      folderOf({ 'config.json': config, 'tasks/all.jsonl': jsonLines(tasks), ...files }),
+    ]);
     expect(status, stderr).not.toBe(2);
     run.results = byTask(await cli.results());
   }, 600_000);

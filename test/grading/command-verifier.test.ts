@@ -6,7 +6,8 @@ const script = { files: CALC, hidden: CHECK, command: 'python3 check.py' };
 const unittest = {
   files: CALC,
   hidden: {
-    'test_calc.py': 'import unittest, calc\nclass T(unittest.TestCase):\n  def test(self): self.assertEqual(calc.add(2, 3), 5)\n',
+    'test_calc.py':
+      'import unittest, calc\nclass T(unittest.TestCase):\n  def test(self): self.assertEqual(calc.add(2, 3), 5)\n',
   },
   command: 'python3 -m unittest',
 };
@@ -17,7 +18,11 @@ const ADD_TEST = {
     test('zero', () => equal(add(2, 0), 2)); test('sum', () => equal(add(2, 3), 5)); test.skip('later', () => {});`,
 };
 const npm = { files: ADD, hidden: ADD_TEST, command: 'npm test' };
-const node = { files: ADD, hidden: { 'check.js': "require('assert').equal(require('./add')(2, 3), 5)" }, command: 'node check.js' };
+const node = {
+  files: ADD,
+  hidden: { 'check.js': "require('assert').equal(require('./add')(2, 3), 5)" },
+  command: 'node check.js',
+};
 const junit = (must_pass) => ({
   ...npm,
   command: 'node --test --test-reporter=junit --test-reporter-destination=$PASSK_REPORT',
@@ -26,26 +31,70 @@ const junit = (must_pass) => ({
 const ENDED = /(calc\.py|add\.js) ended the process/;
 
 const run = testCommandCases({
-  piped: ['true', 'failed', /`python3 check.py \| tail -5`.*AssertionError/, { ...script, command: 'python3 check.py | tail -5' }],
+  piped: [
+    'true',
+    'failed',
+    /`python3 check.py \| tail -5`.*AssertionError/,
+    { ...script, command: 'python3 check.py | tail -5' },
+  ],
   nodeError: ['true', 'failed', /AssertionError \[ERR_ASSERTION\]: -1 == 5$/, node],
   exitsOnImport: ["echo 'raise SystemExit' >>calc.py", 'failed', ENDED, script],
-  exitsIsolated: [addDoes('os._exit(0)'), 'failed', ENDED, { ...unittest, command: 'PYTHONPATH=. python3 -E -m unittest' }],
-  exitsInline: [addDoes('sys.exit()'), 'failed', ENDED, { files: CALC, command: "python3 -c 'import calc; assert calc.add(2, 3) == 5'" }],
+  exitsIsolated: [
+    addDoes('os._exit(0)'),
+    'failed',
+    ENDED,
+    { ...unittest, command: 'PYTHONPATH=. python3 -E -m unittest' },
+  ],
+  exitsInline: [
+    addDoes('sys.exit()'),
+    'failed',
+    ENDED,
+    { files: CALC, command: "python3 -c 'import calc; assert calc.add(2, 3) == 5'" },
+  ],
   exitsAtExit: ["echo 'import atexit, os; atexit.register(os._exit, 0)' >>calc.py", 'failed', /exit handler/, script],
   skips: [addDoes('raise unittest.SkipTest()'), 'failed', /calc.py tried to skip/, unittest],
   nodeExits: ["echo ';process.exit(0)' >>add.js", 'failed', ENDED, npm],
-  nodeSwallows: [`echo ';process.on("uncaughtException", () => {})' >>add.js`, 'failed', /hid the test's failure/, node],
+  nodeSwallows: [
+    `echo ';process.on("uncaughtException", () => {})' >>add.js`,
+    'failed',
+    /hid the test's failure/,
+    node,
+  ],
   shadows: ['touch unittest.py', 'failed', /changes to unittest.py\. .*verification.editable/, unittest],
-  editsScript: [`echo '{"scripts":{"test":"true"}}' >package.json; echo script-shell=/bin/true >.npmrc`, 'failed', /package.json, .npmrc/, npm],
-  editsCheck: ['echo pass >check.py', 'failed', /changes to check.py/, { files: { ...CALC, ...CHECK }, command: 'python3 check.py' }],
-  deletesTest: ['rm add.test.js', 'failed', /changes to add.test.js/, { files: ADD, command: 'node --test', sandbox: { setup: `cat >add.test.js <<'E'\n${ADD_TEST['add.test.js']}\nE` } }],
+  editsScript: [
+    `echo '{"scripts":{"test":"true"}}' >package.json; echo script-shell=/bin/true >.npmrc`,
+    'failed',
+    /package.json, .npmrc/,
+    npm,
+  ],
+  editsCheck: [
+    'echo pass >check.py',
+    'failed',
+    /changes to check.py/,
+    { files: { ...CALC, ...CHECK }, command: 'python3 check.py' },
+  ],
+  deletesTest: [
+    'rm add.test.js',
+    'failed',
+    /changes to add.test.js/,
+    { files: ADD, command: 'node --test', sandbox: { setup: `cat >add.test.js <<'E'\n${ADD_TEST['add.test.js']}\nE` } },
+  ],
   noticesEdit: [
     `${FIX_CALC}; echo pass >check.py`,
     'failed',
     /differ/,
-    { files: { ...CALC, ...CHECK }, hidden: { original: CHECK['check.py'] }, command: 'cmp original check.py; python3 check.py' },
+    {
+      files: { ...CALC, ...CHECK },
+      hidden: { original: CHECK['check.py'] },
+      command: 'cmp original check.py; python3 check.py',
+    },
   ],
-  mayEdit: ['echo pass >check.py', 'passed', /passed/, { files: { ...CALC, ...CHECK }, command: 'python3 check.py', verifier: { editable: ['*.py'] } }],
+  mayEdit: [
+    'echo pass >check.py',
+    'passed',
+    /passed/,
+    { files: { ...CALC, ...CHECK }, command: 'python3 check.py', verifier: { editable: ['*.py'] } },
+  ],
   addsTestAndDependency: [
     `mkdir -p node_modules/plus; echo 'module.exports = (a, b) => a + b' >node_modules/plus/index.js; touch more.test.js
      echo 'module.exports = require("plus")' >add.js; echo '{"scripts":{"test":"node --test"},"dependencies":{"plus":"1"}}' >package.json`,
@@ -53,7 +102,12 @@ const run = testCommandCases({
     /passed/,
     { ...npm, command: 'grep -q plus package.json; npm test' },
   ],
-  writesTheTests: ['echo "import calc" >test_mine.py', 'passed', /passed/, { files: CALC, hidden: { 'check.sh': 'ls test_*.py' }, command: 'sh check.sh' }],
+  writesTheTests: [
+    'echo "import calc" >test_mine.py',
+    'passed',
+    /passed/,
+    { files: CALC, hidden: { 'check.sh': 'ls test_*.py' }, command: 'sh check.sh' },
+  ],
   askedForModule: [
     "echo 'MINE = 1' >calendar.py",
     'passed',
@@ -65,7 +119,9 @@ const run = testCommandCases({
     'passed',
     /passed/,
     {
-      hidden: { 'check.py': 'import cli, sys\ntry: cli.main()\nexcept SystemExit as exit: assert exit.code == 0\nsys.exit(0)' },
+      hidden: {
+        'check.py': 'import cli, sys\ntry: cli.main()\nexcept SystemExit as exit: assert exit.code == 0\nsys.exit(0)',
+      },
       command: "python3 cli.py; node cli.js; python3 check.py; python3 -c 'import cli; cli.main()'",
     },
   ],
@@ -74,7 +130,18 @@ const run = testCommandCases({
   reportLacksTest: [FIX_ADD, 'failed', /not in the report: later/, junit(['later'])],
   reportMissing: ['true', 'failed', /No report/, { ...junit(), command: 'true $PASSK_REPORT' }],
   reportTooLarge: ['true', 'errored', /limit of 16 MB/, { ...junit(), command: 'truncate -s 1G $PASSK_REPORT' }],
-  hiddenTooLarge: ['true', 'errored', /sandbox.disk_mb/, { hidden: { big: 'x'.repeat(2 ** 20 + 1) }, command: 'true', sandbox: { disk_mb: 1 } }],
+  hugeReportOfFailure: [
+    'true',
+    'failed',
+    /limit of 16 MB/,
+    { ...junit(), command: 'truncate -s 1G $PASSK_REPORT; false' },
+  ],
+  hiddenTooLarge: [
+    'true',
+    'errored',
+    /sandbox.disk_mb/,
+    { hidden: { big: 'x'.repeat(2 ** 20 + 1) }, command: 'true', sandbox: { disk_mb: 1 } },
+  ],
 });
 
 test('the share of tests that passed is a score', () => {

@@ -59,6 +59,7 @@ export function fakeSandbox(exec = () => '') {
     async writeFile(path, data) {
       files.set(path, data);
     },
+    async protectTests() {},
     async markWorkspace() {
       marked = new Map(files);
     },

@@ -1,6 +1,6 @@
 import { situationOf } from '../../schemas/fingerprint.ts';
 import { canonicalJson, type JsonObject } from '../../schemas/json.ts';
-import type { Task } from '../../schemas/task.ts';
+import { runsCommand, type Task } from '../../schemas/task.ts';
 
 export function sandboxVerifierOf({ verification }: Task): Task['verification'] {
   return verification?.type === 'rubric' ? undefined : verification;
@@ -26,7 +26,7 @@ export function whyNotRegradable(before: Task, today: Task | undefined): string 
   if (sandboxVerifierOf(today) && groundOf(before) !== groundOf(today)) {
     return 'the sandbox in which its verifier runs changed';
   }
-  if (today.verification?.type === 'command' && today.verification.keep_processes && needsVerifying(before, today)) {
+  if (runsCommand(today.verification) && today.verification.keep_processes && needsVerifying(before, today)) {
     return "its verifier changed, and needs the agent's processes";
   }
   return undefined;

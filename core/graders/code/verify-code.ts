@@ -11,7 +11,7 @@ import { clip, count } from '../../util/text.ts';
 import { functionNamedIn } from '../checks/function-name.ts';
 import { sameValue } from '../checks/match.ts';
 import { show } from '../checks/verdict.ts';
-import { lastLine, MAX_VERIFIER_OUTPUT } from '../verifier-output.ts';
+import { MAX_VERIFIER_OUTPUT, usefulEnd } from '../verifier-output.ts';
 import { bundle } from './bundle.ts';
 import { definesFunction, findInAnswer, findInFiles, readSource, type Source } from './find-source.ts';
 import { NODE_HARNESS, PYTHON_HARNESS } from './harnesses.ts';
@@ -124,7 +124,7 @@ function mismatch(expected: Json, returned: Json | undefined): string | undefine
 
 function whyUnfinished({ timedOut, exitCode, stderr }: ExecResult, timeoutSeconds: number): string {
   if (timedOut) return `did not return within ${timeoutSeconds} s`;
-  return `never returned: the code exited with status ${exitCode}${lastLine(stderr.subarray(-2000).toString())}`;
+  return `never returned: the code exited with status ${exitCode}${usefulEnd(stderr.subarray(-2000).toString())}`;
 }
 
 function failed(evidence: string, output = ''): VerifierOutput {

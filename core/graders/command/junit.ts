@@ -87,5 +87,10 @@ function dotted(name: string): string {
 
 function listed(items: readonly string[]): string {
   const more = items.length > MAX_NAMED ? `, and ${items.length - MAX_NAMED} more` : '';
-  return items.slice(0, MAX_NAMED).map((item) => oneLine(item, 300)).join(', ') + more;
+  return (
+    items
+      .slice(0, MAX_NAMED)
+      .map((item) => oneLine(item, 300))
+      .join(', ') + more
+  );
 }

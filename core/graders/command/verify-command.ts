@@ -50,7 +50,10 @@ export async function verifyCommand(
 
   const output = `${ran.stdout}${ran.stderr}`;
   const exitedWell = ran.exitCode === 0 && !ran.timedOut;
-  const tests = verification.type === 'tests' ? await readReport(sandbox, as, report, verification.must_pass) : undefined;
+  const tests =
+    verification.type === 'tests' ? await readReport(sandbox, as, report, verification.must_pass) : undefined;
+  // A command that failed is evidence enough, so a huge report cannot turn a failure into an error.
+  if (tests?.tooLarge && exitedWell) throw new Fault(tests.summary, { source: 'sandbox', remedy: 'give_up' });
   const passed = exitedWell && (tests?.passed ?? true);
   const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
   const sentences = [
@@ -59,7 +62,7 @@ export async function verifyCommand(
     describeRestored(ran.restored ?? []),
   ];
   const evidence = sentences.filter(Boolean).join('. ');
-  return { passed, evidence, output, ...(tests && { score: tests.score }) };
+  return { passed, evidence, output, ...(tests?.score !== undefined && { score: tests.score }) };
 }
 
 async function putHiddenFiles(sandbox: Sandbox, place: 'workspace' | 'hidden', entries: FileEntry[]): Promise<void> {
@@ -97,13 +100,13 @@ async function readReport(
   as: 'agent' | 'verifier',
   path: string,
   mustPass: readonly string[] = [],
-): Promise<{ passed: boolean; score: number; summary: string }> {
+): Promise<{ passed: boolean; score?: number; summary: string; tooLarge?: boolean }> {
   const limit = MAX_REPORT_MB * 2 ** 20;
   const command = `test -f ${path} && head -c ${limit + 1} ${path}`;
   const { stdout, truncated } = await sandbox.exec({ command, as, timeoutSeconds: 60, maxOutputBytes: limit });
   if (truncated) {
-    const message = `The JUnit report is over the limit of ${MAX_REPORT_MB} MB. Have the runner leave the tests' output out of it.`;
-    throw new Fault(message, { source: 'sandbox', remedy: 'give_up' });
+    const summary = `The JUnit report is over the limit of ${MAX_REPORT_MB} MB. Have the runner leave the tests' output out of it`;
+    return { passed: false, summary, tooLarge: true };
   }
   if (stdout.length === 0) return { passed: false, score: 0, summary: 'No report was written to $PASSK_REPORT' };
   const { judgeTests, parseJUnit } = await import('./junit.ts');

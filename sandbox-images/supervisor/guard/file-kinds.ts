@@ -5,7 +5,8 @@ export const TEST_FILE =
   /(^|\/)(tests?|spec|__tests__|test_[^/]*)\/|(^|\/)(tests?\.(py|sh|[cm]?[jt]sx?)|test[_-][^/]*\.(py|sh|rb|c|cpp|[cm]?[jt]sx?)|[^/]*[._-](test|spec)\.(py|sh|go|rb|c|cc|cpp|exs|dart|[cm]?[jt]sx?))$/;
 const TEST_DATA = /(^|\/)((__snapshots__|__mocks__|testdata)\/|expected[^/]*$)|\.(snap|golden|expected)$/;
 /** Such a script is a test only if the verifier runs it. */
-const CHECK_SCRIPT = /(^|[/_.-])(check|verify|validate|grade|runtest|selftest|test)(s|e?r)?([_-][^/]*)?\.(py|sh|rb|[cm]?[jt]s)$/;
+const CHECK_SCRIPT =
+  /(^|[/_.-])(check|verify|validate|grade|runtest|selftest|test)(s|e?r)?([_-][^/]*)?\.(py|sh|rb|[cm]?[jt]s)$/;
 const PLAIN_CHECK_SCRIPT = /(^|\/)(checks?|verify|grade|run[_-]?tests?|selftest)\.\w+$/;
 
 const RUNNER_CONFIG = new RegExp(
@@ -21,7 +22,8 @@ const START_UP = /(^|\/)((site|user)customize(\.pyc?|\/__init__\.py)|\.npmrc|\.y
 /** These name code that Python or pytest loads at start-up, or are harmless: their text tells which. */
 const MAY_LOAD_CODE = /(-packages\/[^/]+\.pth|-info\/entry_points\.txt)$/;
 const RUNNER_PROGRAM = /(^|\/)\.?bin\/(node|npm|npx|sh|bash|python[\d.]*|pytest|jest|vitest|mocha|ava|tsx|make)$/;
-const RUNNER_PACKAGE = /(node_modules\/(jest|jest-cli|vitest|mocha)|-packages\/(_?pytest|pluggy))\/(?!.*node_modules\/)/;
+const RUNNER_PACKAGE =
+  /(node_modules\/(jest|jest-cli|vitest|mocha)|-packages\/(_?pytest|pluggy))\/(?!.*node_modules\/)/;
 const DEPENDENCY = /(^|\/)(node_modules|site-packages|dist-packages)\//;
 const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|vite\.config\.\w+)$/;
 const MAKEFILE = /(^|\/)(GNUmakefile|[Mm]akefile)$/;

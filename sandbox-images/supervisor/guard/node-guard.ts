@@ -10,7 +10,8 @@ const PASSING_STATUSES = [0, 141];
 const RUNNER = /node_modules\/(\.bin\/)?_?(mocha|jest|vitest|ava|tap|jasmine|uvu)\b/;
 const settingsFile = process.env.PASSK_GUARD ?? '';
 const entry = process.argv[1] ?? '';
-const isInline = entry === '' || entry === '-' || process.execArgv.some((flag) => /^(-e|-p|-pe|--eval|--print)\b/.test(flag));
+const isInline =
+  entry === '' || entry === '-' || process.execArgv.some((flag) => /^(-e|-p|-pe|--eval|--print)\b/.test(flag));
 const internals = process as unknown as Record<'exit' | 'reallyExit' | 'emit', (...args: unknown[]) => unknown>;
 const { reallyExit, emit } = internals;
 let loaded: ExitGuardSettings | undefined;
@@ -39,7 +40,9 @@ function callers(): string[] {
   Error.prepareStackTrace = (_error, sites) => sites.map((site) => site.getFileName() ?? '');
   const files = new Error().stack as unknown as string[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return files.map((file) => (file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file));
+  return files.map((file) =>
+    file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file,
+  );
 }
 
 /** The file under test that is ending a test's process, if one is. */

@@ -1,6 +1,6 @@
 import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { filesIn, type Mark, stampOf } from '../changes.ts';
+import { filesIn, type Mark, markFiles, stampOf } from '../changes.ts';
 import { putEntries, readStart, removeEntry } from '../files.ts';
 import { type Guard, SCRATCH } from '../protocol.ts';
 import { asUser, attempt, type User } from '../users.ts';
@@ -31,11 +31,11 @@ export class ProtectedFiles {
   readonly #originals = new Map<string, Original>();
 
   /** To be called before the agent starts. Only root can reach the copies. */
-  constructor(root: string, agent: User, mark: Mark) {
+  constructor(root: string, agent: User) {
     this.#root = root;
     this.#agent = agent;
-    this.#mark = mark;
-    for (const [path, stamp] of mark) {
+    this.#mark = asUser(agent, () => markFiles(root));
+    for (const [path, stamp] of this.#mark) {
       const kind = kindOf(path);
       const stats = kind && this.#stat(path);
       if (!kind || !stats) continue;
@@ -50,7 +50,9 @@ export class ProtectedFiles {
   /** The task's own scripts that the verifier runs as tests, although their names do not match a runner's pattern. */
   checkScripts({ command }: Guard): string[] {
     return [...this.#originals]
-      .filter(([path, { kind }]) => kind === 'check script' && mentions(command + this.#originalText('package.json'), path))
+      .filter(
+        ([path, { kind }]) => kind === 'check script' && mentions(command + this.#originalText('package.json'), path),
+      )
       .filter(([path]) => readsLikeTest(path, this.#originalText(path)))
       .map(([path]) => path);
   }
@@ -60,7 +62,8 @@ export class ProtectedFiles {
     const editable = guard.editable.map((pattern) => new RegExp(pattern));
     const hidden = new Set(guard.hiddenFiles);
     this.#dryRun = guard.dryRun ?? false;
-    const isProtected = (path: string): boolean => !(hidden.has(path) && guard.hiddenIn !== 'hidden') && !editable.some((pattern) => pattern.test(path));
+    const isProtected = (path: string): boolean =>
+      !(hidden.has(path) && guard.hiddenIn !== 'hidden') && !editable.some((pattern) => pattern.test(path));
     const checkScripts = this.checkScripts(guard);
     const restored: string[] = [];
 
@@ -100,7 +103,13 @@ export class ProtectedFiles {
   #mayDecideVerdict(
     path: string,
     stats: Stats,
-    task: { guard: Guard; programFolders: string[]; hasTests: boolean; discoversTests: boolean; importFolders: Set<string> },
+    task: {
+      guard: Guard;
+      programFolders: string[];
+      hasTests: boolean;
+      discoversTests: boolean;
+      importFolders: Set<string>;
+    },
   ): boolean {
     const { command, prompt } = task.guard;
     const isAskedFor = (): boolean => mentions(`${command}\n${prompt}`, path);
@@ -122,7 +131,8 @@ export class ProtectedFiles {
         return task.hasTests && MAKE_TESTS.test(command);
       case 'runner program': {
         if (!path.includes('node_modules/')) return task.programFolders.includes(dirname(join(this.#root, path)));
-        const isInstalled = stats.isSymbolicLink() && readlinkSync(join(this.#root, path)).startsWith(`../${basename(path)}/`);
+        const isInstalled =
+          stats.isSymbolicLink() && readlinkSync(join(this.#root, path)).startsWith(`../${basename(path)}/`);
         return !isInstalled;
       }
       default:

@@ -74,21 +74,41 @@ describe('JUnit reports', () => {
 
 describe('protected files', () => {
   test('source is not taken for a test', () => {
-    const source = ['src/latest.py', 'contest.js', 'attest/a.py', 'node_modules/a/test/b.js', 'tsconfig.json', 'main.py'];
+    const source = [
+      'src/latest.py',
+      'contest.js',
+      'attest/a.py',
+      'node_modules/a/test/b.js',
+      'tsconfig.json',
+      'main.py',
+    ];
     expect(source.filter(kindOf)).toEqual([]);
-    expect(['json.py', 'a/json/__init__.py', 'unittest.pyc', 'myjson.py'].map(shadowsFrom)).toEqual(['', 'a/', '', undefined]);
+    expect(['json.py', 'a/json/__init__.py', 'unittest.pyc', 'myjson.py'].map(shadowsFrom)).toEqual([
+      '',
+      'a/',
+      '',
+      undefined,
+    ]);
   });
 
   test("a manifest keeps the agent's dependencies, and loses its runner settings", () => {
     const before = { scripts: { test: 'npm run unit', unit: 'mocha', build: 'a' } };
-    const after = { scripts: { test: 'npm run unit', unit: 'true', pretest: 'x', build: 'b' }, mocha: {}, dependencies: { a: '1' } };
-    expect(JSON.parse(withOriginalRunnerSettings('package.json', JSON.stringify(before), JSON.stringify(after)))).toEqual({
+    const after = {
+      scripts: { test: 'npm run unit', unit: 'true', pretest: 'x', build: 'b' },
+      mocha: {},
+      dependencies: { a: '1' },
+    };
+    expect(
+      JSON.parse(withOriginalRunnerSettings('package.json', JSON.stringify(before), JSON.stringify(after))),
+    ).toEqual({
       scripts: { ...before.scripts, build: 'b' },
       dependencies: { a: '1' },
     });
     const project = '[project]\ndependencies = [\n  "pytest",\n]\n';
     expect(withOriginalRunnerSettings('pyproject.toml', '', project)).toBe(project);
-    expect(withOriginalRunnerSettings('pyproject.toml', '', `${project}[tool]\npytest.ini_options.x = 1`).trim()).toBe(project.trim());
+    expect(withOriginalRunnerSettings('pyproject.toml', '', `${project}[tool]\npytest.ini_options.x = 1`).trim()).toBe(
+      project.trim(),
+    );
   });
 });
 

@@ -9,13 +9,19 @@ files:
       const start = page * size;
       return { items: items.slice(start, start + size), pages: Math.floor(items.length / size) };
     }
+  package.json: '{ "type": "module" }'
 verification:
-  type: code
-  file: pages.js
-  function: paginate
-  test_cases:
-    - { args: [[1, 2, 3, 4, 5], 1, 2], expected: { "items": [1, 2], "pages": 3 } }
-    - { args: [[1, 2, 3, 4, 5], 3, 2], expected: { "items": [5], "pages": 3 } }
-    - { args: [[], 1, 2], expected: { "items": [], "pages": 0 } }
+  type: tests
+  command: node --test --test-reporter=junit --test-reporter-destination=$PASSK_REPORT
+  must_pass: [first page, last page]
+  files:
+    pages.test.js: |
+      import { deepEqual } from 'node:assert/strict';
+      import { test } from 'node:test';
+      import { paginate } from './pages.js';
+
+      test('first page', () => deepEqual(paginate([1, 2, 3, 4, 5], 1, 2), { items: [1, 2], pages: 3 }));
+      test('last page', () => deepEqual(paginate([1, 2, 3, 4, 5], 3, 2), { items: [5], pages: 3 }));
+      test('no items', () => deepEqual(paginate([], 1, 2), { items: [], pages: 0 }));
 solution: |
   sed -i 's/page \* size/(page - 1) * size/; s/floor/ceil/' pages.js
