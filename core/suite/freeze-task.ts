@@ -1,3 +1,4 @@
+import { UsageError } from '../schemas/errors.ts';
 import { type JsonObject, withoutUndefined } from '../schemas/json.ts';
 import type { Constraints, Task } from '../schemas/task.ts';
 import { type Document, partOf } from './document.ts';
@@ -93,6 +94,9 @@ async function freezeVerification(
   switch (written?.type) {
     case 'command':
     case 'tests': {
+      await freeze(written.must_pass, ['verification', 'must_pass'], () => {
+        if (written.type !== 'tests') throw new UsageError('must_pass is read from a JUnit report. Use type: tests.');
+      });
       const files = await freeze(written.files, ['verification', 'files'], (hidden) =>
         folder.files(hidden, 'verifier'),
       );
