@@ -5,8 +5,8 @@ export const MAX_VERIFIER_OUTPUT = 32 * 1024;
 /** As bash, other shells and Python say that a program is not installed. */
 export const NOT_INSTALLED = /: (command not found|[\w.+-]+: not found)$|python[\d.]*: No module named /m;
 
-/** What the exit guards print. */
-const GUARD_LINE = /\bpassk: .*/;
+/** What the exit guards print. A traceback also quotes the guard's source, where the text follows a quotation mark. */
+const GUARD_LINE = /(?<!")\bpassk: .*/;
 const ERROR_LINE = /^(not ok |FAIL|ERROR|✖|●|E {3})|^[\w.]*([Ee]rror|Exception)( \[\w+\])?:/;
 /** Stack frames, rules, and the trailers of Node, npm and TAP. */
 const NOISE = /^(at |Node\.js v|npm (notice|warn)|# |1\.\.\d|[^\p{L}\p{N}]*$)/u;

@@ -15,6 +15,7 @@ export async function verify(submission: Submission): Promise<VerifierOutput | n
   } catch (error) {
     // Both come of what the agent left behind: code that exhausts memory, a full disk.
     if (!(error instanceof AgentStop || error instanceof FileRefused)) throw error;
-    return { passed: false, evidence: `The verifier could not finish: ${error.message}`, output: '' };
+    const evidence = `The verifier could not finish: ${error.message}`;
+    return { passed: false, evidence, output: '', ...(verification?.type === 'tests' && { score: 0 }) };
   }
 }
