@@ -10,7 +10,7 @@ import { ifFound, sandboxFault, statusOf } from './docker-errors.ts';
 export const WORKER_LABEL = 'passk.worker';
 const REQUEST_TIMEOUT_MS = 120_000;
 const EVENTS_TIMEOUT_MS = 15_000;
-/** How long a container of a worker on another machine must have stood still before it counts as left behind. */
+/** How long a container of a worker on another machine must be idle before it counts as orphaned. */
 const ABANDONED_MS = 10 * 60_000;
 
 const eventSchema = z.object({ Action: z.string().optional() });
@@ -33,12 +33,12 @@ export interface Attached {
   stream: Duplex;
 }
 
-/** Makes this worker's containers, and sees to it that each is removed. */
+/** Creates this worker's containers, and makes sure that each is removed. */
 export class Containers {
   readonly #docker: Dockerode;
   readonly #machine = machineName();
   readonly #removals = new Set<Promise<void>>();
-  /** Those that the engine was not there to remove. */
+  /** Containers whose removal failed because the engine was unreachable. */
   readonly #leftOver = new Set<string>();
 
   constructor(docker: Dockerode) {
@@ -84,13 +84,13 @@ export class Containers {
     }
   }
 
-  /** Returns at once. `leaving` says that the container is on its way out by itself, which costs less than a kill. */
+  /** Returns at once. `leaving` says that the container is already exiting, which costs less than a kill. */
   remove(id: string, leaving = false): void {
     const removal = this.#remove(id, leaving).finally(() => this.#removals.delete(removal));
     this.#removals.add(removal);
   }
 
-  /** Whether the kernel ended the container for its memory. Its events tell even once it is removed. */
+  /** Whether the container was killed for running out of memory. The engine's events show that even after removal. */
   async diedOfMemory(id: string): Promise<boolean> {
     const actions = new Set<string | undefined>();
     const done = new AbortController();

@@ -3,12 +3,12 @@ const BUSY_PER_CPU = 2;
 const LONG_MS = 30_000;
 
 /**
- * Keeps commands from crowding the engine's cores, where each would run into time limits that it meets with ease alone.
+ * Limits how many sandboxes use the CPU at once, so that load does not make commands miss their time limits.
  * A sandbox is busy from when a command starts or gets a reply, until that command ends or is seen to be waiting.
  */
 export class Cores<Holder> {
   readonly #limit: number;
-  /** Since when. */
+  /** When each sandbox became busy. */
   readonly #busy = new Map<Holder, number>();
   readonly #queue = new Map<Holder, () => void>();
   #timer: NodeJS.Timeout | undefined;
@@ -17,7 +17,7 @@ export class Cores<Holder> {
     this.#limit = cpus * BUSY_PER_CPU;
   }
 
-  /** Gives a promise only where the holder must queue. */
+  /** Returns a promise only if the sandbox must queue for a core. */
   enter(holder: Holder): Promise<void> | undefined {
     if (this.#busy.has(holder) || (this.#queue.size === 0 && this.#waitMs() <= 0)) return void this.markBusy(holder);
     const admitted = new Promise<void>((resolve) => this.#queue.set(holder, resolve));
@@ -33,7 +33,7 @@ export class Cores<Holder> {
     if (this.#busy.delete(holder)) this.#admit();
   }
 
-  /** For a sandbox that has closed. Its wait ends too. */
+  /** Forgets a sandbox that has closed, and ends its wait. */
   leave(holder: Holder): void {
     this.#queue.get(holder)?.();
     this.#queue.delete(holder);

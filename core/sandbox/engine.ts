@@ -31,7 +31,7 @@ const ANSWER_MS = 30_000;
 /** The `passk.run` label of sandboxes that belong to no run. */
 const NO_RUN = 'preparation';
 
-/** From the `depot` come the images and the supervisor of runs that were started elsewhere. */
+/** The `depot` supplies the images and the supervisor of runs that were started on another machine. */
 export async function createEngine({ dockerHost, depot }: { dockerHost: string; depot?: Depot }): Promise<Engine> {
   const docker = await connectDocker(dockerHost);
   const info: Machine = await asFault('describe itself', docker.info());
@@ -220,7 +220,7 @@ class DockerEngine implements Engine {
   }
 }
 
-/** Whatever is not already blamed on someone is the engine's. */
+/** Reports any error that has no known cause as a fault of the engine. */
 async function asFault<T>(doing: string, work: Promise<T>): Promise<T> {
   try {
     return await work;

@@ -40,7 +40,7 @@ export class Images {
     this.#containers = containers;
   }
 
-  /** By id, so that it never changes. */
+  /** Takes an id and not a tag, so the cached result never goes stale. */
   inspect(id: string): Promise<Image> {
     return this.#once(id, () => obtainImage(this.#docker, id, this.#depot));
   }
@@ -71,7 +71,7 @@ export class Images {
     });
   }
 
-  /** After an image was removed behind this worker's back. */
+  /** To be called when another program has removed an image. */
   forget(): void {
     this.#cache.clear();
   }

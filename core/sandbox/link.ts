@@ -25,7 +25,7 @@ export type Notice = Extract<Message, { type: 'broken' | 'disk' | 'load' }>;
 
 export interface LinkEvents {
   onNotice(notice: Notice): void;
-  /** The stream ended, though the link was not closed. `stderr` is what the supervisor said last. */
+  /** The stream ended, though the link was not closed. `stderr` is the end of the supervisor's error output. */
   onLost(stderr: string): void;
 }
 

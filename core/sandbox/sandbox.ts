@@ -27,7 +27,7 @@ import {
   type SuiteToolResult,
 } from './types.ts';
 
-/** For calls that wait for no command. Only a frozen engine takes this long. */
+/** The time-out of calls that run no command. Only a frozen engine takes this long. */
 const ANSWER_TIMEOUT_SECONDS = 120;
 const MAX_STREAM_BYTES = MAX_FRAME_BYTES / 2 - 1024;
 const BATCH_BYTES = 4 * 2 ** 20;
@@ -168,7 +168,7 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async killAgent(): Promise<void> {
-    // Or a queued command would start afterwards, among the hidden files.
+    // Otherwise a queued command would start after the kill, and could read the hidden files.
     await this.#queued;
     if (this.#agentHasActed) await this.ask('killAgent', {}, nothingSchema);
   }

@@ -52,7 +52,7 @@ export interface SeccompSupport {
   BuildahVersion?: string;
 }
 
-/** The profile as JSON. Undefined where the engine's own must stay, as when its keeper has chosen one. */
+/** The profile as JSON. Undefined where the engine's own must stay, as when its administrator has chosen one. */
 export function nativeSeccompProfile(engine: SeccompSupport): string | undefined {
   const architecture = ARCHITECTURES.get(engine.Architecture);
   const hasStockProfile = engine.SecurityOptions?.some((option) => /seccomp,profile=(default|builtin)$/.test(option));

@@ -24,13 +24,13 @@ export interface SandboxOptions {
 }
 
 export interface Engine {
-  /** Of the engine's machine. */
+  /** The memory of the machine that runs the containers. */
   readonly memoryMb: number;
   /** Pulls or builds, cached by content, and gives the image's id. An image that cannot serve is a UsageError. */
   prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string>;
   /** Loads a suite's tools in a sandbox of their own. Tools that do not load, or are malformed, are a UsageError. */
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
-  /** The id of the default image, which lends its Node to every sandbox. */
+  /** The id of the default image, from which every sandbox gets its Node. */
   runtimeImage(): Promise<string>;
   /** Rejects with a Fault unless the engine has the image, or gets it from the depot, and can run it if it is the runtime's. */
   obtainImage(id: string, runtime?: FrozenRuntime): Promise<void>;
@@ -79,7 +79,7 @@ export type Place = 'workspace' | 'agent' | 'hidden';
 export type SuiteToolResult =
   { outcome: 'ok'; value: Json } | { outcome: 'tool_error' | 'invalid_arguments'; message: string };
 
-/** What the sandbox's own file system said no to: a missing file, a full disk, a folder in the way. */
+/** An error from the sandbox's file system: a missing file, a full disk, a folder in the way. */
 export class FileRefused extends Error {
   override readonly name = 'FileRefused';
 }
@@ -96,7 +96,7 @@ export interface Sandbox extends AsyncDisposable {
   exec(options: ExecOptions): Promise<ExecResult>;
   /** To be awaited before a running command is handed more work, such as a model's reply. */
   awaitCore(onQueued?: () => void): Promise<void>;
-  /** From now on, `pause` is called when a command has to queue, and what it gives when the command starts. */
+  /** From now on, `pause` is called when a command has to queue, and the function that it returns when the command starts. */
   whileQueued(pause: () => () => void): void;
   /** Replaces whatever lies at the entries' paths, links and linked parents included. */
   putFiles(place: Place, entries: readonly FileEntry[]): Promise<void>;
@@ -105,7 +105,7 @@ export interface Sandbox extends AsyncDisposable {
   writeFile(path: string, data: Buffer): Promise<void>;
   /** Keeps a copy of the workspace's tests and runner configuration, which a command with `guard` restores. */
   protectTests(): Promise<void>;
-  /** Notes the workspace as it is, for `changedFiles`. */
+  /** Records the state of the workspace, for `changedFiles`. */
   markWorkspace(): Promise<void>;
   changedFiles(): Promise<ChangedFile[]>;
   /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */

@@ -11,7 +11,7 @@ const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_BYTES = 4 * 2 ** 20;
 const IGNORED_FOLDERS = new Set(['.git', '__pycache__']);
 
-/** A stamp of each file and link, by path. */
+/** The size, times and mode of each file and link, by path. */
 export type Mark = Map<string, string>;
 
 export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
@@ -56,7 +56,7 @@ export function changesSince(mark: Mark, root: string): ChangedFile[] {
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** A file in a folder that the agent has locked is out of sight, but not gone. */
+/** A file in a folder that the agent has locked cannot be listed, but has not been deleted. */
 function isGone(path: string): boolean {
   try {
     return lstatSync(path).isDirectory();

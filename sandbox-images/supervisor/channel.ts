@@ -10,9 +10,9 @@ export interface ChannelMessage {
 }
 
 const PIECE_BYTES = 64 * 1024;
-/** Pieces on their way, or waiting for a slow reader, in one direction. */
+/** The most chunks that may be in flight, or waiting for a slow reader, in one direction. */
 const WINDOW = 8;
-/** So a short request and its reply need no `taken` at all. */
+/** Chunks are acknowledged in batches, so a short request and its reply need no `taken` message. */
 const PIECES_PER_RECEIPT = WINDOW / 2;
 
 /** One end of a connection that is relayed over the sandbox's stream. A slow reader holds up only its own writer. */

@@ -99,12 +99,12 @@ export class Commands {
 
   #spawn([program = '', ...args]: string[], user: User, env: NodeJS.ProcessEnv, stdio: number[]): ChildProcess {
     this.#workspace.enter(user);
-    // The child inherits the score, and so goes before the supervisor when memory runs out.
+    // The child inherits the score, and so is killed before the supervisor when memory runs out.
     writeSync(this.#oomScore, '1000');
     try {
       const child = spawn(program, args, { uid: user.uid, gid: user.gid, env, stdio, detached: true });
       const { pid } = child;
-      // Or hundreds of busy processes would starve the supervisor. It has no effect between sandboxes.
+      // Without this, hundreds of busy processes would starve the supervisor. It has no effect between sandboxes.
       if (pid) asUser(user, () => attempt(() => setPriority(pid, constants.priority.PRIORITY_LOW)));
       return child;
     } finally {

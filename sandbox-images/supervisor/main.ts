@@ -16,7 +16,7 @@ const READ_ONLY_CALLS = new Set(['protectTests', 'markWorkspace', 'changedFiles'
 const lease = setTimeout(exit, LEASE_MS);
 let session: Session | undefined;
 
-/** There is nothing to tidy, and an orderly exit takes longer. */
+/** Exits at once, since there is nothing to clean up and a normal exit takes longer. */
 function exit(): void {
   process.kill(process.pid, 'SIGKILL');
 }
@@ -37,7 +37,7 @@ async function answer(call: Call, body: Buffer): Promise<Reply> {
     default:
       if (!session) throw new Error('The sandbox is not open');
       if (READ_ONLY_CALLS.has(call.method)) return session.answer(call, body);
-      // What broke during a call reaches the worker ahead of the call's answer.
+      // A limit that was hit during a call is reported before the call's answer.
       return session.answer(call, body).finally(() => session?.health.check());
   }
 }
@@ -60,7 +60,7 @@ function receive(message: Message, body: Buffer): void {
   else lease.refresh();
 }
 
-// System calls fail here as a matter of course, and only an error's message is ever read.
+// Failed system calls are routine here, and only an error's message is ever read.
 Error.stackTraceLimit = 0;
 
 const parse = frameParser(Number.POSITIVE_INFINITY, (header, body) => receive(header as Message, body));

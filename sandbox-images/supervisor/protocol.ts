@@ -101,7 +101,7 @@ export interface Reply {
   body?: Buffer;
 }
 
-/** `files`: the file system said no. `image` and `tools`: the suite's own are at fault. */
+/** `files` is a file system error. `image` and `tools` mean that the suite's image or tools are at fault. */
 export const REFUSALS = ['files', 'image', 'tools'] as const;
 
 export class Refusal extends Error {

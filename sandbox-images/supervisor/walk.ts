@@ -9,7 +9,7 @@ export interface Found {
   stats: Stats;
 }
 
-/** Lists a tree, shallowest first. It follows no link, and passes over what cannot be read. */
+/** Lists a tree, shallowest first. It follows no link, and skips what cannot be read. */
 export function* walk(root: string, enter: (path: string) => boolean = () => true): Generator<Found> {
   const folders = [''];
   for (const folder of folders) {

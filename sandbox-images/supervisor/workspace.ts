@@ -30,7 +30,7 @@ import { walk } from './walk.ts';
 const OPEN_TO_ALL = 0o1777;
 const SYSTEM_FOLDERS = ['/etc', '/lib', '/lib64', '/opt', '/tmp', '/usr'];
 
-/** Makes an image fit for an unprivileged agent. It is slow on a large repository, so the worker keeps the result. */
+/** Prepares an image for an unprivileged agent. It is slow on a large repository, so the worker keeps the result. */
 export function adoptImage({ workdir, user, env }: Layout): void {
   const agent = findAccount(user);
   mkdirSync(workdir, { recursive: true });
