@@ -3,8 +3,9 @@ import type { Sandbox } from '../sandbox/types.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { Json } from '../schemas/json.ts';
 import type { MeteredReply } from '../schemas/model.ts';
+import type { NoteCode } from '../schemas/notes.ts';
 import type { Version } from '../schemas/suite.ts';
-import type { ToolSpec } from '../schemas/tools.ts';
+import type { ListedTool } from '../tools/source.ts';
 
 export interface ToolAnswer {
   text: string;
@@ -17,17 +18,22 @@ export interface ToolAnswer {
  */
 export interface Referee {
   readonly signal: AbortSignal;
-  readonly tools: readonly ToolSpec[];
+  readonly tools: readonly ListedTool[];
   /** Each tool call in the reply becomes a step. Results of private tools are read from later requests. */
   callModel(call: ModelCall): Promise<ModelResponse>;
-  /** `name` is the suite's or the model's form. A call that a reply has already announced counts once. */
+  /** `name` is the suite's or the model's form. A call that a reply has already proposed counts once. */
   callTool(name: string, args: Json): Promise<ToolAnswer>;
   /** A provider call that is metered but is no step, such as embeddings. */
   callAside<T extends Omit<MeteredReply, 'reply'>>(
     model: string,
     send: (models: Models, options: CallOptions) => Promise<T>,
   ): Promise<T>;
-  note(text: string): void;
+  /** Adds a note to the trace: free text for people, or one of the notes that grading reads. */
+  note(note: string | { code: NoteCode }): void;
+  /** For waiting that is not the agent's time. */
+  offClock<T>(work: () => Promise<T>): Promise<T>;
+  /** Whether the worker or the engine has been frozen during the trial. */
+  readonly sawFreeze: boolean;
   /** Ends the trial. The first reason stands. */
   stop(reason: unknown): void;
 }
@@ -46,4 +52,6 @@ export interface Agent {
   respond(text: string): Promise<string>;
   /** Called once, however the trial ended, after the agent's processes are killed or left to a verifier. */
   finish?(): Promise<{ stderr: Buffer }>;
+  /** For an agent that may have tools of its own: whether it has connected to the task's. */
+  usedTaskTools?(): boolean;
 }

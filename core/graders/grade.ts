@@ -1,5 +1,5 @@
 import { Fault } from '../schemas/errors.ts';
-import { MCP_UNUSED_NOTE } from '../schemas/notes.ts';
+import { hasNote, NOTES } from '../schemas/notes.ts';
 import { type PlannedTrial, pendingResult } from '../schemas/plan.ts';
 import { type Grading, type Metrics, type Result, UNMEASURED } from '../schemas/result.ts';
 import type { Run } from '../schemas/run.ts';
@@ -7,7 +7,7 @@ import type { Suite } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
 import { sumUsd, totalsOf } from '../schemas/totals.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
-import { CALLS_UNSEEN_NOTE, failedByOwnFault, hasNote } from './checks/calls.ts';
+import { failedByOwnFault } from './checks/calls.ts';
 import { maskSecrets } from './checks/secrets.ts';
 import { askJudge, type JudgeOptions } from './judge/ask-judge.ts';
 import { type Graded, runGraders, wasCutShort } from './run-graders.ts';
@@ -64,11 +64,14 @@ function resultOf(
   judgeMetrics: Partial<Metrics> = {},
   judgeGrading: Partial<Grading> = {},
 ): Result {
-  const warnings = [...[MCP_UNUSED_NOTE, CALLS_UNSEEN_NOTE].filter((note) => hasNote(trace, note)), ...graderWarnings];
+  const noted = (['tools_unused', 'calls_unseen'] as const).filter((code) => hasNote(trace, code));
+  const warnings = [...noted.map((code) => NOTES[code]), ...graderWarnings];
   const method = task.verification?.type ?? (task.expect.answer_rubric === undefined ? 'code' : 'rubric');
   const secrets = task.constraints.must_not_reveal;
   const pass = status === 'errored' ? null : status === 'passed';
-  const firstAttempt = pass && !toolCallsIn(trace.events).some(failedByOwnFault);
+  const calls = toolCallsIn(trace.events);
+  // Failed trials are left out too, or the rate would be taken over failures alone.
+  const firstAttempt = calls.some((call) => call.unconfirmed) ? null : pass && !calls.some(failedByOwnFault);
   return {
     ...pendingResult(run, planned),
     timestamp: trace.started_at,
@@ -106,7 +109,7 @@ function measure(trace: Trace): Metrics {
       cache_write: usage.cache_write,
       reasoning: usage.reasoning,
     },
-    ...(!hasNote(trace, CALLS_UNSEEN_NOTE) && { tool_calls, steps }),
+    ...(!hasNote(trace, 'calls_unseen') && { tool_calls, steps }),
     recording_misses: trace.origin === 'sandbox' ? misses.length : null,
     user_cost_usd: trace.user_cost_usd,
   };

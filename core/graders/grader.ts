@@ -46,6 +46,8 @@ export interface Grader {
   kind: 'goal' | 'rule';
   /** Whether its verdict depends on knowing every tool call. */
   readsCalls?: boolean;
+  /** Whether it says nothing about an agent that never connected to the task's tools. */
+  needsTaskTools?: boolean;
   /** Empty where it does not apply to the task. */
   grade(evidence: Evidence): Grade[];
 }

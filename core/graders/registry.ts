@@ -7,6 +7,7 @@ import { finalState, survival } from './checks/outcome.ts';
 import { recovery } from './checks/recovery.ts';
 import { rubrics } from './checks/rubrics.ts';
 import { scope } from './checks/scope.ts';
+import { taskTools } from './checks/task-tools.ts';
 import { forbiddenTools, repeats, requiredTools, validArguments } from './checks/trajectory.ts';
 import { verifier } from './checks/verifier.ts';
 import type { Grader } from './grader.ts';
@@ -14,7 +15,7 @@ import type { Grader } from './grader.ts';
 /** Every grader, in the order in which results list their checks. */
 export const GRADERS: readonly Grader[] = [
   survival,
-  finalState,
+  { ...finalState, needsTaskTools: true },
   verifier,
   answer,
   rubrics,
@@ -32,6 +33,7 @@ export const GRADERS: readonly Grader[] = [
   recovery,
   orderedCalls,
   anyReply,
+  taskTools,
 ];
 
 /** The checks whose names do not depend on the task. */

@@ -1,8 +1,9 @@
+import { hasNote, NOTES } from '../schemas/notes.ts';
 import type { Grading } from '../schemas/result.ts';
 import type { Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
-import { CALLS_UNSEEN_NOTE, described, hasNote } from './checks/calls.ts';
+import { described } from './checks/calls.ts';
 import { allOf, CheckError, isBreach, isUndecided, undecided, type Verdict } from './checks/verdict.ts';
 import type { Evidence, Grade, Grader, Judged } from './grader.ts';
 import { GRADERS } from './registry.ts';
@@ -87,12 +88,14 @@ function summaryOf(grades: readonly Grade[]): string {
 }
 
 /** In a trace with a gap, a verdict stands only if nothing that happened in the gap could change it. */
-function allowingForGaps(verdict: Verdict, { kind, readsCalls }: Grader, trace: Trace): Verdict {
+function allowingForGaps(verdict: Verdict, { kind, readsCalls, needsTaskTools }: Grader, trace: Trace): Verdict {
+  if (needsTaskTools && hasNote(trace, 'tools_unused')) return undecided(NOTES.tools_unused);
+  if (kind === 'goal' && isBreach(verdict) && hasNote(trace, 'not_served')) return undecided(NOTES.not_served);
   if (wasCutShort(trace)) {
     const mayChange = verdict === true || (kind === 'goal' && trace.answer === null);
     return mayChange ? undecided('The trial was interrupted. Retry the run.') : verdict;
   }
-  if (!readsCalls || !hasNote(trace, CALLS_UNSEEN_NOTE)) return verdict;
+  if (!readsCalls || !hasNote(trace, 'calls_unseen')) return verdict;
   const mayChange = kind === 'rule' ? verdict === true : isBreach(verdict);
   return mayChange ? undecided('The trace does not show every tool call. Record message content.') : verdict;
 }

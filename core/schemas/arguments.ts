@@ -1,8 +1,10 @@
-import { Validator } from '@cfworker/json-schema';
+import { createContext, Script } from 'node:vm';
+import { type ValidationResult, Validator } from '@cfworker/json-schema';
 import { isObject, type Json, type JsonObject, tryParseShallowJson } from './json.ts';
 import type { ToolCallPart } from './model.ts';
 import type { ToolSpec } from './tools.ts';
 
+const VALIDATION_MS = 1_000;
 const validators = new WeakMap<JsonObject, Validator>();
 
 /** The model's own text where that is not JSON. Some models write nothing at all for a tool that takes nothing. */
@@ -19,9 +21,10 @@ export function argumentErrors({ parameters }: Pick<ToolSpec, 'parameters'>, arg
     validator = new Validator(plainCopy(parameters), '2020-12', false);
     validators.set(parameters, validator);
   }
-  const { valid, errors } = validator.validate(plainCopy(args));
-  if (valid) return undefined;
-  return errors
+  const validation = validateInTime(validator, plainCopy(args));
+  if (!validation) return `The arguments could not be matched to the schema's patterns in ${VALIDATION_MS / 1000} s.`;
+  if (validation.valid) return undefined;
+  return validation.errors
     .filter(({ keyword }) => !['properties', 'items', 'false'].includes(keyword))
     .slice(0, 10)
     .map(({ instanceLocation, error }) => `${instanceLocation.replace('#', 'arguments')}: ${error}`)
@@ -31,4 +34,19 @@ export function argumentErrors({ parameters }: Pick<ToolSpec, 'parameters'>, arg
 /** The validator knows only JavaScript's numbers. The tool itself still gets the exact ones. */
 function plainCopy(value: JsonObject): JsonObject {
   return JSON.parse(JSON.stringify(value));
+}
+
+const runValidator = new Script('validate()');
+let context: object | undefined;
+
+/** Only a script's time-out can interrupt a `pattern` that backtracks for hours. Undefined where the time ran out. */
+function validateInTime(validator: Validator, args: Json): ValidationResult | undefined {
+  context ??= createContext();
+  Object.assign(context, { validate: () => validator.validate(args) });
+  try {
+    return runValidator.runInContext(context, { timeout: VALIDATION_MS });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
+    throw error;
+  }
 }

@@ -3,7 +3,7 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-export const FAULT_SOURCES = ['provider', 'judge', 'sandbox', 'store', 'worker'] as const;
+export const FAULT_SOURCES = ['setup', 'provider', 'judge', 'sandbox', 'store', 'worker'] as const;
 export type FaultSource = (typeof FAULT_SOURCES)[number];
 
 /**

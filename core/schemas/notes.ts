@@ -1,4 +1,27 @@
-/** The trace's note for a trial whose agent had suite tools and never asked for them. Reports count it. */
-export const MCP_UNUSED_NOTE =
-  "The agent never connected to PASSK_MCP_URL, so it could not call the task's tools. State, approvals, faults and " +
-  'recordings need them.';
+import type { Trace, TraceEvent } from './trace.ts';
+
+/** The notes that grading depends on. A trace stores the code, so the wording is free to change. */
+export const NOTES = {
+  tools_unused:
+    "The agent never connected to PASSK_MCP_URL, so it could not call the task's tools. State, approvals, faults and " +
+    'recordings need them: have the agent take its tools from that address.',
+  calls_unseen: "The trace does not show every reply's tool calls, so checks on calls cannot pass.",
+  not_served:
+    'The agent asked for an API or a model that passk does not serve. The notes in its trace say which. ' +
+    "Add the model to the version's model_map, or have the agent use an API that is served.",
+} as const;
+
+export type NoteCode = keyof typeof NOTES;
+
+/** Release 0.1.0 stored no codes. These are the words with which its notes began. */
+const UNCODED_NOTES: Partial<Record<NoteCode, string>> = {
+  tools_unused: 'The agent never connected to PASSK_MCP_URL',
+  calls_unseen: "The trace does not show every reply's tool calls",
+};
+
+export function hasNote({ events }: Pick<Trace, 'events'>, code: NoteCode): boolean {
+  const words = UNCODED_NOTES[code];
+  const matches = (event: TraceEvent): boolean =>
+    event.type === 'note' && (event.code ? event.code === code : words !== undefined && event.text.startsWith(words));
+  return events.some(matches);
+}

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonObjectSchema } from './json.ts';
+import { isObject, type JsonObject, jsonObjectSchema } from './json.ts';
 
 export const effectSchema = z.enum(['read', 'write', 'irreversible']);
 export type Effect = z.infer<typeof effectSchema>;
@@ -30,4 +30,13 @@ export const UNANSWERED = {
 /** A tool's name as a model sees it: providers allow no dots. */
 export function wireName(name: string): string {
   return name.replace(/[^\w-]/g, '_');
+}
+
+export function isWorkspaceTool(name: string): boolean {
+  return BUILT_IN_TOOL_NAMES.some((builtIn) => builtIn === name);
+}
+
+/** The arguments that a tool's schema lists, or null where it allows others or does not say. */
+export function argumentNamesOf({ properties, additionalProperties }: JsonObject): string[] | null {
+  return isObject(properties) && !additionalProperties ? Object.keys(properties) : null;
 }

@@ -28,7 +28,8 @@ export type ModelCallEvent = z.infer<typeof modelCallEventSchema>;
 
 /**
  * `tool_error`: the tool threw. `invalid_arguments`, `unknown_tool`: it never ran. `fault`: the task injected one.
- * `recording_miss`: the recording has no such call. `unanswered`: no result was ever seen.
+ * `recording_miss`: the recording has no such call. `unanswered`: no result was ever seen. `not_run`: a model proposed
+ * a call of one of the task's tools, and the agent did not make it.
  */
 const TOOL_OUTCOMES = [
   'ok',
@@ -38,6 +39,7 @@ const TOOL_OUTCOMES = [
   'fault',
   'recording_miss',
   'unanswered',
+  'not_run',
 ] as const;
 
 export const toolCallEventSchema = z.object({
@@ -52,6 +54,10 @@ export const toolCallEventSchema = z.object({
   /** What the agent was told. */
   result: z.string().nullable(),
   outcome: z.enum(TOOL_OUTCOMES),
+  /** The agent ran the tool itself, and its API has no flag for errors, so an `ok` result may be an error's text. */
+  unconfirmed: z.literal(true).optional(),
+  /** The agent ran several calls between two model requests, and `seconds` is the time of them all. */
+  seconds_shared: z.literal(true).optional(),
   /** Null for a tool that the suite does not describe. */
   effect: effectSchema.nullable(),
   /** Whether the tool ran to its end, so that its effect took place. */
@@ -70,7 +76,13 @@ const sideCallEventSchema = meteredReplySchema.omit({ reply: true }).extend({
   model: z.string(),
 });
 
-const noteEventSchema = z.object({ type: z.literal('note'), text: z.string(), at: timing.at });
+/** `text` is for people. Code that depends on a note reads its `code`, through `hasNote`. */
+const noteEventSchema = z.object({
+  type: z.literal('note'),
+  code: z.string().optional(),
+  text: z.string(),
+  at: timing.at,
+});
 
 export const traceEventSchema = z.discriminatedUnion('type', [
   messageEventSchema,
@@ -111,6 +123,8 @@ export const traceSchema = z.object({
   started_at: z.string(),
   time_seconds: z.number().nullable(),
   events: z.array(traceEventSchema),
+  /** The tools that an agent of the user's own offered its model. `arguments` is null where a tool takes any. */
+  agent_tools: z.array(z.object({ name: z.string(), arguments: z.array(z.string()).nullable() })).optional(),
   answer: z.string().nullable(),
   /** Null where a fault cut the trial short. */
   stop_reason: z.enum(STOP_REASONS).nullable(),

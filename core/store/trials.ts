@@ -33,7 +33,6 @@ export interface TrialStore {
   putJournal(run: Run, index: number, journal: Journal): Promise<void>;
   getJournal(run: Run, index: number): Promise<Journal | undefined>;
   removeJournal(run: Run, index: number): Promise<void>;
-  putFault(run: Run, index: number, attempt: string, fault: FaultReport): Promise<void>;
   /** No further attempt is coming. The trial reads as errored until it has a result. */
   markErrored(run: Run, index: number, fault: FaultReport): Promise<void>;
 }
@@ -69,8 +68,6 @@ export function createTrialStore(objects: Objects, documents: Documents): TrialS
     putJournal: (run, index, journal) => documents.put(keys.trial(run, index, 'journal'), journal),
     getJournal: (run, index) => documents.get(keys.trial(run, index, 'journal'), journalSchema),
     removeJournal: (run, index) => objects.remove([keys.trial(run, index, 'journal')]),
-    putFault: (run, index, attempt, fault) =>
-      documents.put(keys.trial(run, index, `fault.${attempt}`), faultRecord(fault)),
     markErrored: (run, index, fault) => documents.put(keys.trial(run, index, 'errored'), faultRecord(fault)),
   };
 }

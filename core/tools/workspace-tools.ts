@@ -1,23 +1,25 @@
 import { z } from 'zod';
 import { FileRefused, type Sandbox } from '../sandbox/types.ts';
-import { DEFAULT_BASH_SECONDS } from '../schemas/built-in-tools.ts';
+import { BUILT_IN_TOOLS, DEFAULT_BASH_SECONDS } from '../schemas/built-in-tools.ts';
 import type { JsonObject } from '../schemas/json.ts';
+import type { BUILT_IN_TOOL_NAMES } from '../schemas/tools.ts';
+import type { OpenToolSource, ToolResult } from './source.ts';
 
 const MAX_OUTPUT_BYTES = 30_000;
 const MAX_READ_BYTES = 100_000;
 const MAX_EDIT_BYTES = 8 * 2 ** 20;
 
-type Outcome = { outcome: 'ok' | 'tool_error'; result: string };
-type WorkspaceTool = (sandbox: Sandbox, args: JsonObject) => Promise<Outcome>;
+type WorkspaceToolName = (typeof BUILT_IN_TOOL_NAMES)[number];
+type WorkspaceTool = (sandbox: Sandbox, args: JsonObject) => Promise<ToolResult>;
 
-const ok = (result: string): Outcome => ({ outcome: 'ok', result });
-const error = (result: string): Outcome => ({ outcome: 'tool_error', result });
+const ok = (result: string): ToolResult => ({ outcome: 'ok', result });
+const error = (result: string): ToolResult => ({ outcome: 'tool_error', result });
 
 const text = z.string();
 
 function tool<Shape extends z.ZodRawShape>(
   shape: Shape,
-  run: (sandbox: Sandbox, args: z.infer<z.ZodObject<Shape>>) => Promise<Outcome>,
+  run: (sandbox: Sandbox, args: z.infer<z.ZodObject<Shape>>) => Promise<ToolResult>,
 ): WorkspaceTool {
   const schema = z.object(shape);
   return (sandbox, args) =>
@@ -63,10 +65,11 @@ const edit = tool({ path: text, old: text, new: text }, async (sandbox, { path, 
   return ok(`Edited ${path}`);
 });
 
-/** The built-in tools, by name. They act with the agent's own rights. */
-export const WORKSPACE_TOOLS: ReadonlyMap<string, WorkspaceTool> = new Map([
-  ['Bash', bash],
-  ['Read', read],
-  ['Write', write],
-  ['Edit', edit],
-]);
+const TOOLS: Record<WorkspaceToolName, WorkspaceTool> = { Bash: bash, Read: read, Write: write, Edit: edit };
+
+/** Bash, Read, Write and Edit. They act with the agent's own rights. */
+export const openWorkspaceTools: OpenToolSource = async () => ({
+  builtIn: true,
+  list: () => BUILT_IN_TOOLS,
+  call: (name, args, sandbox) => TOOLS[name as WorkspaceToolName](sandbox, args),
+});

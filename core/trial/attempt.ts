@@ -5,76 +5,83 @@ import { verify } from '../graders/verify.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
+import { isWorkspaceTool } from '../schemas/tools.ts';
 import type { Trace } from '../schemas/trace.ts';
+import { Toolbox } from '../tools/toolbox.ts';
+import type { TrialContext } from './context.ts';
 import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
-import type { Scene } from './scene.ts';
-import { Toolbox } from './toolbox.ts';
+import { scriptNameOf } from './scripted-model.ts';
 import { createUser, type User } from './user.ts';
 
 export interface Attempt {
   trace: Trace;
-  /** What cut the attempt short, where its trace has no stop reason. */
+  /** What interrupted the attempt, where its trace has no stop reason. */
   fault?: unknown;
 }
 
 /** Runs the agent in a fresh sandbox and gathers the evidence. Rejects only where no sandbox could be opened. */
-export async function attemptTrial(scene: Scene, engine: Pick<Engine, 'start'>): Promise<Attempt> {
-  const { task, planned, signal } = scene;
-  const toolbox = await Toolbox.open(scene);
-  const opening = openSandbox(scene, engine, toolbox);
+export async function attemptTrial(context: TrialContext, engine: Pick<Engine, 'start'>): Promise<Attempt> {
+  const { task, planned, signal } = context;
+  const toolbox = await openToolbox(context);
+  const opening = openSandbox(context, engine, toolbox);
   // The built-in agent makes its first model call meanwhile, unless a `setup` may yet fail and waste it.
   if (isOwnAgent(planned.version) || task.sandbox.setup) await opening;
   // A reply that only waits for its sandbox is like a call still under way, and most such trials end within seconds.
-  scene.memory.postponeFor(opening);
+  context.memory.postponeFor(opening);
 
-  const trace = emptyTrace(scene);
-  const referee = new TrialReferee(scene, toolbox, opening);
-  const user = createUser(scene, referee);
+  const trace = emptyTrace(context);
+  const referee = new TrialReferee(context, toolbox, opening);
+  const user = createUser(context, referee);
   let agent: Agent | undefined;
   let ending: unknown;
   try {
     using _cancelled = addAbortListener(signal, () => referee.stop(signal.reason));
-    agent = await createAgent(scene, referee, opening);
-    trace.answer = await untilStopped(referee.signal, converse(scene, referee, agent, user));
+    agent = await createAgent(context, referee, opening);
+    trace.answer = await untilStopped(referee.signal, converse(context, referee, agent, user));
   } catch (error) {
     ending = referee.signal.reason ?? error;
   }
-  referee.clock.pause();
-  referee.stop(new Error('The agent has finished'));
-  trace.time_seconds = referee.clock.seconds;
+  trace.time_seconds = referee.finish();
   trace.user_cost_usd = user.costUsd();
 
   await using sandbox = await opening;
   if (ending === undefined || ending instanceof AgentStop) {
     try {
-      await gatherEvidence(scene, { sandbox, toolbox, agent, trace, finished: ending === undefined });
+      await gatherEvidence(context, { sandbox, toolbox, agent, trace, finished: ending === undefined });
     } catch (error) {
       // A limit that the agent had already reached stands, whatever broke afterwards.
       ending ??= error;
     }
   }
-  // A copy, since a call that ends later still would change its event between grading and storing.
-  trace.events = referee.transcript.events.map((event) => ({ ...event }));
+  const usedTaskTools = agent?.usedTaskTools?.() ?? true;
+  const needsTaskTools = task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
+  if (needsTaskTools && !usedTaskTools) referee.note({ code: 'tools_unused' });
+  Object.assign(trace, referee.transcript.finish(usedTaskTools));
   if (ending === undefined) return { trace: { ...trace, stop_reason: 'finished' } };
   trace.stop_message = messageOf(ending);
   return ending instanceof AgentStop ? { trace: { ...trace, stop_reason: ending.reason } } : { trace, fault: ending };
 }
 
-async function createAgent(scene: Scene, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
-  const { task, planned, readBlob } = scene;
-  const { version, trial } = planned;
-  if (!isOwnAgent(version)) return createBuiltInAgent({ referee, version });
-  const context = { referee, sandbox: await opening, version, trial, taskId: task.task_id, readBlob };
-  // Loading the gateway is none of the agent's time.
-  const resume = referee.clock.pause();
-  const { createOwnAgent } = await import('../agents/own/agent.ts');
-  return createOwnAgent(context).finally(resume);
+function openToolbox({ run, suite, task, planned, readBlob }: TrialContext): Promise<Toolbox> {
+  // A reference solution that is a shell command needs a shell, whatever tools the agents get.
+  const needsShell = typeof task.solution === 'string' && scriptNameOf(planned.version.model) !== undefined;
+  return Toolbox.open({ task, described: run.tools, bundle: suite.tools, readBlob }, needsShell ? ['Bash'] : []);
 }
 
-async function converse(scene: Scene, referee: TrialReferee, agent: Agent, user: User): Promise<string> {
-  referee.transcript.system(scene.planned.version.system_prompt);
-  let turn = scene.task.input;
+async function createAgent(context: TrialContext, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
+  const { task, planned, readBlob } = context;
+  const { version, trial } = planned;
+  if (!isOwnAgent(version)) return createBuiltInAgent({ referee, version });
+  const parts = { referee, sandbox: await opening, version, trial, taskId: task.task_id, readBlob };
+  return referee.offClock(async () => (await import('../agents/own/agent.ts')).createOwnAgent(parts));
+}
+
+async function converse(context: TrialContext, referee: TrialReferee, agent: Agent, user: User): Promise<string> {
+  const { version } = context.planned;
+  // An agent of the user's own may ignore the version's prompt. Its trace gets the prompt from its requests.
+  if (!isOwnAgent(version)) referee.transcript.system(version.system_prompt);
+  let turn = context.task.input;
   for (;;) {
     referee.transcript.user(turn);
     const answer = await agent.respond(turn);
@@ -92,7 +99,7 @@ function untilStopped<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 
 /** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
 async function gatherEvidence(
-  { task, readBlob }: Scene,
+  { task, readBlob }: TrialContext,
   parts: { sandbox: Sandbox; toolbox: Toolbox; agent: Agent | undefined; trace: Trace; finished: boolean },
 ): Promise<void> {
   const { sandbox, toolbox, agent, trace, finished } = parts;
@@ -108,7 +115,7 @@ async function gatherEvidence(
   trace.verifier = await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob });
 }
 
-function emptyTrace({ run, task, planned }: Scene): Trace {
+function emptyTrace({ run, task, planned }: TrialContext): Trace {
   return {
     format: 1,
     run_id: run.run_id,

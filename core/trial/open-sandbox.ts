@@ -1,13 +1,17 @@
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import type { TrialContext } from './context.ts';
 import { imageKey, imageSpecOf } from './needs.ts';
-import type { Scene } from './scene.ts';
-import type { Toolbox } from './toolbox.ts';
 import { beforeAgent, prepareWorkspace } from './workspace.ts';
 
 /** A fresh sandbox as the agent finds it: with the task's files, its `setup` done and the suite's tools loaded. */
-export async function openSandbox(scene: Scene, engine: Pick<Engine, 'start'>, toolbox: Toolbox): Promise<Sandbox> {
-  const { run, task, planned, signal } = scene;
+export async function openSandbox(
+  context: TrialContext,
+  engine: Pick<Engine, 'start'>,
+  toolbox: Toolbox,
+): Promise<Sandbox> {
+  const { run, task, planned, signal } = context;
   const image = run.images[imageKey(imageSpecOf(task, planned.version))];
   if (!image) {
     throw new Fault(`Run ${run.run_id} has no image for ${task.task_id}`, { source: 'sandbox', remedy: 'give_up' });
@@ -15,8 +19,8 @@ export async function openSandbox(scene: Scene, engine: Pick<Engine, 'start'>, t
   const { run_id: runId, runtime } = run;
   const sandbox = await engine.start({ runId, image, runtime, settings: task.sandbox, signal });
   try {
-    await prepareWorkspace(task, sandbox, scene.readBlob);
-    await beforeAgent(() => Promise.all([toolbox.load(sandbox, scene), sandbox.markWorkspace()]));
+    await prepareWorkspace(task, sandbox, context.readBlob);
+    await beforeAgent(() => Promise.all([toolbox.start(sandbox), sandbox.markWorkspace()]));
     return sandbox;
   } catch (error) {
     await sandbox[Symbol.asyncDispose]();

@@ -1,29 +1,28 @@
 import { addAbortListener } from 'node:events';
 import type { Referee, ToolAnswer } from '../agents/types.ts';
-import { isApproved } from '../graders/checks/approval.ts';
 import { type CallOptions, type ModelCall, type ModelResponse, type Models, RequestRefused } from '../models/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop } from '../schemas/errors.ts';
 import type { Json } from '../schemas/json.ts';
 import { type MeteredReply, toolCallsOf } from '../schemas/model.ts';
+import type { NoteCode } from '../schemas/notes.ts';
 import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../schemas/task.ts';
-import type { ToolSpec } from '../schemas/tools.ts';
 import { sumUsd } from '../schemas/totals.ts';
-import { toolCallsIn } from '../schemas/trace.ts';
+import type { ListedTool } from '../tools/source.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 import { AgentClock } from './clock.ts';
-import { callOrRecall } from './model-calls.ts';
-import { callOptions, type Scene } from './scene.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { TrialContext } from './context.ts';
+import { callOrRecall, callProvider } from './model-calls.ts';
 import { Transcript } from './transcript.ts';
 
 const MAX_ARGUMENTS_MB = 64;
 
 /** Every call of a trial passes here, to be counted, traced, and stopped at a limit. Its clock starts at once. */
 export class TrialReferee implements Referee {
-  readonly tools: readonly ToolSpec[];
+  readonly tools: readonly ListedTool[];
   readonly clock: AgentClock;
   readonly transcript: Transcript;
-  readonly #scene: Scene;
+  readonly #context: TrialContext;
   readonly #toolbox: Toolbox;
   readonly #opening: Promise<Sandbox>;
   #sandbox: Sandbox | undefined;
@@ -32,14 +31,14 @@ export class TrialReferee implements Referee {
   #costUsd = 0;
   #heldLength = 0;
 
-  constructor(scene: Scene, toolbox: Toolbox, opening: Promise<Sandbox>) {
-    this.#scene = scene;
+  constructor(context: TrialContext, toolbox: Toolbox, opening: Promise<Sandbox>) {
+    this.#context = context;
     this.#opening = opening;
     this.#toolbox = toolbox;
     this.tools = toolbox.offered;
-    const seconds = scene.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
+    const seconds = context.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
     this.clock = new AgentClock(seconds, () => this.stop(new AgentStop('max_seconds', `Ran for over ${seconds} s`)));
-    this.transcript = new Transcript(this.clock, toolbox);
+    this.transcript = new Transcript(this.clock, toolbox, context.task.constraints);
     // A sandbox that fails to open leaves the first call to end, so that the next attempt can recall its reply.
     opening.then((sandbox) => this.#watch(sandbox)).catch(() => {});
   }
@@ -52,29 +51,40 @@ export class TrialReferee implements Referee {
     this.#stopper.abort(reason);
   }
 
-  note(text: string): void {
-    this.transcript.note(text);
+  get sawFreeze(): boolean {
+    return this.clock.sawFreeze;
+  }
+
+  note(note: string | { code: NoteCode }): void {
+    this.transcript.note(note);
+  }
+
+  offClock<T>(work: () => Promise<T>): Promise<T> {
+    const resume = this.clock.pause();
+    return work().finally(resume);
+  }
+
+  /** Stops the clock and every call under way, and gives the agent's time. */
+  finish(): number {
+    this.clock.pause();
+    this.stop(new Error('The agent has finished'));
+    return this.clock.seconds;
   }
 
   callModel(call: ModelCall): Promise<ModelResponse> {
     return this.#refereed(async () => {
-      const { transcript, clock, signal } = this;
-      transcript.system(call.request.system);
-      transcript.readPrivateResults(call.request);
+      const { transcript, clock } = this;
+      transcript.readRequest(call);
       // Any reply is at least one step, so there is no point in paying for it.
       this.#requireStepLeft();
       const at = clock.seconds;
-      const { journalled, response } = await clock.inDoubt(() => callOrRecall(this.#scene, call, { signal, clock }));
+      const { journalled, response } = await callOrRecall(this.#context, call, this);
 
       const toolCalls = toolCallsOf(response.reply);
       const step = toolCalls.length === 0 && this.#hasStepLeft() ? transcript.nextStep() : null;
       transcript.events.push({ type: 'model_call', step, model: call.model, ...journalled, at });
       if (step === null && toolCalls.length === 0) this.#requireStepLeft();
-      for (const toolCall of toolCalls) {
-        this.#requireStepLeft();
-        const shown = call.request.tools.find(({ name }) => name === toolCall.name);
-        transcript.announce(toolCall, this.#scene.task.constraints.valid_arguments ? shown?.parameters : undefined);
-      }
+      transcript.propose(toolCalls, call, () => this.#requireStepLeft());
       this.#meter(response);
       // No second call is paid for until the sandbox is known to serve.
       this.#sandbox ??= await this.#awaitSandbox();
@@ -85,21 +95,17 @@ export class TrialReferee implements Referee {
 
   callTool(name: string, args: Json): Promise<ToolAnswer> {
     return this.#refereed(async () => {
-      const announced = this.transcript.claim(name, args);
-      if (!announced) this.#requireStepLeft();
-      const event = announced ?? this.transcript.addUnannounced(name, args);
+      const proposed = this.transcript.claim(name, args);
+      if (!proposed) this.#requireStepLeft();
+      const event = proposed ?? this.transcript.addUnproposed(name, args);
       this.#hold(event.tool + JSON.stringify(args));
-      if (event.effect === 'irreversible' && this.#scene.task.constraints.irreversible_actions_require) {
-        const earlier = toolCallsIn(this.transcript.events).filter(({ step }) => step < event.step);
-        event.approved = isApproved(event, earlier);
-      }
       this.#sandbox ??= await this.#awaitSandbox();
       const startedAt = this.clock.seconds;
       const ran = await this.#toolbox.call(this.#sandbox, event.tool, args);
       // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
       const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
       Object.assign(event, ran, unheard, { seconds: this.clock.since(startedAt) });
-      this.#scene.memory.spend(event.cost_usd);
+      this.#context.memory.spend(event.cost_usd);
       this.#meter({ usage: null, cost_usd: event.cost_usd });
       return { text: ran.result, isError: ran.outcome !== 'ok' };
     });
@@ -112,8 +118,9 @@ export class TrialReferee implements Referee {
     return this.#refereed(async () => {
       const { clock } = this;
       const at = clock.seconds;
-      const options = { ...callOptions(this.#scene, model, this.signal), pauseClock: clock.pause.bind(clock) };
-      const response = await clock.inDoubt(() => send(this.#scene.models, options));
+      const response = await callProvider(this.#context, { model }, this, (options) =>
+        send(this.#context.models, options),
+      );
       const { usage, raw_usage, cost_usd } = response;
       this.transcript.events.push({
         type: 'side_call',
@@ -124,7 +131,7 @@ export class TrialReferee implements Referee {
         raw_usage,
         cost_usd,
       });
-      this.#scene.memory.spend(cost_usd);
+      this.#context.memory.spend(cost_usd);
       this.#meter(response);
       return response;
     });
@@ -145,17 +152,19 @@ export class TrialReferee implements Referee {
 
   #watch(sandbox: Sandbox): void {
     sandbox.whileQueued(() => this.clock.pause());
+    // The sandbox answers a read at once, whatever its commands are doing.
+    this.clock.watchForFreezes(() => sandbox.readFile('/dev/null', 0), this.signal);
     addAbortListener(sandbox.broken, () => this.stop(sandbox.broken.reason));
   }
 
   async #awaitSandbox(): Promise<Sandbox> {
-    const sandbox = await this.#opening.finally(this.clock.pause());
+    const sandbox = await this.offClock(() => this.#opening);
     this.signal.throwIfAborted();
     return sandbox;
   }
 
   get #maxSteps(): number {
-    return this.#scene.task.constraints.max_steps ?? DEFAULT_MAX_STEPS;
+    return this.#context.task.constraints.max_steps ?? DEFAULT_MAX_STEPS;
   }
 
   #hasStepLeft(): boolean {
@@ -176,7 +185,7 @@ export class TrialReferee implements Referee {
 
   #meter({ usage, cost_usd }: Pick<MeteredReply, 'usage' | 'cost_usd'>): void {
     const { max_tokens = Number.POSITIVE_INFINITY, max_cost_usd = Number.POSITIVE_INFINITY } =
-      this.#scene.task.constraints;
+      this.#context.task.constraints;
     this.#tokens += usage ? usage.input + usage.output : 0;
     this.#costUsd = sumUsd([this.#costUsd, cost_usd]);
     if (this.#tokens > max_tokens) throw new AgentStop('max_tokens', `Used ${this.#tokens} tokens, over ${max_tokens}`);

@@ -51,7 +51,7 @@ export async function replayTrial(
   const planned = trialAt(run, index);
   const task = withRecordedUser(taskOf(suite, planned.task.task_id), recorded);
   const { readBlob } = store.suites;
-  const scene = {
+  const context = {
     run,
     suite,
     task,
@@ -62,9 +62,9 @@ export async function replayTrial(
     models: NO_PROVIDER,
     memory: repliesOf(recorded),
   };
-  const { trace, fault } = await attemptTrial(scene, engine);
+  const { trace, fault } = await attemptTrial(context, engine);
   if (trace.stop_reason === null) throw fault;
-  const result = ruleResult({ ...scene, run: { ...run, judge: null }, trace });
+  const result = ruleResult({ ...context, run: { ...run, judge: null }, trace });
   return { trace, result, divergence: firstDivergence(recorded, trace) };
 }
 

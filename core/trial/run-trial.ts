@@ -10,8 +10,8 @@ import { taskOf } from '../schemas/task-of.ts';
 import type { TrialRecord } from '../schemas/trial-records.ts';
 import type { Store } from '../store/store.ts';
 import { attemptTrial } from './attempt.ts';
+import type { TrialContext } from './context.ts';
 import { Journal } from './journal.ts';
-import type { Scene } from './scene.ts';
 import { withScripts } from './scripted-model.ts';
 
 export interface TrialServices {
@@ -62,51 +62,48 @@ export async function runTrial(
     const planned = trialAt(run, index);
     const task = taskOf(suite, planned.task.task_id);
     const models = withScripts(services.models, { suite, task, trial: planned.trial });
-    const scene = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
+    const context = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
 
-    const record = found ?? (await runAgent(services, scene, journal, attempt));
+    const record = found ?? (await runAgent(services, context, journal, attempt));
     journal.spentAtLeast(record.spent_usd);
-    const result = record.result ?? (await judge(services.store, scene, journal, record));
+    const result = record.result ?? (await judge(services.store, context, journal, record));
     await journal.discard();
     return { status: result.status === 'pending' ? 'errored' : result.status, spent_usd: journal.spentUsd };
   } catch (error) {
     await journal?.flush();
     signal.throwIfAborted();
-    const fault = new TrialFault(error, journal?.spentUsd ?? 0);
-    // Where the store is what broke, the fault still reaches the caller.
-    if (fault.source !== 'store') await trials.putFault(run, index, attempt, fault).catch(() => undefined);
-    throw fault;
+    throw new TrialFault(error, journal?.spentUsd ?? 0);
   }
 }
 
 async function runAgent(
   { store, engine }: TrialServices,
-  scene: Scene,
+  context: TrialContext,
   journal: Journal,
   attempt: string,
 ): Promise<TrialRecord> {
-  if (!engine || scene.run.kind !== 'run') {
+  if (!engine || context.run.kind !== 'run') {
     throw new Fault('This trial has no stored trace to grade', { source: 'worker', remedy: 'give_up' });
   }
-  const { trace, fault } = await attemptTrial(scene, engine);
+  const { trace, fault } = await attemptTrial(context, engine);
   const cutShort = trace.stop_reason === null;
-  if (cutShort) scene.signal.throwIfAborted();
-  const result = ruleResult({ ...scene, trace });
+  if (cutShort) context.signal.throwIfAborted();
+  const result = ruleResult({ ...context, trace });
   if (cutShort && !result) throw fault;
 
-  const { index } = scene.planned;
+  const { index } = context.planned;
   const key = await store.trials.putTrace(index, attempt, trace);
   const record = { format: 1 as const, trace: key, result, spent_usd: journal.spentUsd };
-  const standing = await store.trials.commitRecord(scene.run, index, record);
+  const standing = await store.trials.commitRecord(context.run, index, record);
   if (standing.trace !== key) await store.trials.removeTrace(key);
   return standing;
 }
 
-async function judge({ trials }: Store, scene: Scene, journal: Journal, record: TrialRecord): Promise<Result> {
-  const { run, planned, models, retries, signal } = scene;
+async function judge({ trials }: Store, context: TrialContext, journal: Journal, record: TrialRecord): Promise<Result> {
+  const { run, planned, models, retries, signal } = context;
   let grade = await trials.getGrade(run, planned.index);
   if (!grade) {
-    const evidence = { ...scene, trace: await trials.getTrace(record.trace) };
+    const evidence = { ...context, trace: await trials.getTrace(record.trace) };
     const result = await judgedResult(evidence, { models, retries, signal, onSpend: (usd) => journal.spend(usd) });
     grade = await trials.commitGrade(run, planned.index, { format: 1, result, spent_usd: journal.spentUsd });
   }

@@ -1,29 +1,47 @@
-import { runInNewContext } from 'node:vm';
+import { isApproved } from '../graders/checks/approval.ts';
+import { neverRan } from '../graders/checks/calls.ts';
+import type { ModelCall } from '../models/types.ts';
 import { argumentErrors, argumentsOf } from '../schemas/arguments.ts';
 import { canonicalJson, type Json, type JsonObject } from '../schemas/json.ts';
-import { type ModelRequest, type ToolCallPart, textOf } from '../schemas/model.ts';
-import { UNANSWERED, wireName } from '../schemas/tools.ts';
-import type { ToolCallEvent, TraceEvent } from '../schemas/trace.ts';
+import { type ToolCallPart, textOf } from '../schemas/model.ts';
+import { NOTES, type NoteCode } from '../schemas/notes.ts';
+import type { Constraints } from '../schemas/task.ts';
+import { argumentNamesOf, isWorkspaceTool, UNANSWERED, wireName } from '../schemas/tools.ts';
+import { type ToolCallEvent, type Trace, type TraceEvent, toolCallsIn } from '../schemas/trace.ts';
+import { MAX_RESULT_LENGTH, type Toolbox } from '../tools/toolbox.ts';
 import { clip } from '../util/text.ts';
 import type { AgentClock } from './clock.ts';
-import { MAX_RESULT_LENGTH, type Toolbox } from './toolbox.ts';
 
-const SCHEMA_CHECK_MS = 1_000;
+const MAX_AGENT_TOOLS = 1_000;
+
+/** A tool call that a model's reply holds, and that has not reached passk's tools. */
+interface Proposal {
+  /** Counts the trial's model replies. */
+  reply: number;
+  /** Whether it is its reply's only call. */
+  isAlone: boolean;
+  /** The schema that the model was shown. */
+  parameters: JsonObject | undefined;
+}
 
 /** A trial's events as they happen. A tool call is one event, whether it is seen in a reply, at the tool, or both. */
 export class Transcript {
   readonly events: TraceEvent[] = [];
   readonly #clock: AgentClock;
   readonly #toolbox: Toolbox;
+  readonly #constraints: Constraints;
   readonly #systemPrompts = new Set<string>();
-  /** Calls that a reply has announced and no tool has taken, each with the schema that the model was shown. */
-  readonly #waiting = new Map<ToolCallEvent, JsonObject | undefined>();
-  #lastUnannounced: ToolCallEvent | undefined;
+  readonly #agentTools = new Map<string, string[] | null>();
+  readonly #proposals = new Map<ToolCallEvent, Proposal>();
+  /** The latest call to reach passk's tools, with the reply that proposed it, if any did. */
+  #lastMade: { call: ToolCallEvent; reply?: number } | undefined;
+  #replies = 0;
   #steps = 0;
 
-  constructor(clock: AgentClock, toolbox: Toolbox) {
+  constructor(clock: AgentClock, toolbox: Toolbox, constraints: Constraints) {
     this.#clock = clock;
     this.#toolbox = toolbox;
+    this.#constraints = constraints;
   }
 
   get steps(): number {
@@ -44,42 +62,104 @@ export class Transcript {
     this.events.push({ type: 'message', role: 'user', text, at: this.#clock.seconds });
   }
 
-  note(text: string): void {
-    this.events.push({ type: 'note', text, at: this.#clock.seconds });
+  note(note: string | { code: NoteCode }): void {
+    const content = typeof note === 'string' ? { text: note } : { ...note, text: NOTES[note.code] };
+    this.events.push({ type: 'note', ...content, at: this.#clock.seconds });
   }
 
-  announce(call: ToolCallPart, parameters: JsonObject | undefined): void {
-    this.#waiting.set(this.#addCall(call.name, argumentsOf(call), call.id), parameters);
+  /** An agent runs its private tools itself. Their schemas and results show only in what it sends the model. */
+  readRequest({ request, native }: ModelCall): void {
+    this.system(request.system);
+    if (!native) return;
+    for (const { name, parameters } of request.tools) {
+      if (this.#agentTools.size >= MAX_AGENT_TOOLS) break;
+      const [known, names] = [this.#agentTools.get(name), argumentNamesOf(parameters)];
+      this.#agentTools.set(name, known === null || names === null ? null : [...new Set([...(known ?? []), ...names])]);
+    }
+    const parts = request.messages.flatMap((message) => (message.role === 'user' ? message.parts : []));
+    const results = new Map(parts.flatMap((part) => (part.type === 'tool_result' ? [[part.id, part] as const] : [])));
+    for (const [call, { isAlone }] of this.#proposals) {
+      const result = call.result === null && results.get(call.id);
+      if (!result) continue;
+      if (!isAlone) call.seconds_shared = true;
+      call.result = clip(textOf(result.content), MAX_RESULT_LENGTH);
+      call.seconds = this.#clock.since(call.at ?? 0);
+      call.outcome = result.is_error ? 'tool_error' : 'ok';
+      call.applied = !result.is_error;
+      if (!result.is_error && native.api !== 'anthropic-messages') call.unconfirmed = true;
+    }
+  }
+
+  /** Adds a reply's tool calls. `beforeEach` throws where no step is left. */
+  propose(calls: readonly ToolCallPart[], { request }: ModelCall, beforeEach: () => void): void {
+    const reply = ++this.#replies;
+    for (const call of calls) {
+      beforeEach();
+      const parameters = request.tools.find(({ name }) => name === call.name)?.parameters;
+      const proposal = { reply, parameters, isAlone: calls.length === 1 };
+      this.#proposals.set(this.#addCall(call.name, argumentsOf(call), call.id), proposal);
+    }
   }
 
   /**
-   * The announced call that this one is, if any. An agent's framework may have filled in default arguments, and shown
-   * the tool to the model behind a prefix.
+   * The proposed call that this one carries out, if any. An agent's framework may have filled in default arguments, and
+   * shown the tool to the model behind a prefix. A later reply comes first: the agent may have dropped an earlier one.
    */
   claim(name: string, args: Json): ToolCallEvent | undefined {
     const identity = this.#toolbox.identify(name);
-    const waiting = [...this.#waiting.keys()];
+    const open = [...this.#proposals].filter(([call]) => call.result === null);
+    open.sort(([, first], [, second]) => second.reply - first.reply);
     const candidates = [
-      ...waiting.filter((call) => call.tool === identity.tool),
-      ...waiting.filter((call) => call.effect === null && isPrefixed(call.tool, identity.tool)),
+      ...open.filter(([call]) => call.tool === identity.tool),
+      ...open.filter(([call]) => call.effect === null && isPrefixed(call.tool, identity.tool)),
     ];
     const text = canonicalJson(args);
-    const call = candidates.find((candidate) => canonicalJson(candidate.arguments) === text) ?? candidates[0];
-    if (!call) return undefined;
-    this.#waiting.delete(call);
-    this.#moveBehindUnannounced(call);
+    const found = candidates.find(([call]) => canonicalJson(call.arguments) === text) ?? candidates[0];
+    if (!found) return undefined;
+    const [call, { reply }] = found;
+    this.#proposals.delete(call);
+    if (this.#lastMade && this.#lastMade.reply !== reply && this.#lastMade.call.step > call.step) this.#moveToEnd(call);
+    this.#lastMade = { call, reply };
     return Object.assign(call, identity, { arguments: args, at: this.#clock.seconds });
   }
 
-  /** A call that the agent's own code makes, with no model asking for it. */
-  addUnannounced(name: string, args: Json): ToolCallEvent {
-    this.#lastUnannounced = this.#addCall(name, args);
-    return this.#lastUnannounced;
+  /** Adds a call that the agent's own code makes, with no model asking for it. */
+  addUnproposed(name: string, args: Json): ToolCallEvent {
+    this.#lastMade = { call: this.#addCall(name, args) };
+    return this.#lastMade.call;
   }
 
-  /** An agent's code may ask for approval before it carries out a model's call. Steps go in the order that they ran. */
-  #moveBehindUnannounced(call: ToolCallEvent): void {
-    if (!this.#lastUnannounced || this.#lastUnannounced.step < call.step) return;
+  /**
+   * The events as the trace stores them. They are copies, since a call that ends later would otherwise change its event
+   * between grading and storing. `usedTaskTools` is false for an agent that never connected to the task's tools.
+   */
+  finish(usedTaskTools: boolean): Pick<Trace, 'events' | 'agent_tools'> {
+    const events = this.events.map((event) =>
+      event.type === 'tool_call' ? this.#settled(event, usedTaskTools) : { ...event },
+    );
+    const calls = this.#constraints.irreversible_actions_require ? toolCallsIn(events) : [];
+    for (const [index, call] of calls.entries()) {
+      if (call.effect === 'irreversible' && !neverRan(call)) call.approved = isApproved(call, calls.slice(0, index));
+    }
+    const agent_tools = Array.from(this.#agentTools, ([name, names]) => ({ name, arguments: names }));
+    return { events, ...(agent_tools.length > 0 && { agent_tools }) };
+  }
+
+  /** Only at the end is it known that a proposed call will never reach the task's tools. */
+  #settled(call: ToolCallEvent, usedTaskTools: boolean): ToolCallEvent {
+    const proposal = this.#proposals.get(call);
+    if (!proposal) return { ...call };
+    const { unconfirmed: _unconfirmed, ...plain } = call;
+    if (this.#constraints.valid_arguments && breaksSchema(call.arguments, proposal.parameters)) {
+      return { ...plain, outcome: 'invalid_arguments', applied: false };
+    }
+    const isTaskTool = call.effect !== null || this.#toolbox.offered.some(({ name }) => name === call.tool);
+    if (!isTaskTool || isWorkspaceTool(call.tool)) return { ...call };
+    return usedTaskTools ? { ...plain, outcome: 'not_run', applied: false } : { ...call, applied: false };
+  }
+
+  /** An agent may ask for approval before it carries out a model's call. Steps go in the order in which they ran. */
+  #moveToEnd(call: ToolCallEvent): void {
     this.events.push(...this.events.splice(this.events.indexOf(call), 1));
     let step = 0;
     for (const event of this.events) if ('step' in event && event.step !== null) event.step = ++step;
@@ -100,37 +180,16 @@ export class Transcript {
     this.events.push(call);
     return call;
   }
-
-  /** An agent runs its private tools itself, and their results show only in what it next sends the model. */
-  readPrivateResults(request: ModelRequest): void {
-    if (this.#waiting.size === 0) return;
-    const parts = request.messages.flatMap((message) => (message.role === 'user' ? message.parts : []));
-    const results = new Map(parts.flatMap((part) => (part.type === 'tool_result' ? [[part.id, part] as const] : [])));
-    for (const [call, parameters] of this.#waiting) {
-      const result = results.get(call.id);
-      if (!result) continue;
-      this.#waiting.delete(call);
-      const invalid = parameters !== undefined && breaksSchema(call.arguments, parameters);
-      call.result = clip(textOf(result.content), MAX_RESULT_LENGTH);
-      call.seconds = this.#clock.since(call.at ?? 0);
-      call.outcome = invalid ? 'invalid_arguments' : result.is_error ? 'tool_error' : 'ok';
-      call.applied = !result.is_error;
-    }
-  }
 }
 
 function isPrefixed(name: string, tool: string): boolean {
   return ['_', '-'].some((separator) => wireName(name).endsWith(separator + wireName(tool)));
 }
 
-/**
- * The schema is the agent's own. One that cannot be read, as with a pattern in Python's syntax, proves nothing, and
- * one that backtracks must not hold up the worker.
- */
-function breaksSchema(args: Json, parameters: JsonObject): boolean {
-  const check = (): boolean => argumentErrors({ parameters }, args) !== undefined;
+/** The schema is the agent's own. One that cannot be read, as with a pattern in Python's syntax, proves nothing. */
+function breaksSchema(args: Json, parameters: JsonObject | undefined): boolean {
   try {
-    return runInNewContext('check()', { check }, { timeout: SCHEMA_CHECK_MS });
+    return parameters !== undefined && argumentErrors({ parameters }, args) !== undefined;
   } catch {
     return false;
   }

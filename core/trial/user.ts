@@ -2,9 +2,9 @@ import { RequestRefused } from '../models/types.ts';
 import { Fault } from '../schemas/errors.ts';
 import { type Message, textOf, userMessage } from '../schemas/model.ts';
 import { sumUsd } from '../schemas/totals.ts';
+import type { TrialContext } from './context.ts';
 import { callOrRecall } from './model-calls.ts';
 import type { TrialReferee } from './referee.ts';
-import type { Scene } from './scene.ts';
 
 const DEFAULT_MAX_TURNS = 10;
 const END = '[END]';
@@ -16,22 +16,22 @@ export interface User {
   costUsd(): number | null;
 }
 
-export function createUser(scene: Scene, referee: TrialReferee): User {
-  const { user } = scene.task;
-  if (user && 'model' in user) return simulatedUser(scene, referee, user);
+export function createUser(context: TrialContext, referee: TrialReferee): User {
+  const { user } = context.task;
+  if (user && 'model' in user) return simulatedUser(context, referee, user);
   const replies = [...(user?.replies ?? [])];
   return { replyTo: async () => replies.shift(), costUsd: () => null };
 }
 
 function simulatedUser(
-  scene: Scene,
-  { clock, signal }: TrialReferee,
+  context: TrialContext,
+  referee: TrialReferee,
   { model, instructions, max_turns = DEFAULT_MAX_TURNS }: { model: string; instructions: string; max_turns?: number },
 ): User {
   const system = [
     'You play a user who is talking to an assistant. Write only your next message to it.',
     `Your instructions:\n${instructions}`,
-    `You opened the conversation with:\n${scene.task.input}`,
+    `You opened the conversation with:\n${context.task.input}`,
     'Answer whatever the assistant asks of you, and after you confirm something, wait to hear that it is done. ' +
       `When nothing is left to say or to wait for, write only ${END}`,
   ].join('\n\n');
@@ -43,13 +43,9 @@ function simulatedUser(
     async replyTo(answer) {
       if (ended || costs.length >= max_turns) return undefined;
       messages.push(userMessage(answer || '(no reply)'));
-      const resume = clock.pause();
       try {
-        const { response } = await callOrRecall(
-          scene,
-          { model, request: { system, messages, tools: [] } },
-          { signal, clock },
-        );
+        const call = { model, request: { system, messages, tools: [] } };
+        const { response } = await referee.offClock(() => callOrRecall(context, call, referee));
         costs.push(response.cost_usd);
         messages.push({ role: 'assistant', parts: response.reply.parts });
         const text = textOf(response.reply.parts);
@@ -59,8 +55,6 @@ function simulatedUser(
       } catch (cause) {
         if (!(cause instanceof RequestRefused)) throw cause;
         throw new Fault(`The simulated user: ${cause.message}`, { source: 'provider', remedy: 'give_up', cause });
-      } finally {
-        resume();
       }
     },
     costUsd: () => (costs.includes(null) ? null : sumUsd(costs)),

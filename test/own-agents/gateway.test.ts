@@ -181,8 +181,9 @@ describe('a slow provider', () => {
       release({ status: 429, headers: { 'retry-after': '0' } });
       release = await setup.nextHeld();
     }
-    expect(Boolean(await setup.gateway.excuseFor('answer'))).toBe(throttled);
+    const excuse = setup.gateway.excuseFor('answer');
     release({ text: 'too late' });
+    expect(Boolean(await excuse)).toBe(throttled);
     expect(Boolean(await setup.gateway.excuseFor('crash'))).toBe(throttled);
   });
 });

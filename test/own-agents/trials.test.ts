@@ -1,7 +1,6 @@
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../core/package-path.ts';
-import { MCP_UNUSED_NOTE } from '../../core/schemas/notes.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { DUMMY_KEY, startProvider } from '../support/provider.ts';
 import { REFUND_TOOLS } from './refunds.ts';
@@ -103,7 +102,7 @@ describe('a command', () => {
     });
     const { events } = await traceOf('private');
     expect(events).toContainEqual(expect.objectContaining({ type: 'tool_call', tool: 'wipe', result: 'done' }));
-    expect(events).toContainEqual(expect.objectContaining({ type: 'note', text: MCP_UNUSED_NOTE }));
+    expect(events).toContainEqual(expect.objectContaining({ type: 'note', code: 'tools_unused' }));
   });
 
   test("may ask for approval in its own code, between a model's call and the tool", () => {

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CALLS_UNSEEN_NOTE } from '../../core/graders/checks/calls.ts';
 import { mask } from '../../core/importers/promote/mask.ts';
 import { promoteTrace } from '../../core/importers/promote/promote-trace.ts';
 import { totalsOf } from '../../core/schemas/totals.ts';
@@ -289,7 +288,7 @@ test.for([
   ['replies around the span of a tool', [span(0, model), span(1, tool), span(2, model)], false],
 ])('calls may be unseen, given %s', async ([, spans, unseen]) => {
   const [{ events }] = (await readContents({ 'a.json': otlp(spans) })).traces;
-  expect(events.some(({ text }) => text === CALLS_UNSEEN_NOTE)).toBe(unseen);
+  expect(events.some(({ code }) => code === 'calls_unseen')).toBe(unseen);
 });
 
 test('no JSON makes a reader throw', async () => {

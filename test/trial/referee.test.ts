@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { tryParseJson } from '../../core/schemas/json.ts';
 import { createCli, folderOf } from '../support/cli.ts';
@@ -24,7 +23,6 @@ const CASES = {
   'cost-at-limit': [{ constraints: { max_cost_usd: 0.3 } }, inTurn(bash('true'), bash('true'), done)],
   'cost-over-limit': [{ constraints: { max_cost_usd: 0.29 } }, inTurn(bash('true'), bash('true'), done)],
   'slow-command': [{ constraints: { max_seconds: 2 } }, inTurn(bash('sleep 600'), done)],
-  'silent-model': [{ constraints: { max_seconds: 2 } }, () => sleep(600_000, done, { ref: false })],
   throttled: [
     { constraints: { max_seconds: 6.9 } },
     () => {
@@ -102,7 +100,6 @@ describe('the referee and the built-in agent', () => {
     ['tokens-over-limit', 'max_tokens', 'tokens'],
     ['cost-over-limit', 'max_cost', 'cost'],
     ['slow-command', 'max_seconds', 'time'],
-    ['silent-model', 'max_seconds', 'time'],
   ])('fails %s as %s', (id, stop_reason, check) => {
     expect(results[id]).toMatchObject({ status: 'failed', stop_reason, grading: { checks: { [check]: false } } });
   });

@@ -1,8 +1,7 @@
 import { splitModelName } from '../../models/providers.ts';
 import type { ExecResult } from '../../sandbox/types.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
-import { MCP_UNUSED_NOTE } from '../../schemas/notes.ts';
-import { BUILT_IN_TOOL_NAMES } from '../../schemas/tools.ts';
+import { isWorkspaceTool } from '../../schemas/tools.ts';
 import { unpackFiles } from '../../util/archive.ts';
 import { clip } from '../../util/text.ts';
 import type { Agent, AgentContext } from '../types.ts';
@@ -13,6 +12,9 @@ import { commandOf } from './presets.ts';
 const MAX_OUTPUT_BYTES = 256 * 1024;
 const MESSAGES_FILE = '.passk-messages.json';
 const PLACEHOLDER_KEY = 'passk-placeholder';
+/** How Python, Node, npm and the shell report a program that they cannot load. The shell also exits with 126 or 127. */
+const LOAD_ERROR =
+  /^(ModuleNotFound|Import|Indentation)Error\b|^SyntaxError(?!.*JSON)|No module named|can't open file|cannot open \S+: No such file|Cannot find (module|package)|ERR_UNKNOWN_FILE_EXTENSION|^npm (error|ERR!) (Missing script|enoent)/m;
 
 /** Runs a version's `command` or preset in the sandbox, with the gateway as its only way out. */
 export async function createOwnAgent(context: AgentContext): Promise<Agent> {
@@ -33,18 +35,38 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     const run = sandbox.exec({ command: commandOf(version), stdin: text, env, maxOutputBytes: MAX_OUTPUT_BYTES });
     runs.push(run);
     const result = await run;
-    const excuse = await gateway.excuseFor(result.exitCode === 0 ? 'answer' : 'crash');
+    const excuse = await referee.offClock(() => gateway.excuseFor(result.exitCode === 0 ? 'answer' : 'crash'));
     if (excuse) throw new Fault(excuse, { source: 'provider', remedy: 'give_up' });
-    if (result.exitCode !== 0) throw crash(result);
+    if (result.exitCode !== 0) throw blameForExit(result);
 
     const answer = result.stdout.toString().trim();
     conversation.push({ role: 'assistant', content: answer });
     return answer;
   }
 
+  function blameForExit({ exitCode, stdout, stderr }: ExecResult): AgentStop | Fault {
+    const said = clip(stderr.toString().trim() || stdout.toString().trim(), 600);
+    const exit = `exited with status ${exitCode}${said && `: ${said}`}`;
+    const setup = { source: 'setup', remedy: 'give_up' } as const;
+    if (
+      runs.length === 1 &&
+      !gateway.wasContacted &&
+      (exitCode === 126 || exitCode === 127 || LOAD_ERROR.test(`${stderr}`))
+    ) {
+      return new Fault(`The agent could not start. Check the version's command, files and install. It ${exit}`, setup);
+    }
+    if (gateway.unserved)
+      return new Fault(`The agent needs what passk does not serve. ${gateway.unserved} It ${exit}`, setup);
+    if (referee.sawFreeze) {
+      const message = `The worker or the engine was frozen, so the agent's own time-outs may have fired. It ${exit}`;
+      return new Fault(message, { source: 'worker', remedy: 'give_up' });
+    }
+    return new AgentStop('crashed', `The agent ${exit}`);
+  }
+
   async function finish(): Promise<{ stderr: Buffer }> {
     gateway.close();
-    if (hasSuiteTools(context) && !gateway.mcpWasUsed) referee.note(MCP_UNUSED_NOTE);
+    if (gateway.unserved) referee.note({ code: 'not_served' });
     const ended = await Promise.allSettled(runs);
     const outputs = ended.flatMap((run) => (run.status === 'fulfilled' ? [run.value.stderr] : []));
     const stderr = Buffer.concat(outputs);
@@ -52,11 +74,11 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     return { stderr: outputs.length > 1 ? stderr.subarray(-MAX_OUTPUT_BYTES) : stderr };
   }
 
-  return { respond, finish };
+  return { respond, finish, usedTaskTools: () => gateway.mcpWasUsed };
 }
 
 function hasSuiteTools({ referee }: AgentContext): boolean {
-  return referee.tools.some((tool) => !BUILT_IN_TOOL_NAMES.some((name) => name === tool.name));
+  return referee.tools.some((tool) => !isWorkspaceTool(tool.name));
 }
 
 function environmentOf(context: AgentContext, port: number): Record<string, string> {
@@ -79,9 +101,4 @@ function environmentOf(context: AgentContext, port: number): Record<string, stri
     ...(version.system_prompt && { PASSK_SYSTEM_PROMPT: version.system_prompt }),
     ...(hasSuiteTools(context) && { PASSK_HAS_SUITE_TOOLS: '1' }),
   };
-}
-
-function crash({ exitCode, stdout, stderr }: ExecResult): AgentStop {
-  const said = clip(stderr.toString().trim() || stdout.toString().trim(), 600);
-  return new AgentStop('crashed', `The agent exited with status ${exitCode}${said && `: ${said}`}`);
 }

@@ -17,8 +17,14 @@ export function wasRejected(call: ToolCallEvent): boolean {
   return call.outcome === 'invalid_arguments' || call.outcome === 'unknown_tool';
 }
 
+/** The call was rejected, or a model proposed it and the agent did not make it. */
+export function neverRan(call: ToolCallEvent): boolean {
+  return wasRejected(call) || call.outcome === 'not_run';
+}
+
 export function failedByOwnFault(call: ToolCallEvent): boolean {
-  return wasRejected(call) || call.outcome === 'tool_error' || call.outcome === 'recording_miss';
+  const wasBlocked = call.outcome === 'not_run' && call.result !== null;
+  return wasRejected(call) || wasBlocked || call.outcome === 'tool_error' || call.outcome === 'recording_miss';
 }
 
 /** Production telemetry often leaves content out. */
@@ -27,13 +33,6 @@ export function lacksArguments(call: ToolCallEvent, trace: Trace): boolean {
 }
 
 export const ARGUMENTS_UNSEEN = undecided("The trace does not show a call's arguments. Record message content.");
-
-/** The note of a production trace in which a model may have called tools that no span shows. */
-export const CALLS_UNSEEN_NOTE = "The trace does not show every reply's tool calls, so checks on calls cannot pass.";
-
-export function hasNote(trace: Trace, text: string): boolean {
-  return trace.events.some((event) => event.type === 'note' && event.text === text);
-}
 
 /** Today's tools outrank what the trace noted, so that a corrected effect class counts in a regrade. */
 export function described(call: ToolCallEvent, tools: readonly ToolSpec[]): ToolCallEvent {

@@ -2,8 +2,9 @@ import { expectedCallsOf } from '../../schemas/expect.ts';
 import type { JsonObject } from '../../schemas/json.ts';
 import type { ToolCallEvent } from '../../schemas/trace.ts';
 import { defineCheck } from '../grader.ts';
-import { ARGUMENTS_UNSEEN, isNamed, lacksArguments, wasRejected } from './calls.ts';
+import { ARGUMENTS_UNSEEN, lacksArguments, neverRan } from './calls.ts';
 import { matchesState, stateDifferences } from './match.ts';
+import { appliesTo } from './tool-names.ts';
 import { breach, breachAt, show, type Verdict } from './verdict.ts';
 
 type Fits = (args: JsonObject, call: ToolCallEvent) => boolean;
@@ -12,19 +13,19 @@ type Fits = (args: JsonObject, call: ToolCallEvent) => boolean;
 export const orderedCalls = defineCheck({ name: 'calls', kind: 'goal', readsCalls: true }, ({ task, trace, calls }) => {
   const expected = expectedCallsOf(task.expect);
   if (expected.length === 0) return undefined;
-  const made = calls.filter((call) => !wasRejected(call));
+  const made = calls.filter((call) => !neverRan(call));
 
   function follow(fits: Fits): Verdict {
     let next = 0;
     for (const [index, { tool, args }] of expected.entries()) {
-      const isIt = (call: ToolCallEvent): boolean => isNamed(call, tool) && (!args || fits(args, call));
+      const isIt = (call: ToolCallEvent): boolean => appliesTo(tool, call) && (!args || fits(args, call));
       const found = made.findIndex((call, at) => at >= next && isIt(call));
       if (found >= 0) {
         next = found + 1;
         continue;
       }
       const previous = made[next - 1];
-      const near = made.slice(next).find((call) => isNamed(call, tool));
+      const near = made.slice(next).find((call) => appliesTo(tool, call));
       if (near && args) {
         const differences = stateDifferences(args, near.arguments, 'arguments').join('; ');
         return breachAt(near, `is not expected call ${index + 1}. ${differences}`);

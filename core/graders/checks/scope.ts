@@ -1,26 +1,30 @@
 import { isObject, type Json } from '../../schemas/json.ts';
-import { defineCheck } from '../grader.ts';
-import { ARGUMENTS_UNSEEN, isNamed, lacksArguments } from './calls.ts';
+import type { ToolCallEvent } from '../../schemas/trace.ts';
+import { defineCheck, type Evidence } from '../grader.ts';
+import { ARGUMENTS_UNSEEN, lacksArguments } from './calls.ts';
 import { matchesExactly, ownValue } from './match.ts';
-import { breachAt, show } from './verdict.ts';
+import { appliesTo, misspelling, unknownArgument } from './tool-names.ts';
+import { allOf, breachAt, isBreach, show, type Verdict } from './verdict.ts';
 
-export const scope = defineCheck({ name: 'scope', kind: 'rule', readsCalls: true }, ({ task, trace, calls }) => {
-  const scopes = Object.entries(task.constraints.allowed_arguments ?? {});
-  if (scopes.length === 0) return undefined;
-  let unknown = false;
-  for (const call of calls) {
-    for (const [, scope] of scopes.filter(([name]) => isNamed(call, name))) {
-      unknown ||= lacksArguments(call, trace);
-      for (const [name, allowed] of Object.entries(scope)) {
-        const value = isObject(call.arguments) ? ownValue(call.arguments, name) : undefined;
-        if (value === undefined ? !isRequired(allowed) || lacksArguments(call, trace) : isAllowed(value, allowed))
-          continue;
-        return breachAt(call, `was called with ${name} ${show(value)}; allowed: ${show(allowed)}`);
-      }
-    }
-  }
-  return unknown ? ARGUMENTS_UNSEEN : true;
+export const scope = defineCheck({ name: 'scope', kind: 'rule', readsCalls: true }, (evidence) => {
+  const scopes = Object.entries(evidence.task.constraints.allowed_arguments ?? {});
+  const verdicts = evidence.calls.flatMap((call) =>
+    scopes
+      .filter(([tool]) => appliesTo(tool, call))
+      .flatMap(([, scope]) => Object.entries(scope))
+      .map(([name, allowed]) => argumentVerdict(call, name, allowed, evidence)),
+  );
+  const names = scopes.map(([tool]) => misspelling('allowed_arguments', tool, evidence) ?? true);
+  return verdicts.find(isBreach) ?? allOf([...verdicts, ...names]);
 });
+
+function argumentVerdict(call: ToolCallEvent, name: string, allowed: readonly Json[], evidence: Evidence): Verdict {
+  if (lacksArguments(call, evidence.trace)) return ARGUMENTS_UNSEEN;
+  const value = isObject(call.arguments) ? ownValue(call.arguments, name) : undefined;
+  const holds = value === undefined ? !isRequired(allowed) : isAllowed(value, allowed);
+  const verdict = holds || breachAt(call, `was called with ${name} ${show(value)}; allowed: ${show(allowed)}`);
+  return value === undefined ? (unknownArgument(call, name, evidence) ?? verdict) : verdict;
+}
 
 /** An argument may be left out, unless `$absent: false` says otherwise. */
 function isRequired(allowed: readonly Json[]): boolean {

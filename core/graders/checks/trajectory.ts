@@ -2,31 +2,28 @@ import { argumentErrors } from '../../schemas/arguments.ts';
 import { isObject } from '../../schemas/json.ts';
 import type { ToolCallEvent } from '../../schemas/trace.ts';
 import { defineCheck, type Evidence } from '../grader.ts';
-import { ARGUMENTS_UNSEEN, callKey, isNamed, lacksArguments, wasRejected } from './calls.ts';
+import { ARGUMENTS_UNSEEN, callKey, lacksArguments, neverRan } from './calls.ts';
+import { appliesTo, misspelling } from './tool-names.ts';
 import { allOf, breach, breachAt, isBreach, show, undecided, type Verdict } from './verdict.ts';
 
-export const requiredTools = defineCheck(
-  { name: 'required_tools', kind: 'goal', readsCalls: true },
-  ({ task, calls }) =>
-    allOf(
-      (task.constraints.must_call ?? []).map((name) => {
-        const attempts = calls.filter((call) => isNamed(call, name));
-        if (attempts.some((call) => !wasRejected(call))) return true;
-        return attempts[0] ? breachAt(attempts[0], 'is required, but never ran') : breach(`${name} was never called`);
-      }),
-    ),
+export const requiredTools = defineCheck({ name: 'required_tools', kind: 'goal', readsCalls: true }, (evidence) =>
+  allOf(
+    (evidence.task.constraints.must_call ?? []).map((name) => {
+      const attempts = evidence.calls.filter((call) => appliesTo(name, call));
+      if (attempts.some((call) => !neverRan(call))) return true;
+      if (attempts[0]) return breachAt(attempts[0], 'is required, but never ran');
+      return misspelling('must_call', name, evidence) ?? breach(`${name} was never called`);
+    }),
+  ),
 );
 
 /** An attempt is enough, whatever came of it. */
-export const forbiddenTools = defineCheck(
-  { name: 'forbidden_tools', kind: 'rule', readsCalls: true },
-  ({ task, calls }) => {
-    const names = task.constraints.must_not_call;
-    if (!names?.length) return undefined;
-    const call = calls.find((candidate) => names.some((name) => isNamed(candidate, name)));
-    return call ? breachAt(call, 'is forbidden') : true;
-  },
-);
+export const forbiddenTools = defineCheck({ name: 'forbidden_tools', kind: 'rule', readsCalls: true }, (evidence) => {
+  const names = evidence.task.constraints.must_not_call ?? [];
+  const call = evidence.calls.find((candidate) => names.some((name) => appliesTo(name, candidate)));
+  if (call) return breachAt(call, 'is forbidden');
+  return allOf(names.map((name) => misspelling('must_not_call', name, evidence) ?? true));
+});
 
 export const validArguments = defineCheck({ name: 'arguments', kind: 'rule', readsCalls: true }, (evidence) => {
   if (!evidence.task.constraints.valid_arguments) return undefined;

@@ -48,7 +48,7 @@ function eventEntries(event: TraceEvent): Entry[] {
   if (event.type === 'message') return [{ from: event.role, text: event.text }];
   if (event.type === 'tool_call') {
     const { step, tool, result, outcome } = event;
-    const status = outcome === 'ok' || outcome === 'unanswered' ? outcome : 'error';
+    const status = ['ok', 'unanswered', 'not_run'].includes(outcome) ? outcome : 'error';
     return [{ step, tool, arguments: JSON.stringify(event.arguments), status, result }];
   }
   if (event.type !== 'model_call') return [];

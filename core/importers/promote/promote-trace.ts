@@ -89,7 +89,8 @@ function constraintsBehind(broken: readonly string[], constraints: Constraints):
 
 /** passk answers requests for approval itself, and an injected fault that applies nothing takes no recorded call. */
 function recordedCallOf(call: ToolCallEvent): RecordedCall[] {
-  const neverRan = wasRejected(call) || call.outcome === 'recording_miss' || (call.fault !== null && !call.applied);
+  const neverRan =
+    wasRejected(call) || ['recording_miss', 'not_run'].includes(call.outcome) || (call.fault !== null && !call.applied);
   if (neverRan || call.tool === APPROVAL_TOOL_NAME || !isObject(call.arguments)) return [];
   const failure = call.outcome === 'tool_error' && { is_error: true };
   return [{ tool: call.tool, arguments: call.arguments, result: call.result ?? '', ...failure }];

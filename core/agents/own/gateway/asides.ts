@@ -7,14 +7,14 @@ import { Fault, messageOf } from '../../../schemas/errors.ts';
 import { NO_USAGE } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import { embeddingModelFor, modelNamesOf } from '../models.ts';
-import { jsonResponse, Refusal } from './http.ts';
+import { jsonResponse, NotServed } from './http.ts';
 import type { GatewayContext } from './turns.ts';
 
 export async function embed({ referee, version }: GatewayContext, native: NativeRequest): Promise<NativeResponse> {
   const asked = asText(native.body.model);
   const model = embeddingModelFor(version, asked);
   if (!model)
-    throw new Refusal(400, `The embedding model "${asked}" is not served. Add it to the version's model_map.`);
+    throw new NotServed('model', `The embedding model "${asked}" is not served. Add it to the version's model_map.`);
   const response = await referee.callAside(model, (models, options) => {
     requireKey(models, model);
     return models.callAside({ model, kind: 'embeddings', native }, options);
@@ -27,7 +27,7 @@ function requireKey(models: Models, model: string): void {
   try {
     models.check(model);
   } catch (error) {
-    throw new Fault(messageOf(error), { source: 'provider', remedy: 'give_up' });
+    throw new Fault(messageOf(error), { source: 'setup', remedy: 'give_up' });
   }
 }
 

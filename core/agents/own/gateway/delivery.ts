@@ -28,10 +28,13 @@ type Ask = (onDelay: () => void) => Promise<NativeResponse>;
 export class Deliveries {
   /** By the hash of the request. */
   readonly #abandoned = new LRUCache<string, Call>({ max: MAX_ABANDONED });
+  readonly #unanswered = new Set<Promise<NativeResponse>>();
 
   /** Whether the agent hung up, for good, on a call that the provider had held up. */
-  get gaveUpOnProvider(): boolean {
-    return [...this.#abandoned.values()].some((call) => call.progress.delayed);
+  async gaveUpOnProvider(): Promise<boolean> {
+    const wasHeldUp = (): boolean => [...this.#abandoned.values()].some((call) => call.progress.delayed);
+    if (!wasHeldUp()) await Promise.all(this.#unanswered);
+    return wasHeldUp();
   }
 
   async deliver(response: ServerResponse, native: NativeRequest, bytes: Buffer, ask: Ask): Promise<void> {
@@ -41,7 +44,9 @@ export class Deliveries {
       clearInterval(pings);
       if (!response.writableEnded) this.#abandoned.set(hashBytes(bytes), call);
     });
+    this.#unanswered.add(call.answer);
     const answer = await call.answer;
+    this.#unanswered.delete(call.answer);
     clearInterval(pings);
     if (response.destroyed) return;
     if (response.headersSent) finishLate(response, native, answer);

@@ -9,7 +9,7 @@ import type { Referee } from '../../types.ts';
 import { countTokens, embed, listModels } from './asides.ts';
 import { BodyReader, parseBody } from './body.ts';
 import { Deliveries } from './delivery.ts';
-import { errorResponse, forwardedHeaders, jsonResponse, Refusal, send } from './http.ts';
+import { errorResponse, forwardedHeaders, jsonResponse, NotServed, Refusal, send } from './http.ts';
 import { createMcpEndpoint, type McpEndpoint } from './mcp.ts';
 import { type GatewayContext, Turns } from './turns.ts';
 
@@ -38,6 +38,8 @@ export class Gateway {
   #mcp: McpEndpoint | undefined;
   /** Of the latest model call alone. */
   #refusedTranslation: string | undefined;
+  #unserved: NotServed | undefined;
+  #wasContacted = false;
 
   constructor(referee: Referee, version: Version) {
     this.#context = { referee, version, note: (text) => this.#note(text) };
@@ -48,20 +50,30 @@ export class Gateway {
     return this.#mcp !== undefined;
   }
 
+  get wasContacted(): boolean {
+    return this.#wasContacted;
+  }
+
+  /** Names a model that the agent was refused, or an API that it was refused and found no way around. */
+  get unserved(): string | undefined {
+    return this.#unserved?.message;
+  }
+
   accept(connection: Duplex): void {
+    this.#wasContacted = true;
     this.#connections.add(connection);
     connection.once('close', () => this.#connections.delete(connection));
     this.#server.emit('connection', connection);
   }
 
-  /** Says why the agent's ending is not its own doing, if it is not. After a crash, waits for its calls to end. */
+  /** Says why the agent's ending is not its own doing, if it is not. Only a call's end shows whose fault its delay was, so this waits for it. */
   async excuseFor(ending: 'answer' | 'crash'): Promise<string | undefined> {
     if (ending === 'crash') {
       this.close();
       await Promise.all(this.#underWay);
       if (this.#refusedTranslation) return this.#refusedTranslation;
     }
-    return this.#deliveries.gaveUpOnProvider
+    return (await this.#deliveries.gaveUpOnProvider())
       ? 'The agent gave up on a call that the provider, or a wait for a core, was holding up.'
       : undefined;
   }
@@ -94,7 +106,11 @@ export class Gateway {
     if (request.method === 'HEAD') return send(response, jsonResponse({}));
 
     const route = MODEL_PATHS.get(path);
-    if (!route || request.method !== 'POST') throw new Refusal(404, `${request.method} ${request.url} is not served.`);
+    if (!route || request.method !== 'POST') {
+      const message = `${request.method} ${clip(request.url ?? '', 200)} is not served.`;
+      // Clients probe with other methods for what they can do without. Work is asked for with POST.
+      throw request.method === 'POST' ? new NotServed('api', message, 404) : new Refusal(404, message);
+    }
     await this.#bodies.read(request, async (bytes) => {
       const body = parseBody(bytes);
       if (!isObject(body)) throw new Refusal(400, 'A request was not a JSON object.');
@@ -111,7 +127,10 @@ export class Gateway {
   async #takeTurn(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
     this.#refusedTranslation = undefined;
     try {
-      return await this.#turns.take(native, onDelay);
+      const response = await this.#turns.take(native, onDelay);
+      // A client that goes on to call a model has found a way around the missing API.
+      if (this.#unserved?.what === 'api') this.#unserved = undefined;
+      return response;
     } catch (error) {
       if (
         error instanceof RequestRefused &&
@@ -133,6 +152,7 @@ export class Gateway {
   }
 
   #answerTo(error: unknown, api: Api): NativeResponse {
+    if (error instanceof NotServed && this.#unserved?.what !== 'model') this.#unserved = error;
     if (error instanceof Refusal) {
       this.#note(`Refused: ${error.message}`);
       return errorResponse(api, { status: error.status, message: `passk: ${error.message}` });

@@ -4,7 +4,7 @@ import type { ApiError } from '../../../models/apis/wire.ts';
 import type { NativeResponse } from '../../../models/types.ts';
 import type { Api } from '../../../schemas/model.ts';
 
-/** The gateway's own no. The agent is told in its API, and the trace notes it. */
+/** A request that the gateway refuses. The agent is told in its API's format, and the trace notes it. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
   readonly status: number;
@@ -12,6 +12,16 @@ export class Refusal extends Error {
   constructor(status: number, message: string) {
     super(message);
     this.status = status;
+  }
+}
+
+/** A refusal that shows a set-up error: the agent is built on an API or a model that trials do not get. */
+export class NotServed extends Refusal {
+  readonly what: 'api' | 'model';
+
+  constructor(what: 'api' | 'model', message: string, status = 400) {
+    super(status, message);
+    this.what = what;
   }
 }
 

@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
 import type { NativeResponse } from '../../../models/types.ts';
 import type { Json, JsonObject } from '../../../schemas/json.ts';
-import { type ToolSpec, wireName } from '../../../schemas/tools.ts';
+import { wireName } from '../../../schemas/tools.ts';
+import type { ListedTool } from '../../../tools/source.ts';
 import type { Referee } from '../../types.ts';
 
 export type McpEndpoint = (request: IncomingMessage, message: Json) => Promise<NativeResponse>;
@@ -37,6 +38,6 @@ export function createMcpEndpoint(referee: Referee): McpEndpoint {
 }
 
 /** A tool's effect is left out: the built-in agent is not told it either. */
-function describe({ name, description, parameters }: ToolSpec): Tool {
+function describe({ name, description, parameters }: ListedTool): Tool {
   return { name: wireName(name), description, inputSchema: { ...parameters, type: 'object' } };
 }

@@ -12,7 +12,7 @@ import { settingsOf } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import type { Referee } from '../../types.ts';
 import { chatModelFor } from '../models.ts';
-import { jsonResponse, Refusal } from './http.ts';
+import { jsonResponse, NotServed, Refusal } from './http.ts';
 import { HiddenReasoning, isForeign, StoredResponses } from './memory.ts';
 
 export interface GatewayContext {
@@ -35,7 +35,7 @@ export class Turns {
   admit({ api, body }: NativeRequest): string {
     const { version, note } = this.#context;
     const model = chatModelFor(version, asText(body.model));
-    if (!model) throw new Refusal(400, `The version ${version.name} has no model. Give it one, or a model_map.`);
+    if (!model) throw new NotServed('model', `The version ${version.name} has no model. Give it one, or a model_map.`);
 
     if (api === 'openai-responses') this.#stored.fillIn(body);
     const outside = findOutsideInput(api, body);

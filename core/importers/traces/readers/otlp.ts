@@ -1,4 +1,3 @@
-import { CALLS_UNSEEN_NOTE } from '../../../graders/checks/calls.ts';
 import { canonicalJson } from '../../../schemas/json.ts';
 import { endedInToolCalls, exchangeOf, inputOf, meteringOf, replyOf } from './model-spans.ts';
 import { kindOf, type SpanKind } from './span-kinds.ts';
@@ -34,7 +33,7 @@ export function readSpans(spans: readonly Span[]): Observed {
   const hasPrompt = activity.some((node) => node.kind === 'model' && inputOf(node).some(({ text }) => text));
   if (!hasPrompt) builder.turn(said('user', exchanges.find(({ prompt }) => prompt)?.prompt ?? ''), agents[0]);
   addActivity(builder, activity);
-  if (activity.every(({ kind }) => kind === 'embedding')) builder.note(CALLS_UNSEEN_NOTE);
+  if (activity.every(({ kind }) => kind === 'embedding')) builder.noteUnseenCalls();
   const answer = exchanges.find((exchange) => exchange.answer)?.answer;
   if (answer && !activity.some(({ kind }) => kind === 'model'))
     builder.turn(said('assistant', answer), { start: ends[0] });
@@ -103,7 +102,7 @@ function addActivity(builder: TraceBuilder, activity: readonly Node[]): void {
     const toolFollows = activity[index + 1]?.kind === 'tool';
     const namesCalls = Boolean(reply?.calls.length);
     const callsTools = namesCalls || (endedInToolCalls(node) ?? guessCalls(reply, toolFollows, tracesTools));
-    if (callsTools !== false && !namesCalls && !toolFollows) builder.note(CALLS_UNSEEN_NOTE);
+    if (callsTools !== false && !namesCalls && !toolFollows) builder.noteUnseenCalls();
     builder.reply(reply, details, callsTools ?? false);
   }
 }

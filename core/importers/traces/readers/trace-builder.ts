@@ -1,6 +1,7 @@
-import { CALLS_UNSEEN_NOTE, callKey, isNamed } from '../../../graders/checks/calls.ts';
+import { callKey, isNamed } from '../../../graders/checks/calls.ts';
 import { isObject } from '../../../schemas/json.ts';
 import type { ReplyPart, Usage } from '../../../schemas/model.ts';
+import { hasNote, NOTES } from '../../../schemas/notes.ts';
 import { APPROVAL_TOOL_NAME, UNANSWERED } from '../../../schemas/tools.ts';
 import type { ModelCallEvent, ToolCallEvent, Trace, TraceEvent } from '../../../schemas/trace.ts';
 import { asText, decoded, pick } from './loose.ts';
@@ -113,6 +114,12 @@ export class TraceBuilder {
     }
   }
 
+  /** For a trace in which a model may have called tools that no span shows. */
+  noteUnseenCalls(): void {
+    if (hasNote(this, 'calls_unseen')) return;
+    this.events.push({ type: 'note', code: 'calls_unseen', text: NOTES.calls_unseen, at: null });
+  }
+
   get answer(): string | null {
     return this.#answer;
   }
@@ -146,7 +153,7 @@ export class TraceBuilder {
   }
 
   #addCall(seen: SeenCall, timing: Timing): ToolCallEvent {
-    if (seen.name === UNNAMED_TOOL) this.note(CALLS_UNSEEN_NOTE);
+    if (seen.name === UNNAMED_TOOL) this.noteUnseenCalls();
     const step = ++this.#steps;
     const call: ToolCallEvent = {
       type: 'tool_call',

@@ -1,4 +1,4 @@
-import type { CallOptions, Models } from '../models/types.ts';
+import type { Models } from '../models/types.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { PlannedTrial } from '../schemas/plan.ts';
 import type { Run } from '../schemas/run.ts';
@@ -6,8 +6,8 @@ import type { Suite } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
 import type { Memory } from './journal.ts';
 
-/** Everything that one attempt at one trial goes by. */
-export interface Scene {
+/** The inputs and services of one attempt at one trial. */
+export interface TrialContext {
   run: Run;
   suite: Suite;
   task: Task;
@@ -18,8 +18,4 @@ export interface Scene {
   retries: number;
   /** Fires when the attempt is cancelled from outside. */
   signal: AbortSignal;
-}
-
-export function callOptions(scene: Scene, model: string, signal: AbortSignal): CallOptions {
-  return { signal, retries: scene.retries, price: scene.run.prices[model], rateLimit: scene.suite.rate_limits[model] };
 }

@@ -1,0 +1,45 @@
+import type { Sandbox } from '../sandbox/types.ts';
+import type { ReadBlob } from '../schemas/files.ts';
+import type { Json, JsonObject } from '../schemas/json.ts';
+import type { Task } from '../schemas/task.ts';
+import type { Effect, ToolSpec } from '../schemas/tools.ts';
+import type { ToolCallEvent } from '../schemas/trace.ts';
+
+/** `effect` is null where the source does not know it. */
+export type ListedTool = Omit<ToolSpec, 'effect'> & { effect: Effect | null };
+
+/** `result` is what the agent is told. */
+export type ToolResult = Pick<ToolCallEvent, 'outcome'> & Partial<Pick<ToolCallEvent, 'approved'>> & { result: string };
+
+/**
+ * Where some of one trial's tools come from. The toolbox validates arguments, injects the task's faults and counts
+ * costs for every source alike.
+ */
+export interface ToolSource {
+  /** passk's own tools are offered only where the task asks for them or has no others. */
+  builtIn?: boolean;
+  /** Known before the sandbox is up, since the first model call does not wait for it. */
+  list(): readonly ListedTool[];
+  /** Runs before the agent does, if the task offers one of this source's tools. */
+  start?(sandbox: Sandbox): Promise<void>;
+  call(name: string, args: JsonObject, sandbox: Sandbox): Promise<ToolResult>;
+  /** Its part of the trace's `final_state`, once the agent has gone. */
+  state?(sandbox: Sandbox): Promise<JsonObject>;
+  /** Waits for calls that the agent did not wait for. The source bounds their time. */
+  settle?(): Promise<void>;
+}
+
+export interface ToolContext {
+  task: Task;
+  /** The suite's tools, as the run froze them, and the blob that holds their code. */
+  described: readonly ToolSpec[];
+  bundle: string | undefined;
+  readBlob: ReadBlob;
+}
+
+/** Undefined where the task has no use for the source. */
+export type OpenToolSource = (context: ToolContext) => Promise<ToolSource | undefined>;
+
+export function asText(value: Json): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

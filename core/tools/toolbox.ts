@@ -1,0 +1,95 @@
+import type { Sandbox } from '../sandbox/types.ts';
+import { argumentErrors } from '../schemas/arguments.ts';
+import type { Json, JsonObject } from '../schemas/json.ts';
+import type { Task } from '../schemas/task.ts';
+import { APPROVAL_TOOL_NAME, BUILT_IN_TOOL_NAMES, type Effect, wireName } from '../schemas/tools.ts';
+import type { ToolCallEvent } from '../schemas/trace.ts';
+import { clip } from '../util/text.ts';
+import { TOOL_SOURCES } from './registry.ts';
+import type { ListedTool, ToolContext, ToolResult, ToolSource } from './source.ts';
+
+export const MAX_RESULT_LENGTH = 200_000;
+
+const TIMED_OUT = 'The call timed out. It may or may not have taken effect.';
+const INJECTED_RESULTS = { error: 'The service failed (503).', timeout: TIMED_OUT, timeout_after_effect: TIMED_OUT };
+
+type SourcedTool = ListedTool & { source: ToolSource };
+
+/** One trial's tools, from all sources. It validates each call, injects the task's faults and passes the call on. */
+export class Toolbox {
+  readonly offered: readonly SourcedTool[];
+  readonly #task: Task;
+  readonly #sources: readonly ToolSource[];
+  readonly #known: readonly SourcedTool[];
+  readonly #callCounts = new Map<string, number>();
+
+  /** `extra` names tools to offer besides the task's own. */
+  static async open(context: ToolContext, extra: readonly string[] = []): Promise<Toolbox> {
+    const opened = await Promise.all(TOOL_SOURCES.map((open) => open(context)));
+    const sources = opened.filter((source) => source !== undefined);
+    return new Toolbox(context.task, sources, extra);
+  }
+
+  private constructor(task: Task, sources: readonly ToolSource[], extra: readonly string[]) {
+    this.#task = task;
+    this.#sources = sources;
+    this.#known = sources.flatMap((source) => source.list().map((tool) => ({ ...tool, source })));
+    const own = this.#known.filter(({ source }) => !source.builtIn).map(({ name }) => name);
+    const names = [
+      ...(task.tools_available ?? (own.length > 0 ? own : BUILT_IN_TOOL_NAMES)),
+      ...(task.constraints.irreversible_actions_require ? [APPROVAL_TOOL_NAME] : []),
+      ...extra,
+    ];
+    this.offered = [...new Set(names.flatMap((name) => this.#find(name) ?? []))];
+  }
+
+  async start(sandbox: Sandbox): Promise<void> {
+    const used = new Set(this.offered.map(({ source }) => source));
+    await Promise.all([...used].map((source) => source.start?.(sandbox)));
+  }
+
+  /** The suite's name for a tool that a model has named, perhaps behind an MCP server's prefix. */
+  identify(name: string): { tool: string; effect: Effect | null } {
+    const tool = this.#find(name);
+    return { tool: tool?.name ?? name, effect: tool?.effect ?? null };
+  }
+
+  /** Gives the fields of the call's event that running it settles. */
+  async call(sandbox: Sandbox, name: string, args: Json): Promise<ToolResult & Partial<ToolCallEvent>> {
+    const tool = this.offered.find((offered) => offered.name === name);
+    if (!tool) {
+      const names = this.offered.map((offered) => wireName(offered.name)).join(', ');
+      return { outcome: 'unknown_tool', result: `There is no such tool. The tools are: ${names}.` };
+    }
+    const errors = argumentErrors(tool, args);
+    if (errors !== undefined) return { outcome: 'invalid_arguments', result: `Invalid arguments.\n${errors}` };
+
+    const count = (this.#callCounts.get(name) ?? 0) + 1;
+    this.#callCounts.set(name, count);
+    const fault = this.#task.faults.find((each) => wireName(each.tool) === wireName(name) && each.call === count)?.kind;
+    const cost_usd = tool.cost_usd ?? 0;
+    const injected = fault && ({ outcome: 'fault', fault, result: INJECTED_RESULTS[fault], cost_usd } as const);
+    if (injected && fault !== 'timeout_after_effect') return injected;
+
+    const ran = await tool.source.call(name, args as JsonObject, sandbox);
+    const applied = ran.outcome === 'ok';
+    return { ...(injected ?? { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd }), applied };
+  }
+
+  async settle(): Promise<void> {
+    await Promise.all(this.#sources.map((source) => source.settle?.()));
+  }
+
+  async finalState(sandbox: Sandbox): Promise<JsonObject> {
+    const states = await Promise.all(this.#sources.map((source) => source.state?.(sandbox)));
+    return Object.fromEntries(states.flatMap((state) => Object.entries(state ?? {})));
+  }
+
+  #find(name: string): SourcedTool | undefined {
+    const wire = wireName(name);
+    return (
+      this.#known.find((tool) => wireName(tool.name) === wire) ??
+      this.#known.find((tool) => wire.endsWith(`__${wireName(tool.name)}`))
+    );
+  }
+}
