@@ -4,9 +4,11 @@ import type { Duplex } from 'node:stream';
 import { Capture } from './capture.ts';
 import { encodeFrame, frameParser, type Send } from './frames.ts';
 import { type Call, MAX_FRAME_BYTES, Refusal, type Reply, START } from './protocol.ts';
+import { TOOL_CALL_SECONDS } from './time-limit.ts';
 import { attempt, TOOL_HOST } from './users.ts';
 
-const TIME_LIMIT_SECONDS = 30;
+/** The tools' process ends a call that hangs. This limit is for a process that has stopped answering altogether. */
+const TIME_LIMIT_SECONDS = TOOL_CALL_SECONDS + 5;
 const KEPT_ERROR_BYTES = 2000;
 
 export type ToolCall = Call<'loadTools' | 'describeTools' | 'callTool' | 'toolState'>;
@@ -22,6 +24,7 @@ export class ToolClient {
   readonly #send: Send;
   readonly #pid: number | undefined;
   readonly #waiting = new Map<number, (answer: Omit<ToolHostAnswer, 'id'>) => void>();
+  readonly #timers = new Set<NodeJS.Timeout>();
   #failure: string | undefined;
   #failedInCall = false;
 
@@ -37,6 +40,8 @@ export class ToolClient {
     const errors = new Capture(KEPT_ERROR_BYTES);
     const parse = frameParser(MAX_FRAME_BYTES - 1024, (header) => {
       const answer = header as ToolHostAnswer;
+      // Other calls may have been queued behind this one.
+      for (const timer of this.#timers) timer.refresh();
       this.#waiting.get(answer.id)?.(answer);
     });
     this.#pid = child.pid;
@@ -67,12 +72,14 @@ export class ToolClient {
 
   async ask(call: ToolCall, body: Buffer): Promise<Reply> {
     const timer = setTimeout(() => this.#fail(`no answer in ${TIME_LIMIT_SECONDS} seconds`), TIME_LIMIT_SECONDS * 1000);
+    this.#timers.add(timer);
     const { value, error } = await new Promise<Omit<ToolHostAnswer, 'id'>>((resolve) => {
       if (this.#failure !== undefined) return resolve({ error: this.#failure });
       this.#waiting.set(call.id, resolve);
       this.#send(call, body);
     });
     clearTimeout(timer);
+    this.#timers.delete(timer);
     this.#waiting.delete(call.id);
     if (error === undefined) return { value };
     const subject = call.method === 'callTool' ? `The suite's tool "${call.params.name}"` : "The suite's tools";

@@ -2,6 +2,7 @@ import { compileFunction } from 'node:vm';
 import { allowBigIntsInJson, restoreBigInts, withBigInts } from './bigints.ts';
 import { encodeFrame, frameParser } from './frames.ts';
 import { readFrom, writeAll } from './streams.ts';
+import { TOOL_CALL_SECONDS, withinTime } from './time-limit.ts';
 import type { ToolCall } from './tool-client.ts';
 
 // The process that runs a suite's tools.
@@ -69,12 +70,12 @@ async function callTool(name: string, args: unknown): Promise<object> {
   const tool = tools.get(name);
   if (!tool) throw new Error('there is no such tool');
   try {
-    const { value, issues } = await checkArguments(tool, args);
+    const { value, issues } = await withinTime(TOOL_CALL_SECONDS, () => checkArguments(tool, args));
     if (issues) {
       const lines = issues.map(({ path, message }) => (path?.length ? `${path.join('.')}: ${message}` : message));
       return { outcome: 'invalid_arguments', message: lines.join('; ') };
     }
-    const result = await tool.run(value, { state });
+    const result = await withinTime(TOOL_CALL_SECONDS, () => tool.run(value, { state }));
     return { outcome: 'ok', value: typeof result === 'function' ? null : (result ?? null) };
   } catch (error) {
     return { outcome: 'tool_error', message: messageOf(error) };
