@@ -12,10 +12,10 @@ def ask(text):
 ask("first")
 began = time.time()
 while time.time() < began + 1: pass
-ask(str(began))
+ask(json.dumps([began, time.time()]))
 print("Done")'`;
 
-test.runIf(availableParallelism() <= 8)('agents whose replies come together do not all work at once', async () => {
+test.runIf(availableParallelism() <= 8)('agents whose replies come together work at most two to a core', async () => {
   const agents = 4 * availableParallelism();
   const waiting = [];
   async function script({ prompt }) {
@@ -29,7 +29,8 @@ test.runIf(availableParallelism() <= 8)('agents whose replies come together do n
   await using scene = await sceneOf(agents, script, { config: { versions } });
 
   expect((await scene.cli.json(scene.run())).trials.passed).toBe(agents);
-  const beginnings = scene.prompts().filter((prompt) => prompt !== 'first');
-  expect(beginnings).toHaveLength(agents);
-  expect(Math.max(...beginnings) - Math.min(...beginnings)).toBeGreaterThan(1);
+  const spans = scene.prompts().flatMap((prompt) => (prompt === 'first' ? [] : [JSON.parse(prompt)]));
+  expect(spans).toHaveLength(agents);
+  const workingAt = (moment) => spans.filter(([began, ended]) => began <= moment && moment < ended).length;
+  expect(Math.max(...spans.map(([began]) => workingAt(began)))).toBeLessThanOrEqual(2 * availableParallelism());
 });
