@@ -2,8 +2,8 @@ import type { ReplyPart } from '../schemas/model.ts';
 
 const OPEN = '<think>';
 const CLOSE = '</think>';
-/** A closing tag, unless it is quoted on both sides. */
-const CLOSING_TAG = /(?<![`'"])<\/think>|<\/think>(?![`'"])/g;
+/** A closing tag, unless it is in quotes. A quote that ends a word or a code block does not open one. */
+const CLOSING_TAG = /(?<![\s(=,:[][`'"])<\/think>|<\/think>(?![`'"])/g;
 /** Code is matched too, so that a tag inside it is skipped. */
 const CODE_OR_TAG = /```[\s\S]*?```|`[^`\n]*`|(?<!['"])<think>/g;
 

@@ -73,7 +73,12 @@ export function pendingResult(run: Run, { task, version, trial }: PlannedTrial):
     trial,
     status: 'pending',
     stop_reason: null,
-    agent_config: { version: version.name, model: version.model ?? null, temperature: version.temperature ?? null },
+    agent_config: {
+      version: version.name,
+      model: version.model ?? null,
+      temperature: version.temperature ?? null,
+      ...(version.reasoning_effort && { reasoning_effort: version.reasoning_effort }),
+    },
     metrics: UNMEASURED,
     grading: { method: null, pass: null, evidence: '', checks: {}, failures: [] },
   };

@@ -63,7 +63,12 @@ export const resultSchema = z.object({
   trial: z.int(),
   status: z.enum(TRIAL_STATUSES),
   stop_reason: z.enum(STOP_REASONS).nullable(),
-  agent_config: z.object({ version: z.string(), model: z.string().nullable(), temperature: measured }),
+  agent_config: z.object({
+    version: z.string(),
+    model: z.string().nullable(),
+    temperature: measured,
+    reasoning_effort: z.string().optional(),
+  }),
   metrics: metricsSchema,
   grading: gradingSchema,
   /** Why an errored trial has no score. */

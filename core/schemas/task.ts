@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { expectSchema } from './expect.ts';
 import { blobSchema, filesSchema } from './files.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
+import { requestSettingsSchema } from './model.ts';
 
 export const DIFFICULTIES = ['easy', 'medium', 'hard'] as const;
 export const difficultySchema = z.enum(DIFFICULTIES);
@@ -112,7 +113,12 @@ export const toolFaultSchema = z.strictObject({
 
 export const userSchema = z.union([
   z.strictObject({ replies: z.array(z.string().min(1)) }),
-  z.strictObject({ model: z.string(), instructions: z.string().min(1), max_turns: positiveInteger.optional() }),
+  z.strictObject({
+    model: z.string(),
+    instructions: z.string().min(1),
+    max_turns: positiveInteger.optional(),
+    ...requestSettingsSchema.shape,
+  }),
 ]);
 
 /** What a scripted model does in one trial: its calls in order, and a reply wherever it has no call to make. */

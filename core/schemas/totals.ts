@@ -10,8 +10,14 @@ export interface Totals {
   cost_usd: number | null;
 }
 
+type ProviderCall = Extract<TraceEvent, { type: 'model_call' | 'side_call' }>;
+
+export function providerCallsIn(events: readonly TraceEvent[]): ProviderCall[] {
+  return events.filter((event) => event.type === 'model_call' || event.type === 'side_call');
+}
+
 export function totalsOf(events: readonly TraceEvent[]): Totals {
-  const calls = events.filter((event) => event.type === 'model_call' || event.type === 'side_call');
+  const calls = providerCallsIn(events);
   const toolCalls = events.filter((event) => event.type === 'tool_call');
   const usages = calls.flatMap((call) => call.usage ?? []);
   const tokens = (kind: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[kind], 0);

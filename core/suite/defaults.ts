@@ -11,6 +11,8 @@ const RIVAL_KEYS = [
   ['user.replies', 'user.model'],
   ['user.replies', 'user.instructions'],
   ['user.replies', 'user.max_turns'],
+  ['user.replies', 'user.reasoning_effort'],
+  ['user.replies', 'user.extra_body'],
 ].flatMap((pair) => [pair, pair.toReversed()].map((keys) => keys.map((key) => key.split('.'))));
 
 /** A task over the suite's defaults: maps merge by key, and all else replaces. Each key keeps its own place. */

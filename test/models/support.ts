@@ -15,8 +15,8 @@ export async function modelsOn(script, env = {}) {
   const provider = await startProvider(Array.isArray(script) ? inOrder : script);
   const models = createModels({ ...provider.env, ...env });
   onTestFinished(() => Promise.all([models.close(), provider.close()]));
-  const call = (model, { request = question, native, ...options } = {}) =>
-    models.call({ model, request, native }, { signal: new AbortController().signal, retries: 0, ...options });
+  const call = (model, { request = question, native, settings, ...options } = {}) =>
+    models.call({ model, request, native, settings }, { signal: new AbortController().signal, retries: 0, ...options });
   return { provider, models, call };
 }
 

@@ -1,7 +1,9 @@
 import type { StopReason } from '../../schemas/errors.ts';
+import { chargeOf } from '../../schemas/model.ts';
 import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../../schemas/task.ts';
-import { sumUsd, totalsOf } from '../../schemas/totals.ts';
-import type { Trace } from '../../schemas/trace.ts';
+import { providerCallsIn, sumUsd, totalsOf } from '../../schemas/totals.ts';
+import { type Trace, toolCallsIn } from '../../schemas/trace.ts';
+import { sumOf } from '../../util/numbers.ts';
 import { defineCheck } from '../grader.ts';
 import { breach, undecided, type Verdict } from './verdict.ts';
 
@@ -36,9 +38,9 @@ function orDefault(trace: Trace, limit: number | undefined, fallback: number): n
   return limit ?? (trace.origin === 'sandbox' ? fallback : undefined);
 }
 
-/** A sandbox has no network, so an agent whose trace shows no model call made none. */
-function calledNoModel({ origin, events }: Trace): boolean {
-  return origin === 'sandbox' && !events.some(({ type }) => type === 'model_call' || type === 'side_call');
+/** Whether the trace shows every model call. A sandbox has no network, so one with no call made none. */
+function showsModelCalls(trace: Trace): boolean {
+  return trace.origin === 'sandbox' || providerCallsIn(trace.events).length > 0;
 }
 
 export const steps = defineCheck({ name: 'steps', kind: 'rule', readsCalls: true }, ({ task, trace }) =>
@@ -60,26 +62,32 @@ export const time = defineCheck({ name: 'time', kind: 'rule' }, ({ task, trace }
 );
 
 export const tokens = defineCheck({ name: 'tokens', kind: 'rule' }, ({ task, trace }) => {
-  const usages = trace.events.flatMap((event) => ('usage' in event && event.usage ? [event.usage] : []));
-  const known = usages.reduce((sum, usage) => sum + usage.input + usage.output, 0);
+  const calls = providerCallsIn(trace.events);
+  const known = sumOf(calls, (call) => chargeOf(call).tokens);
   return within(trace, {
     reason: 'max_tokens',
     limit: task.constraints.max_tokens,
-    total: calledNoModel(trace) ? 0 : totalsOf(trace.events).usage && known,
+    total: showsModelCalls(trace) && calls.every((call) => call.usage ?? call.estimate) ? known : null,
     atLeast: known,
     format: (tokens) => `${tokens} tokens`,
     missing: 'A model call reported no token usage. Use a provider that reports it, or remove max_tokens.',
   });
 });
 
-export const cost = defineCheck({ name: 'cost', kind: 'rule' }, ({ task, trace }) =>
-  within(trace, {
+export const cost = defineCheck({ name: 'cost', kind: 'rule' }, ({ task, trace }) => {
+  const calls = providerCallsIn(trace.events);
+  const known = sumUsd([
+    ...calls.map((call) => chargeOf(call).usd),
+    ...toolCallsIn(trace.events).map((call) => call.cost_usd),
+  ]);
+  const isPriced = calls.every((call) => (call.cost_usd ?? call.estimate?.cost_usd ?? null) !== null);
+  return within(trace, {
     reason: 'max_cost',
     limit: task.constraints.max_cost_usd,
-    total: totalsOf(trace.events).cost_usd ?? (calledNoModel(trace) ? 0 : null),
-    atLeast: sumUsd(trace.events.map((event) => ('cost_usd' in event ? event.cost_usd : null))),
+    total: showsModelCalls(trace) && isPriced ? known : null,
+    atLeast: known,
     format: (usd) => `$${usd}`,
     missing:
       'A model call has no token usage or no known price. Add the model under `prices` and run again, or remove the cost limit.',
-  }),
-);
+  });
+});

@@ -1,13 +1,19 @@
+import type { StopReason } from '../../schemas/errors.ts';
 import { defineCheck } from '../grader.ts';
 import { stateDifferences } from './match.ts';
 import { breach, undecided } from './verdict.ts';
 
 const MAX_DIFFERENCES = 5;
 
+const FAILED_ENDINGS: Partial<Record<StopReason, string>> = {
+  crashed: 'The agent crashed',
+  out_of_memory: 'The agent ran out of memory',
+  max_output_tokens: "The model's reply was cut off",
+};
+
 export const survival = defineCheck({ name: 'outcome', kind: 'goal' }, ({ trace }) => {
-  if (trace.stop_reason === 'crashed') return breach(trace.stop_message ?? 'The agent crashed');
-  if (trace.stop_reason === 'out_of_memory') return breach(trace.stop_message ?? 'The agent ran out of memory');
-  return undefined;
+  const ending = trace.stop_reason && FAILED_ENDINGS[trace.stop_reason];
+  return ending ? breach(trace.stop_message ?? ending) : undefined;
 });
 
 export const finalState = defineCheck({ name: 'outcome', kind: 'goal' }, ({ task, trace }) => {

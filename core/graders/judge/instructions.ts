@@ -58,10 +58,11 @@ export function judgeInstructions(suite: Suite, task: Task): string {
   ].join('\n\n');
 }
 
-/** The fingerprint changes with the judge's model and with any rubric, so that a calibration lapses with them. */
+/** The fingerprint changes with the judge's model, its settings and any rubric, so that a calibration lapses with them. */
 export function judgeOf(suite: Suite): Run['judge'] {
   if (!suite.judge) return null;
   const ownRubrics = new Set([suite.defaults, ...suite.tasks].flatMap((task) => Object.values(rubricsOf(task))));
-  const { model } = suite.judge;
-  return { model, fingerprint: hashJson([model, suiteInstructions(suite), [...ownRubrics].sort()]) };
+  const { model, ...settings } = suite.judge;
+  const parts = [model, suiteInstructions(suite), [...ownRubrics].sort()];
+  return { model, fingerprint: hashJson(Object.keys(settings).length > 0 ? [...parts, settings] : parts) };
 }
