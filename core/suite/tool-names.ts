@@ -1,9 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import { expectedCallsOf } from '../schemas/expect.ts';
-import { isObject } from '../schemas/json.ts';
 import { isOwnAgent, type Suite } from '../schemas/suite.ts';
 import type { RecordedCall, Task } from '../schemas/task.ts';
-import { APPROVAL_TOOL_NAME, BUILT_IN_TOOL_NAMES, type ToolSpec, wireName } from '../schemas/tools.ts';
+import { APPROVAL_TOOL_NAME, argumentNamesOf, BUILT_IN_TOOL_NAMES, type ToolSpec, wireName } from '../schemas/tools.ts';
 import { type KeyPath, keyName } from './document.ts';
 import type { LoadedSuite } from './load.ts';
 import { Problems, suggestName } from './problems.ts';
@@ -72,8 +71,8 @@ function* findingsOf(task: Task, tools: TaskTools): Generator<Finding> {
 
 function* checkArgumentNames(tool: string, written: string[], path: KeyPath, { specs }: TaskTools): Generator<Finding> {
   const parameters = specs.find((spec) => spec.name === tool)?.parameters;
-  if (!isObject(parameters?.properties) || parameters.additionalProperties) return;
-  const names = Object.keys(parameters.properties);
+  const names = parameters && argumentNamesOf(parameters);
+  if (!names) return;
   for (const argument of written.filter((key) => !names.includes(key))) {
     yield [[...path, argument], `${tool} has no such argument. ${suggestName(argument, names)}`];
   }

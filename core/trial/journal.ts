@@ -10,7 +10,7 @@ export interface Memory {
   recall(requestHash: string): JournalCall | undefined;
   remember(call: JournalCall): void;
   spend(usd: number | null): void;
-  /** Until `work` settles, nothing is stored unasked. */
+  /** Holds back the periodic save until `work` settles. */
   postponeFor(work: Promise<unknown>): void;
 }
 
@@ -64,7 +64,7 @@ export class Journal implements Memory {
     });
   }
 
-  /** Takes in a total that another record vouches for. */
+  /** Raises the spend to a total that a stored record shows. */
   spentAtLeast(usd: number): void {
     this.#spentUsd = Math.max(this.#spentUsd, usd);
   }
@@ -80,7 +80,7 @@ export class Journal implements Memory {
     return this.#writing;
   }
 
-  /** For a trial that has its result. */
+  /** Removes the journal, once the trial has its result. */
   async discard(): Promise<void> {
     this.#takeChange();
     await this.#writing;

@@ -14,7 +14,7 @@ import { attemptTrial } from './attempt.ts';
 import type { Memory } from './journal.ts';
 
 export interface Divergence {
-  /** Null where the two part after the last step. */
+  /** Null where the two traces first differ after the last step. */
   step: number | null;
   what: string;
   recorded: string;
@@ -23,7 +23,7 @@ export interface Divergence {
 
 export interface Replay {
   trace: Trace;
-  /** By rule checks alone, since no judge is asked. */
+  /** Graded by rule checks alone, since no judge is asked. */
   result: Result | null;
   divergence: Divergence | null;
 }

@@ -45,7 +45,6 @@ export function fakeSandbox(exec = () => '') {
       const output = { stdout: Buffer.from(stdout), stderr: Buffer.from(stderr) };
       return { exitCode: 0, truncated: false, timedOut: false, ...rest, ...output };
     },
-    async ping() {},
     async awaitCore() {},
     whileQueued() {},
     async putFiles(place, entries) {
