@@ -4,9 +4,9 @@ import type { Objects } from '../core/store/objects.ts';
 import { join, type Membership } from '../core/store/presence.ts';
 import { hashBytes } from '../core/util/hash.ts';
 
-const BEAT_MS = 1_000;
+const HEARTBEAT_MS = 1_000;
 /** Until its place lapses, a killed worker's share goes unused. */
-const LAPSE_MS = 20_000;
+const EXPIRY_MS = 20_000;
 /** A worker that has not called a model for this long leaves its share to the others. */
 const IDLE_MS = 10_000;
 
@@ -21,9 +21,13 @@ export function withSharedRates(models: Models, objects: Objects): Models {
   const shares = new Map<string, Share>();
 
   async function takeShare(model: string): Promise<Membership> {
-    const callers = await join(objects, { path: ['rates', hashBytes(model)], beatMs: BEAT_MS, lapseMs: LAPSE_MS });
+    const callers = await join(objects, {
+      path: ['rates', hashBytes(model)],
+      heartbeatMs: HEARTBEAT_MS,
+      expiryMs: EXPIRY_MS,
+    });
     // The others make room at their next beat.
-    if (callers.members.length > 1) await sleep(1.5 * BEAT_MS);
+    if (callers.members.length > 1) await sleep(1.5 * HEARTBEAT_MS);
     return callers;
   }
 

@@ -29,7 +29,7 @@ export interface StandingOptions {
 /** The rest is for the engine, the worker and the system. */
 const SANDBOX_SHARE_OF_MEMORY = 0.85;
 /** A killed worker stays on its queue's list for two minutes, which is time to restart it. */
-const PRESENCE = { beatMs: 5_000, lapseMs: 120_000 };
+const PRESENCE = { heartbeatMs: 5_000, expiryMs: 120_000 };
 
 /** Runs a worker that takes only the trials that it can run, until it has stopped. `onStart` gets the means to stop it. */
 export async function stand(options: StandingOptions, onStart: (worker: RunningWorker) => void): Promise<void> {

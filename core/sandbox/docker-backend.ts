@@ -2,24 +2,21 @@ import type { ContainerSpec, RunningContainer, SandboxBackend } from './backend.
 import { containerOptions, type Placement } from './container-options.ts';
 import type { Containers } from './containers.ts';
 import { demultiplexer } from './demultiplex.ts';
-import { adaptToEngine, type EngineInfo } from './engine-info.ts';
 import { nativeSeccompProfile, type SeccompSupport } from './seccomp.ts';
 
 /** Runs sandboxes on an engine with Docker's API, which Podman has too. */
 export class DockerBackend implements SandboxBackend {
   readonly #containers: Containers;
-  readonly #info: EngineInfo;
   readonly #traits: Pick<Placement, 'engineCpus' | 'nativeSeccomp'>;
 
-  constructor(containers: Containers, info: EngineInfo & SeccompSupport & { NCPU: number }) {
+  constructor(containers: Containers, info: SeccompSupport & { NCPU: number }) {
     this.#containers = containers;
-    this.#info = info;
     this.#traits = { engineCpus: info.NCPU, nativeSeccomp: nativeSeccompProfile(info) };
   }
 
   async start({ plan, ...placement }: ContainerSpec): Promise<RunningContainer> {
     const containers = this.#containers;
-    const options = adaptToEngine(containerOptions(plan, { ...placement, ...this.#traits }), this.#info);
+    const options = containerOptions(plan, { ...placement, ...this.#traits });
     const { container, stream } = await containers.launch(options);
     return {
       id: container.id,

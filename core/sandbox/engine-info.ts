@@ -1,4 +1,3 @@
-import type Dockerode from 'dockerode';
 import { sandboxFault } from './docker-errors.ts';
 import { PRIVATE_ENGINE_LABEL } from './docker-host.ts';
 
@@ -19,18 +18,6 @@ export const isPodman = (info: EngineInfo): boolean => info.BuildahVersion !== u
 
 /** The private engine has no bridge: a build or a service that needs a network must use the machine's own. */
 export const isPrivate = (info: EngineInfo): boolean => info.Labels?.includes(PRIVATE_ENGINE_LABEL) ?? false;
-
-/** Changes the options of a sandbox's container where this engine would reject or misread them. */
-export function adaptToEngine(
-  options: Dockerode.ContainerCreateOptions,
-  info: EngineInfo,
-): Dockerode.ContainerCreateOptions {
-  if (!isPodman(info)) return options;
-  // Podman rejects `nr_inodes`. Inodes still count towards the sandbox's memory limit.
-  const mounts = Object.entries(options.HostConfig?.Tmpfs ?? {});
-  const Tmpfs = Object.fromEntries(mounts.map(([path, flags]) => [path, flags.replace(/,nr_inodes=\d+/, '')]));
-  return { ...options, HostConfig: { ...options.HostConfig, Tmpfs } };
-}
 
 /** Names the cause where a sandbox failed to start for a known reason in the engine. Other errors stay as they are. */
 export function explainFailedStart(error: unknown, info: EngineInfo): unknown {

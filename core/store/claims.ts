@@ -5,7 +5,7 @@ import { notice } from '../util/context.ts';
 import { type Group, join, type Membership } from './presence.ts';
 import type { Store } from './store.ts';
 
-const CLAIMS: Group = { path: ['claims'], beatMs: 15_000, lapseMs: 180_000 };
+const CLAIMS: Group = { path: ['claims'], heartbeatMs: 15_000, expiryMs: 180_000 };
 const DELETE_TIMEOUT_MS = 30_000;
 const RECHECK_MS = 300;
 const RECHECKS_BEFORE_NOTICE = 10;

@@ -6,9 +6,9 @@ export interface Group {
   /** The parts of its name, which must be safe in a key. */
   path: string[];
   /** How often a member writes its heartbeat. */
-  beatMs: number;
+  heartbeatMs: number;
   /** A member with no heartbeat for this long counts as gone. */
-  lapseMs: number;
+  expiryMs: number;
 }
 
 export interface Membership extends AsyncDisposable {
@@ -32,7 +32,7 @@ export async function join(objects: Objects, group: Group, name: string = random
     await objects.put(folder + name, Buffer.from('{"format":1}'));
     const heartbeats = await objects.list(folder);
     const now = Math.max(...heartbeats.map(({ modified }) => modified.getTime()));
-    const live = heartbeats.filter(({ modified }) => now - modified.getTime() < group.lapseMs);
+    const live = heartbeats.filter(({ modified }) => now - modified.getTime() < group.expiryMs);
     membership.members = [...new Set([name, ...live.map(({ key }) => key.slice(folder.length))])];
     membership.renewedAt = Date.now();
     await objects.remove(heartbeats.filter((object) => !live.includes(object)).map(({ key }) => key));
@@ -51,10 +51,11 @@ export async function join(objects: Objects, group: Group, name: string = random
       clearInterval(timer);
       // If the heartbeat cannot be deleted, it expires by itself.
       await renewing?.catch(() => {});
-      if (Date.now() - membership.renewedAt < 3 * group.beatMs) await objects.remove([folder + name]).catch(() => {});
+      if (Date.now() - membership.renewedAt < 3 * group.heartbeatMs)
+        await objects.remove([folder + name]).catch(() => {});
     },
   };
   await membership.renew();
-  const timer = setInterval(() => membership.renew().catch(() => {}), group.beatMs).unref();
+  const timer = setInterval(() => membership.renew().catch(() => {}), group.heartbeatMs).unref();
   return membership;
 }

@@ -1,18 +1,10 @@
 import { expect, test } from 'vitest';
 import { unsupportedByPodman } from '../../../core/sandbox/build-image.ts';
-import { adaptToEngine, explainFailedStart, requireNativeRuntime } from '../../../core/sandbox/engine-info.ts';
+import { explainFailedStart, requireNativeRuntime } from '../../../core/sandbox/engine-info.ts';
 import { sandboxSettingsSchema } from '../../../core/schemas/task.ts';
 import { imageKey, imageSpecOf } from '../../../core/trial/needs.ts';
 
 const docker = { ServerVersion: '28.1.1', Architecture: 'x86_64', DockerRootDir: '/var/lib/docker' };
-
-test('only Podman loses nr_inodes, and it keeps the size limit', () => {
-  const options = { HostConfig: { Tmpfs: { '/tmp': 'exec,size=5,nr_inodes=9,mode=1777' } } };
-  expect(adaptToEngine(options, docker)).toEqual(options);
-  expect(adaptToEngine(options, { ...docker, BuildahVersion: '1.39.3' }).HostConfig.Tmpfs['/tmp']).toMatch(
-    /^exec,size=5,mode=1777/,
-  );
-});
 
 test("a refused exec is blamed on the snap only where the engine is the snap's", () => {
   const error = new Error('exec /sbin/docker-init: operation not permitted');
