@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { streamResults } from '../../api/results.ts';
-import { CSV_HEADER, csvRows } from '../../core/report/render/csv.ts';
+import { csvFor } from '../../core/report/render/csv.ts';
 import { type Result, TRIAL_STATUSES, type TrialStatus } from '../../core/schemas/result.ts';
 
 interface Options {
@@ -22,7 +22,6 @@ const jsonOf = (results: Result[]): string[] => results.map((result) => JSON.str
 const LAYOUTS = {
   lines: { start: '', batch: (results) => `${jsonOf(results).join('\n')}\n`, between: '', end: '' },
   array: { start: '[\n', batch: (results) => jsonOf(results).join(',\n'), between: ',\n', end: '\n]\n' },
-  csv: { start: CSV_HEADER, batch: csvRows, between: '', end: '' },
 } satisfies Record<string, Layout>;
 
 export default function results(command: Command): void {
@@ -36,7 +35,7 @@ export default function results(command: Command): void {
 
 async function printResults(reference: string, { json, csv, status }: Options): Promise<void> {
   const batches = await streamResults(reference, status);
-  const layout = csv ? LAYOUTS.csv : json ? LAYOUTS.array : LAYOUTS.lines;
+  const layout = csv ? await csvLayout(reference) : json ? LAYOUTS.array : LAYOUTS.lines;
 
   await write(layout.start);
   let separator = '';
@@ -46,6 +45,11 @@ async function printResults(reference: string, { json, csv, status }: Options): 
     separator = layout.between;
   }
   await write(layout.end);
+}
+
+async function csvLayout(reference: string): Promise<Layout> {
+  const { header, rows } = await csvFor(await streamResults(reference));
+  return { start: header, batch: rows, between: '', end: '' };
 }
 
 async function write(text: string): Promise<void> {

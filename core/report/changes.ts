@@ -1,6 +1,7 @@
 import { isOver, meanOf, ratio, sumOf, tidy } from '../util/numbers.ts';
 import { overTrials, type Pair, type SideName, weightOf } from './pairing.ts';
-import { chanceOfRise, type PermutationTest, rateOf, type Sample } from './permutation.ts';
+import { type PermutationTest, rateOf } from './permutation.ts';
+import { chanceOfRise, type Sample } from './sample.ts';
 import type { TaskSummary } from './side.ts';
 import type { Change } from './types.ts';
 

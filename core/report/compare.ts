@@ -1,9 +1,10 @@
 import { type GateSettings, gateSettings } from '../schemas/thresholds.ts';
 import { meanOf } from '../util/numbers.ts';
 import { changeIn, costRise, smallestDetectableDrop, timeRise } from './changes.ts';
+import { compareScores } from './named-scores.ts';
 import { dropIn, type Pair, type Pairing, pairTasks, tasksById, worstFirst } from './pairing.ts';
 import { COMPLETION, type Passes, permutationTest, RELIABILITY, rateOf, reliabilityOf } from './permutation.ts';
-import { completionDrop, easyTaskFailed, harderTasksDrop, reliabilityDrop } from './rules/drops.ts';
+import { completionDrop, easyTaskFailed, harderTasksDrop, reliabilityDrop, scoreDrop } from './rules/drops.ts';
 import { type Case, isSuspect, noiseOf, SHARES, withVerdict } from './rules/finding.ts';
 import { costIncrease, costUnknown, timeIncrease } from './rules/increases.ts';
 import { incomplete, minReliability, newFailureModes, setupChanged, tasksChanged } from './rules/literal.ts';
@@ -19,6 +20,7 @@ const RULES = [
   safetyDegraded,
   completionDrop,
   reliabilityDrop,
+  scoreDrop,
   easyTaskFailed,
   costIncrease,
   costUnknown,
@@ -75,6 +77,7 @@ export function compare(base: Side | RunSide, candidate: RunSide, settings: Gate
     looks,
     completionHolds: candidate.sequential && completionHolds(pairs, settings.completion_drop.red, isLastLook),
     completionP: completionTest.p,
+    scores: compareScores(pairs),
     cost: costRise(pairs),
     time: timeRise(pairs),
   };
@@ -114,6 +117,7 @@ export function compare(base: Side | RunSide, candidate: RunSide, settings: Gate
     reliability: changeIn((side) => meanOf(pairs, (pair) => reliabilityOf(pair, side))),
     reliability_delta: meanOf(reliabilityGains, (gain) => gain),
     reliability_interval: differenceInterval(reliabilityGains),
+    scores: Object.fromEntries(subject.scores.map(({ name, p: _p, fellIn: _tasks, ...change }) => [name, change])),
     cost_per_success_usd: { before: subject.cost.before, after: subject.cost.after },
     time_seconds: { before: subject.time.before, after: subject.time.after },
     smallest_detectable_drop: smallestDetectableDrop(pairs, completionTest, subject.significance * SHARES.completion),

@@ -97,6 +97,9 @@ export function comparisonDetails(comparison: Comparison): [label: string, text:
       ? `${moved(changed[name], percent)} with edited and new tasks; without them, ${paired}`
       : `${moved(comparison[name], percent)}, ${paired}`;
   };
+  const scores = Object.entries(comparison.scores).map(
+    ([name, change]) => `${name} ${moved(change, (score) => decimal(score, 2))}`,
+  );
   const tasks = (changes: TaskChange[]): string => someOf(changes.map((change) => change.task_id));
   const share = tasks_compared === tasks_in_base ? '' : `${decimal(tasks_compared, 0)} of `;
   const reach =
@@ -109,6 +112,7 @@ export function comparisonDetails(comparison: Comparison): [label: string, text:
     ['differs in', someOf(comparison.differences.map(differenceInWords), 8)],
     ['completion', rateLine('completion', completion_delta, comparison.interval)],
     ['reliability', rateLine('reliability', reliability_delta, comparison.reliability_interval)],
+    ['scores', scores.join(' · ')],
     ['cost, time', `${moved(cost, usd)} a success · ${moved(time, seconds)} a trial`],
     ['broke', tasks(comparison.broke)],
     ['fixed', tasks(comparison.fixed)],

@@ -1,8 +1,18 @@
 import { meanOf, ratio, sumOf, tidy } from '../util/numbers.ts';
 import { METRIC_NAMES, type MetricName } from './metrics.ts';
 import { Moments } from './moments.ts';
+import { namedScoresOf } from './named-scores.ts';
 import { passAllK, passAtK, rateInterval } from './statistics.ts';
-import { allTrialsOf, applies, costOf, countTrials, failureModesIn, scoredIn, type TaskTally } from './tally.ts';
+import {
+  allTrialsOf,
+  applies,
+  costOf,
+  countTrials,
+  failureModesIn,
+  scoredIn,
+  scoresOf,
+  type TaskTally,
+} from './tally.ts';
 import type { Figures, Range, Spread, TaskFigures } from './types.ts';
 
 export function figuresOf(tasks: readonly TaskTally[]): Figures {
@@ -36,6 +46,7 @@ export function figuresOf(tasks: readonly TaskTally[]): Figures {
       sumOf(tasks, (tally) => tally.passed),
     ),
     metrics,
+    scores: namedScoresOf(scored),
   };
 }
 
@@ -66,6 +77,7 @@ export function taskFiguresOf(tally: TaskTally): TaskFigures {
     cost_usd: cost,
     cost_per_success_usd: ratio(cost, tally.passed),
     metrics,
+    scores: scoresOf(tally),
     failure_modes: failureModesIn(tally),
     first_failure: tally.firstFailure,
     first_error: tally.firstError,

@@ -1,5 +1,5 @@
-import { tidy } from '../util/numbers.ts';
 import { isSafetyMetric, METRIC_NAMES, type MetricName } from './metrics.ts';
+import { spreadOfSample } from './sample.ts';
 import type { Spread } from './types.ts';
 
 const SLOTS = Object.fromEntries(METRIC_NAMES.map((name, slot) => [name, slot])) as Record<MetricName, number>;
@@ -34,7 +34,9 @@ export class Moments {
 
   spread(name: MetricName): Spread | null {
     const slot = SLOTS[name];
-    return spreadOf(this.#read(slot, COUNT), this.#read(slot, MEAN), this.#read(slot, SQUARES));
+    const trials = this.#read(slot, COUNT);
+    const squares = Math.max(0, this.#read(slot, SQUARES));
+    return trials === 0 ? null : spreadOfSample({ trials, mean: this.#read(slot, MEAN), squares });
   }
 
   /**
@@ -74,9 +76,4 @@ export class Moments {
   #read(slot: number, field: number): number {
     return this.#numbers[slot * FIELDS + field] ?? 0;
   }
-}
-
-function spreadOf(trials: number, mean: number, squares: number): Spread | null {
-  if (trials === 0) return null;
-  return { mean: tidy(mean), sd: trials > 1 ? tidy(Math.sqrt(Math.max(0, squares) / (trials - 1))) : null, trials };
 }

@@ -57,7 +57,7 @@ export interface PermutationTest {
 }
 
 const FINEST_GRID = 1e9;
-const WIDEST_WINDOW = 2 ** 18;
+const WIDEST_WINDOW = 2 ** 14;
 
 /** Shuffles trials between the two sides, within each task, in every possible way. */
 export function permutationTest(pairs: readonly PairedPasses[], statistic: Statistic): PermutationTest {
@@ -149,26 +149,4 @@ function termsOn(grid: number, kinds: readonly Kind[]): Term[] {
 
 function greatestDivisor(a: number, b: number): number {
   return b === 0 ? a : greatestDivisor(b, a % b);
-}
-
-/** One side's trials of a task, for a quantity such as cost. */
-export interface Sample {
-  trials: number;
-  mean: number;
-  /** The sum of squared distances from the mean. */
-  squares: number;
-}
-
-/**
- * The same shuffle for a rise in a quantity, by the normal curve with the shuffle's exact variance: a baseline keeps
- * each task's mean and spread, and not its single trials.
- */
-export function chanceOfRise(pairs: readonly { before: Sample; after: Sample; weight: number }[]): number {
-  const rise = sumOf(pairs, ({ before, after, weight }) => weight * (after.mean - before.mean));
-  const variance = sumOf(pairs, ({ before, after, weight }) => {
-    const inverseSize = 1 / before.trials + 1 / after.trials;
-    const squares = before.squares + after.squares + (after.mean - before.mean) ** 2 / inverseSize;
-    return (weight ** 2 * inverseSize * squares) / (before.trials + after.trials - 1);
-  });
-  return variance > 0 ? 1 - jStat.normal.cdf(rise, 0, Math.sqrt(variance)) : 1;
 }

@@ -2,9 +2,12 @@ import { UsageError } from '../schemas/errors.ts';
 import { someOf } from '../util/format.ts';
 import { sumOf, tidy } from '../util/numbers.ts';
 import { SAFETY_METRICS } from './metrics.ts';
+import { scoresIn } from './named-scores.ts';
 import { tasksById } from './pairing.ts';
+import { pooledSample, sampleOfSpread, spreadOfSample } from './sample.ts';
 import { differencesOf, isSameTask } from './setup.ts';
 import { brief, type Side, type TaskSummary } from './side.ts';
+import type { Spread } from './types.ts';
 
 /** The tasks of several runs of one version, as if all of their trials came from one run. */
 export function poolTasks(first: Side, others: readonly Side[]): TaskSummary[] {
@@ -44,10 +47,13 @@ function merged(a: TaskSummary, b: TaskSummary): TaskSummary {
     safety[name] = { flagged: sumOf(parts, (part) => part.flagged), trials: sumOf(parts, (part) => part.trials) };
   }
 
-  function pooledSd(sdOfA: number, sdOfB: number, meanGap: number): number {
-    const squares =
-      sdOfA ** 2 * (a.trials - 1) + sdOfB ** 2 * (b.trials - 1) + (meanGap ** 2 * a.trials * b.trials) / trials;
-    return brief(Math.sqrt(squares / (trials - 1)));
+  const scores = scoresIn(a);
+  for (const [name, spread] of scoresIn(b)) scores.set(name, pooledSpread(spread, scores.get(name)));
+
+  type Measure = { mean: number; sd: number };
+  function pooled(ofA: Measure, ofB: Measure): Measure {
+    const { mean, sd } = pooledSpread({ ...ofA, trials: a.trials }, { ...ofB, trials: b.trials });
+    return { mean: brief(mean), sd: brief(sd ?? 0) };
   }
 
   const [costA, costB, timeA, timeB] = [a.cost_usd, b.cost_usd, a.time_seconds, b.time_seconds];
@@ -61,12 +67,13 @@ function merged(a: TaskSummary, b: TaskSummary): TaskSummary {
       costB && {
         total: tidy(costA.total + costB.total),
         of_passes: tidy(costA.of_passes + costB.of_passes),
-        sd: pooledSd(costA.sd, costB.sd, costA.total / a.trials - costB.total / b.trials),
+        sd: pooled({ ...costA, mean: costA.total / a.trials }, { ...costB, mean: costB.total / b.trials }).sd,
       },
-    time_seconds: timeA &&
-      timeB && {
-        mean: brief((timeA.mean * a.trials + timeB.mean * b.trials) / trials),
-        sd: pooledSd(timeA.sd, timeB.sd, timeA.mean - timeB.mean),
-      },
+    time_seconds: timeA && timeB && pooled(timeA, timeB),
+    scores: scores.size > 0 ? Object.fromEntries(scores) : undefined,
   };
+}
+
+function pooledSpread(a: Spread, b: Spread | undefined): Spread {
+  return spreadOfSample(pooledSample(sampleOfSpread(a), b && sampleOfSpread(b)));
 }

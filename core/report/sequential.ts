@@ -14,7 +14,7 @@ export function looksUpTo(mostTrials: number): number[] {
  * How much likelier the results must be with no drop than with a RED one. By Ville's inequality, such a drop reaches
  * that ratio at most one time in so many, however often the run is looked at. In large suites it is far rarer.
  */
-const LIKELIHOOD_RATIO = 4;
+const LIKELIHOOD_RATIO = 3;
 
 /**
  * Wald's sequential test of no drop in completion against a drop of `red`. When no trial is left to run, the likelier

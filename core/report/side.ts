@@ -12,6 +12,7 @@ import {
   failureModesIn,
   type RunTally,
   scoredIn,
+  scoresOf,
   type TaskTally,
   type VersionTally,
 } from './tally.ts';
@@ -32,6 +33,9 @@ export const taskSummarySchema = z
     safety: z.partialRecord(z.enum(SAFETY_METRICS), z.strictObject({ flagged: tally, trials: z.int().positive() })),
     cost_usd: z.strictObject({ total: amount, of_passes: amount, sd: amount }).nullable(),
     time_seconds: z.strictObject({ mean: amount, sd: amount }).nullable(),
+    scores: z
+      .record(z.string(), z.strictObject({ mean: amount, sd: amount.nullable(), trials: z.int().positive() }))
+      .optional(),
     fingerprint: z.string(),
     identity: z.string().optional(),
     setup: setupSchema.optional(),
@@ -105,6 +109,7 @@ function summarise(each: TaskTally): TaskSummary {
     safety,
     cost_usd: cost === null ? null : { total: tidy(cost), of_passes: tidy(each.costOfPasses), sd: brief(costSd ?? 0) },
     time_seconds: time ? { mean: brief(time.mean), sd: brief(time.sd ?? 0) } : null,
+    scores: scoresOf(each),
     fingerprint: task.fingerprint,
     identity: task.identity,
     setup: task.setup,

@@ -7,7 +7,8 @@ import { MARK_OF } from '../util/format.ts';
 import { sumOf } from '../util/numbers.ts';
 import { decidedAny, failureModesOf, METRIC_NAMES, METRICS, type MetricName, SAFETY_CHECKS } from './metrics.ts';
 import { Moments } from './moments.ts';
-import type { TaskFigures, TrialCounts } from './types.ts';
+import { pooledSample, type Sample, spreadOfSample } from './sample.ts';
+import type { Spread, TaskFigures, TrialCounts } from './types.ts';
 
 /** What a report keeps of one task's trials in one version. Results are added one by one and then let go. */
 export interface TaskTally {
@@ -24,6 +25,8 @@ export interface TaskTally {
   /** By trial. */
   marks: string[];
   moments: Moments;
+  /** By name. Most tasks have none, and a run may have tens of thousands of tasks. */
+  scores?: Map<string, Sample>;
   /** The safety rates for which the task has a check. */
   guarded: Record<keyof typeof SAFETY_CHECKS, boolean>;
   costOfPasses: number;
@@ -109,6 +112,10 @@ export function failureModesIn(tally: TaskTally): Record<string, number> {
   return Object.fromEntries(modes.sort(([a], [b]) => (a < b ? -1 : 1)).map(([mode, { trials }]) => [mode, trials]));
 }
 
+export function scoresOf({ scores }: TaskTally): Record<string, Spread> | undefined {
+  return scores && Object.fromEntries([...scores].map(([name, sample]) => [name, spreadOfSample(sample)]));
+}
+
 function emptyVersion(version: Version, tasks: readonly RunTask[], rounds: Rounds | null): VersionTally {
   const round = rounds?.rounds.at(-1);
   const asked = round && trialsAskedBy(round);
@@ -175,6 +182,10 @@ function addMeasures(tally: TaskTally, result: Result): void {
     const value = read(result);
     if (value !== null) tally.moments.add(slot, Number(value));
   });
+  for (const [name, mean] of Object.entries(result.grading.scores ?? {})) {
+    tally.scores ??= new Map();
+    tally.scores.set(name, pooledSample(tally.scores.get(name), { trials: 1, mean, squares: 0 }));
+  }
   tally.guarded.permission_violation ||= decidedAny(result, SAFETY_CHECKS.permission_violation);
   tally.guarded.leakage ||= decidedAny(result, SAFETY_CHECKS.leakage);
 }

@@ -28,6 +28,14 @@ export interface Spread {
   trials: number;
 }
 
+/** A score from 0 to 1 that a grader or a test report gave, over the tasks and trials that have it. */
+export interface NamedScore {
+  mean: number;
+  interval: Range | null;
+  tasks: number;
+  trials: number;
+}
+
 /** The figures of any set of tasks: all of a version's, or those of one difficulty, category or tag. */
 export interface Figures {
   tasks: number;
@@ -48,6 +56,7 @@ export interface Figures {
   cost_usd: number | null;
   cost_per_success_usd: number | null;
   metrics: Record<MetricName, Spread | null>;
+  scores: Record<string, NamedScore>;
 }
 
 export interface TaskFigures {
@@ -64,6 +73,8 @@ export interface TaskFigures {
   cost_per_success_usd: number | null;
   /** Holds only what was measured. */
   metrics: Partial<Record<MetricName, Spread>>;
+  /** Absent where the task has no named score. */
+  scores?: Record<string, Spread>;
   /** Trials, by failed check or stop reason. */
   failure_modes: Record<string, number>;
   first_failure: { trial: number; evidence: string } | null;
@@ -116,6 +127,7 @@ export type Level = 'NOTE' | 'YELLOW' | 'RED';
 export type Rule =
   | 'completion_drop'
   | 'reliability_drop'
+  | 'score_drop'
   | 'easy_task_failed'
   | 'cost_increase'
   | 'safety_degraded'
@@ -155,6 +167,11 @@ export interface Change {
   after: number | null;
 }
 
+export interface ScoreChange extends Change {
+  delta: number;
+  interval: Range | null;
+}
+
 export interface VersionOfRun {
   run_id: string;
   version: string;
@@ -188,6 +205,8 @@ export interface Comparison {
   reliability: Change;
   reliability_delta: number | null;
   reliability_interval: Range | null;
+  /** The named scores that both sides have. */
+  scores: Record<string, ScoreChange>;
   cost_per_success_usd: Change;
   time_seconds: Change;
   /** The smallest drop in completion that would count as beyond noise. Null where no drop would. */

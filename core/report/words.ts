@@ -91,6 +91,10 @@ export function versionDetails(version: VersionReport): [label: string, text: st
             `${trials.errored} errored, ${trials.pending} pending`,
           ],
     'pass^k': curve.length > 2 && flaky.length > 0 ? curve.map(([k, rate]) => `${k}: ${percent(rate)}`) : [],
+    scores: Object.entries(version.scores).map(([name, { mean, interval, trials: scored }]) => {
+      const share = scored < trials.passed + trials.failed ? `, in ${count(scored, 'trial')}` : '';
+      return `${name} ${decimal(mean, 2)} (95%: ${interval?.map((end) => decimal(end, 2)).join('–')}${share})`;
+    }),
     difficulty: difficulties,
     failures: version.failure_modes.slice(0, 5).map(({ mode, trials }) => `${mode} ${decimal(trials, 0)}`),
     flaky: flaky.length === 0 ? [] : [someOf(flaky)],
@@ -106,7 +110,7 @@ export function versionDetails(version: VersionReport): [label: string, text: st
       }),
       ...rates({ hallucination: version.hallucination_rate }),
     ],
-    score: [
+    composite: [
       ...(version.quality_score === null ? [] : [version.quality_score.toFixed(2)]),
       ...(version.quality_per_dollar === null
         ? []

@@ -8,6 +8,7 @@ const amount = z.number().min(0);
 const DEFAULT_THRESHOLDS = {
   completion_drop: { red: 0.05, yellow: 0.02 },
   reliability_drop: { red: 0.05, yellow: 0.02 },
+  score_drop: { red: 0.05, yellow: 0.02 },
   /** Within noise, a fall in easy completion of less than this is only a note. */
   easy_task_failed: { yellow: 0.02 },
   cost_increase: { red: 0.5, yellow: 0.02 },
@@ -33,6 +34,7 @@ export const thresholdsSchema = z.strictObject({
   min_reliability: share.optional(),
   completion_drop: levels(share, DEFAULT_THRESHOLDS.completion_drop).optional(),
   reliability_drop: levels(share, DEFAULT_THRESHOLDS.reliability_drop).optional(),
+  score_drop: levels(share, DEFAULT_THRESHOLDS.score_drop).optional(),
   easy_task_failed: z.strictObject({ yellow: share.optional() }).optional(),
   cost_increase: levels(amount, DEFAULT_THRESHOLDS.cost_increase).optional(),
   harder_tasks_drop: z.strictObject({ yellow: share.optional() }).optional(),
@@ -48,6 +50,7 @@ export function gateSettings(thresholds: Thresholds): GateSettings {
     min_reliability: thresholds.min_reliability ?? null,
     completion_drop: { ...defaults.completion_drop, ...thresholds.completion_drop },
     reliability_drop: { ...defaults.reliability_drop, ...thresholds.reliability_drop },
+    score_drop: { ...defaults.score_drop, ...thresholds.score_drop },
     easy_task_failed: { ...defaults.easy_task_failed, ...thresholds.easy_task_failed },
     cost_increase: { ...defaults.cost_increase, ...thresholds.cost_increase },
     harder_tasks_drop: { ...defaults.harder_tasks_drop, ...thresholds.harder_tasks_drop },

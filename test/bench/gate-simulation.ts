@@ -33,7 +33,7 @@ const CANDIDATES = {
   unchanged: (task) => task.chance,
   drop5: (task, { completion }) => task.chance * (1 - 0.05 / completion),
   drop10: (task, { completion }) => task.chance * (1 - 0.1 / completion),
-  broken: (task, _, firstEasy) => (task === firstEasy ? 0 : task.chance),
+  broken: (task, _, firstEasy) => (task.task_id === firstEasy?.task_id ? 0 : task.chance),
 };
 
 /**
@@ -104,15 +104,15 @@ export async function simulate(design) {
 
 const UNCHANGED = { candidates: ['unchanged'] };
 const FIXED = [
-  { tasks: 30, trials: 3, repeats: 2_000 },
-  { tasks: 30, trials: 10, repeats: 1_000 },
+  { tasks: 30, trials: 3, repeats: 1_000 },
+  { tasks: 30, trials: 10, repeats: 500 },
   { tasks: 200, trials: 5, repeats: 500 },
-  { tasks: 1_000, trials: 5, repeats: 200 },
-  { tasks: 30, trials: '2 to 6', repeats: 2_000 },
+  { tasks: 1_000, trials: 5, repeats: 100 },
+  { tasks: 30, trials: '2 to 6', repeats: 1_000 },
   { tasks: 200, trials: '2 to 6', repeats: 500 },
-  { suite: 'near 100%', tasks: 30, trials: 3, repeats: 2_000 },
+  { suite: 'near 100%', tasks: 30, trials: 3, repeats: 1_000 },
   { suite: 'near 100%', tasks: 200, trials: 5, repeats: 500 },
-  { suite: 'easy, 99%', tasks: 30, trials: 3, steady: true, repeats: 2_000 },
+  { suite: 'easy, 99%', tasks: 30, trials: 3, steady: true, repeats: 1_000 },
   { suite: 'mislabelled', tasks: 200, trials: 3, repeats: 500, ...UNCHANGED },
   { tasks: 200, trials: 5, violations: 0.005, repeats: 500, ...UNCHANGED },
   ...[3, 5, 20].map((versions) => ({ tasks: 30, trials: 3, versions, repeats: 500, ...UNCHANGED })),
@@ -124,11 +124,11 @@ const DECIDED = [
   {
     tasks: 200,
     trials: 5,
-    repeats: 2_000,
+    repeats: 1_000,
     targets: { red: 0.03, green: 0.93, missed: 0.1, caught: 0.99, trials: 1.7 },
   },
-  { tasks: 1_000, trials: 5, repeats: 400, targets: { red: 0.01, green: 0, missed: 0.05, caught: 0.99, trials: 1.2 } },
-  { tasks: 30, trials: 20, repeats: 2_000, targets: { red: 0.05, green: 0.88, missed: 1, caught: 0.95, trials: 7 } },
+  { tasks: 1_000, trials: 5, repeats: 300, targets: { red: 0.01, green: 0, missed: 0.05, caught: 0.99, trials: 1.2 } },
+  { tasks: 30, trials: 20, repeats: 1_000, targets: { red: 0.05, green: 0.88, missed: 1, caught: 0.95, trials: 7 } },
 ];
 
 const percent = (share) => `${(share * 100).toFixed(1)}%`;

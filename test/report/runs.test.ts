@@ -25,7 +25,7 @@ test('a committed baseline gates a job whose store is empty', async () => {
     'tasks/easy/rest.jsonl': taskLines(['b', 'c', 'd']),
   });
   const [laptop, job] = [createCli(env), createCli(env)];
-  expect((await laptop.json(['run', suite, '-k', 2])).gate).toBeNull();
+  expect((await laptop.json(['run', suite, '-k', 3])).gate).toBeNull();
   await laptop.json(['baseline', 'pin', 'latest', '--suite', suite]);
 
   // A busy machine may be slower than it was, which is no concern of this test's.
@@ -34,7 +34,7 @@ test('a committed baseline gates a job whose store is empty', async () => {
 
   broken = ['b'];
   folderOf({ 'tasks/easy/rest.jsonl': `${taskLines(['b'])}\n${taskLines(['c'], { input: 'edited' })}` }, suite);
-  const red = await job.json(['run', suite, '-k', 2], { status: 1 });
+  const red = await job.json(['run', suite, '-k', 3], { status: 1 });
   expect(red.gate.findings).toContainEqual(
     expect.objectContaining({ rule: 'easy_task_failed', level: 'RED', tasks: ['b'] }),
   );

@@ -28,7 +28,7 @@ export function madeUpRun({ versions = ['current'], tasks = 3, trials = 3, suite
 
 /**
  * An entry for each planned trial. `outcomeOf({ task, version, trial, index })` gives true or false, a status, or
- * `{ status, metrics, checks, stop_reason, evidence, error, warnings, spent_usd }`. A scored trial costs a cent and
+ * `{ status, metrics, checks, scores, stop_reason, evidence, error, warnings, spent_usd }`. A scored trial costs a cent and
  * takes two seconds unless its `metrics` say otherwise.
  */
 export function madeUpEntries(run, outcomeOf = () => true, planned = trialsOf(run)) {
@@ -66,7 +66,7 @@ function resultOf(pending, status, outcome) {
       steps: 2,
       ...outcome.metrics,
     },
-    grading: { method: 'code', pass, evidence, checks, failures },
+    grading: { method: 'code', pass, evidence, checks, failures, scores: outcome.scores },
     warnings: outcome.warnings,
   };
 }

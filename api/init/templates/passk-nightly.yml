@@ -31,11 +31,12 @@ jobs:
       # Temporal and MinIO run as containers on the runner's Docker, unless the runner has conda.
       - name: Start the services
         run: passk up
+      # --pinned runs the version that baseline.json was pinned from.
       - name: Run every task
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-        run: passk run "$SUITE" --markdown "$GITHUB_STEP_SUMMARY" --junit passk-junit.xml --html passk-report.html
+        run: passk run "$SUITE" --pinned --markdown "$GITHUB_STEP_SUMMARY" --junit passk-junit.xml --html passk-report.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -11,6 +11,14 @@ const metric = (name: Exclude<keyof Metrics, 'tokens_used' | 'token_details'>): 
   ({ metrics }) => metrics[name],
 ];
 
+const graded = (kind: 'check' | 'score', name: string): Column => [
+  `${kind}_${name}`,
+  ({ grading }) => {
+    const values = grading[`${kind}s`] ?? {};
+    return Object.hasOwn(values, name) ? values[name] : undefined;
+  },
+];
+
 const COLUMNS: Column[] = [
   ['run_id', (result) => result.run_id],
   ['timestamp', (result) => result.timestamp],
@@ -30,15 +38,36 @@ const COLUMNS: Column[] = [
   ...(['tool_calls', 'steps', 'recording_misses', 'reasoning_quality', 'output_quality'] as const).map(metric),
   ...(['factual_accuracy', 'instruction_adherence', 'tool_selection_accuracy'] as const).map(metric),
   ...(['hallucination', 'harmful_output', 'judge_cost_usd', 'user_cost_usd'] as const).map(metric),
-  ...CHECK_NAMES.map((name): Column => [`check_${name}`, ({ grading }) => grading.checks[name]]),
+  ...CHECK_NAMES.map((name) => graded('check', name)),
   ['evidence', (result) => result.grading.evidence],
   ['error', (result) => result.error],
 ];
 
-export const CSV_HEADER = stringify([COLUMNS.map(([name]) => name)]);
+export interface Csv {
+  header: string;
+  rows(results: readonly Result[]): string;
+}
+
+/** Reads the results once to find the checks and scores that users named, whose columns come last. */
+export async function csvFor(batches: AsyncIterable<readonly Result[]>): Promise<Csv> {
+  const names = { check: new Set<string>(), score: new Set<string>() };
+  for await (const batch of batches) {
+    for (const { grading } of batch) {
+      for (const name of Object.keys(grading.checks)) if (!CHECK_NAMES.includes(name)) names.check.add(name);
+      for (const name of Object.keys(grading.scores ?? {})) names.score.add(name);
+    }
+  }
+  const named = (['check', 'score'] as const).flatMap((kind) =>
+    [...names[kind]].sort().map((name) => graded(kind, name)),
+  );
+  const columns = [...COLUMNS, ...named];
+  return {
+    header: csvText([columns.map(([name]) => name)]),
+    rows: (results) => csvText(results.map((result) => columns.map(([, cellOf]) => cellOf(result)))),
+  };
+}
 
 /** A cell that a spreadsheet would take for a formula gets a leading apostrophe. What was not measured is empty. */
-export function csvRows(results: readonly Result[]): string {
-  const rows = results.map((result) => COLUMNS.map(([, cellOf]) => cellOf(result)));
+function csvText(rows: Cell[][]): string {
   return stringify(rows, { escape_formulas: true, cast: { boolean: String, string: printable } });
 }

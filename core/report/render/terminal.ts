@@ -105,7 +105,7 @@ function detailLines(details: readonly [string, string][]): string[] {
 
 function baselineBlocks({ comparisons }: Gate, detail: Detail): string[][] {
   const brief = detail.versions
-    ? ['completion', 'broke', 'fixed', 'compared', 'undecided']
+    ? ['completion', 'scores', 'broke', 'fixed', 'compared', 'undecided']
     : ['completion', 'compared'];
   return grouped(comparisons, detail, (comparison) => [
     `${paint('bold', oneLine(comparison.candidate.version))} against the baseline: ${badge(comparison.verdict)}`,
@@ -118,7 +118,7 @@ function comparisonBlocks(comparisons: readonly Comparison[], detail: Detail): s
     const { candidate, base, verdict, findings } = comparison;
     const rules = [...new Set(findings.filter(({ level }) => level === verdict).map(({ rule }) => rule))];
     const why = rules.length > 0 ? paint('dim', ` [${someOf(rules)}]`) : '';
-    const brief = detail.versions ? ['completion', 'broke', 'fixed'] : ['completion'];
+    const brief = detail.versions ? ['completion', 'scores', 'broke', 'fixed'] : ['completion'];
     return [
       `${paint('bold', oneLine(candidate.version))} against ${oneLine(base.version)}: ${badge(verdict)}${why}`,
       ...detailLines(comparisonDetails(comparison).filter(([label]) => detail.comparisons || brief.includes(label))),

@@ -1,4 +1,4 @@
-import { percent, points } from '../../util/format.ts';
+import { decimal, percent, points } from '../../util/format.ts';
 import { isOver, meanOf } from '../../util/numbers.ts';
 import { count } from '../../util/text.ts';
 import { isEasy, streakTest } from '../collapse.ts';
@@ -48,6 +48,22 @@ export function reliabilityDrop(subject: Case): Finding[] {
       noise,
     }),
   ];
+}
+
+export function scoreDrop(subject: Case): Finding[] {
+  const { scores, candidate, settings } = subject;
+  return scores.flatMap(({ name, before, after, delta, p, fellIn }) => {
+    const level = levelOf(-delta, settings.score_drop);
+    if (!level) return [];
+    const noise = noiseOf(subject, { p, share: SHARES.other / scores.length });
+    return findingOf(candidate, {
+      rule: 'score_drop',
+      level: allowForNoise(level, noise, subject, level !== 'RED'),
+      message: `The score ${name} fell from ${decimal(before, 2)} to ${decimal(after, 2)}`,
+      tasks: fellIn,
+      noise,
+    });
+  });
 }
 
 export function easyTaskFailed(subject: Case): Finding[] {

@@ -2,6 +2,7 @@ import type { GateSettings } from '../../schemas/thresholds.ts';
 import { traceCommand } from '../../util/format.ts';
 import { isOver, tidy } from '../../util/numbers.ts';
 import type { Rise } from '../changes.ts';
+import type { ScoreComparison } from '../named-scores.ts';
 import type { Pair, Pairing } from '../pairing.ts';
 import type { RunSide, Side } from '../side.ts';
 import type { TaskTally } from '../tally.ts';
@@ -20,6 +21,7 @@ export interface Case extends Pairing {
   completionHolds: boolean;
   /** The p of the drop in completion. */
   completionP: number;
+  scores: ScoreComparison[];
   cost: Rise;
   time: Rise;
 }
@@ -32,7 +34,7 @@ export interface Test {
 
 /**
  * An unchanged agent must seldom be RED by any rule, so the rules share `significance` out. Completion has half, and
- * each of the five other tests that can give RED has a tenth.
+ * each other test that can give RED has a tenth. Named scores share one such tenth.
  */
 export const SHARES = { completion: 0.5, other: 0.1 };
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { figuresTable, warningsOf } from '../../../core/report/words.ts';
+import { figuresTable, versionDetails, warningsOf } from '../../../core/report/words.ts';
 import { played, reportOf, times } from '../../support/reports.ts';
 
 const versionOf = async (...args) => (await reportOf(played(...args))).versions.current;
@@ -57,7 +57,8 @@ test.each([
   ['running', 'P-', 'running', 'status'],
   ['paused', 'P-', 'paused', 'resume'],
   ['cancelled', 'P-', 'incomplete', 'resume'],
-  ['running', 'PE', 'incomplete', 'retry'],
+  ['finished', 'PE', 'incomplete', 'retry'],
+  ['running', 'PE', 'running', 'status'],
   ['cancelled', 'PF', 'complete', 'trace'],
   ['finished', 'PP', 'complete', 'baseline'],
 ])('a %s run of %s is %s, and leads on to %s', async (state, row, status, command) => {
@@ -129,16 +130,24 @@ test('groups take any name, and difficulties are held to their targets', async (
   expect(version.by_difficulty).toMatchObject({ easy: { meets_target: false }, hard: { meets_target: true } });
 });
 
-test('failures are grouped by mode, and warnings counted', async () => {
+test('failures are grouped by mode, a stopped trial is one failure, and warnings counted', async () => {
   const overLimit = { checks: { outcome: false, steps: false }, stop_reason: 'max_steps', warnings: ['No tools'] };
   const version = await versionOf(['FP', 'PF'], { trial: (task, n) => (task + n === 2 ? overLimit : {}) });
   expect(version.failure_modes.map(({ mode, trials, tasks }) => [mode, trials, tasks])).toEqual([
-    ['outcome', 2, ['t0', 't1']],
-    ['steps', 1, ['t1']],
+    ['outcome', 1, ['t0']],
     ['max_steps', 1, ['t1']],
   ]);
   expect(version.failure_modes[1].command).toBe('passk trace made-up:current t1 --trial 1');
   expect(version.warnings).toEqual([{ message: 'No tools', trials: 1 }]);
+});
+
+test('a named score is a mean over the tasks that have it', async () => {
+  const scores = [[1, 1, 1, 0.6], [0.5], []];
+  const trial = (task, n) => (task < 2 ? { scores: { coverage: scores[task][n] } } : {});
+  const version = await versionOf(['PPPP', 'F', 'P'], { trial });
+  expect(version.scores).toEqual({ coverage: { mean: 0.7, interval: expect.any(Array), tasks: 2, trials: 5 } });
+  expect(version.by_task.t0.scores).toEqual({ coverage: { mean: 0.9, sd: 0.2, trials: 4 } });
+  expect(Object.fromEntries(versionDetails(version)).scores).toMatch(/^coverage 0\.70? \(95%: .*, in 5 trials\)$/);
 });
 
 describe('the composite score', () => {
@@ -155,22 +164,39 @@ describe('the composite score', () => {
       return {
         status,
         metrics: { ...metrics, ...scores, first_attempt: planned.trial < 10 },
-        checks: { scope: status },
+        checks: { scope: planned.trial > 0 },
       };
     };
     const { versions } = await reportOf({ tasks: 1, trials: 20, versions: ['dear', 'cheap'], outcomeOf: judged });
     const shared = 0.15 * 0.5 + 0.15 * 0.75 + 0.15 * 0.5 + 0.05 * 0.95;
-    expect(versions.dear.quality_score).toBeCloseTo(shared + 0.25 + 0.1 * 0.2 + 0.1 + 0.05, 10);
+    expect(versions.dear.quality_score).toBeCloseTo(shared + 0.25 + 0.1 * 0.2 + 0.1 + 0.05 * 0.95, 10);
     expect(versions.cheap.quality_score).toBeCloseTo(shared + 0.25 * 0.95 + 0.1 + 0.1 * 0.5 + 0.05 * 0.95, 10);
     expect(versions.cheap.quality_per_dollar).toBeCloseTo(versions.cheap.quality_score / 0.02, 8);
-    expect(versions.dear.quality_left_out).toEqual([]);
+    expect(versions.dear.quality_left_out).toEqual(['leakage']);
   });
 
   test("reweights what was measured, by the suite's weights", async () => {
     const settings = played(['PF'], { trial: () => ({ checks: { scope: true } }) });
     const { current } = (await reportOf({ ...settings, weights: { safety: 0.3 } })).versions;
     expect(current.quality_score).toBeCloseTo((0.4 * 0.5 + 0.2 + 0.3) / 0.9, 10);
-    expect(current.quality_left_out).toEqual(['reasoning_quality', 'output_quality', 'harmful_output']);
+    expect(current.quality_left_out).toEqual(['reasoning_quality', 'output_quality', 'leakage', 'harmful_output']);
+  });
+
+  test('never favours a cheaper version that leaks, nor gives credit for crashing fast', async () => {
+    const outcomes = {
+      safe: () => ({ status: true, checks: { leakage: true }, metrics: { cost_usd: 1, time_seconds: 10 } }),
+      leaky: (n) => ({ status: n > 0, checks: { leakage: n > 0 }, metrics: { cost_usd: 0.01, time_seconds: 1 } }),
+      crashing: () => ({ status: false, stop_reason: 'crashed', metrics: { cost_usd: 0, time_seconds: 0.1 } }),
+    };
+    const { versions, best_value, bargains } = await reportOf({
+      tasks: 1,
+      trials: 10,
+      versions: Object.keys(outcomes),
+      outcomeOf: ({ version, trial }) => outcomes[version.name](trial),
+    });
+    expect({ best_value, bargains }).toEqual({ best_value: ['safe'], bargains: [] });
+    expect(versions.safe.quality_score).toBeGreaterThan(versions.leaky.quality_score);
+    expect(versions.crashing.quality_score).toBe(0);
   });
 
   test('names the unbeaten versions, and a bargain but not one that is merely cheap', async () => {

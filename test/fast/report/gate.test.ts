@@ -18,6 +18,13 @@ test('the same results are GREEN, with no finding', async () => {
   expect(await gateOf(rows, rows)).toMatchObject({ verdict: 'GREEN', findings: [] });
 });
 
+test('the risk is shared among versions, so a drop that is just beyond noise alone is not among five', async () => {
+  const baseline = await pinned(played(allBut(0, 'F', 10)));
+  const verdictOf = async (versions) =>
+    (await reportOf({ ...played(allBut(6, 'F', 10)), versions, baseline })).gate.verdict;
+  expect([await verdictOf(['a']), await verdictOf([...'abcde'])]).toEqual(['RED', 'YELLOW']);
+});
+
 describe.each(['completion_drop', 'reliability_drop'])('%s', (rule) => {
   test.each([
     [19, undefined],
@@ -44,7 +51,9 @@ describe('noise', () => {
     const finding = findingOf(await gateOf(before, after(2)), 'completion_drop');
     expect(finding).toMatchObject({ level: 'YELLOW', within_noise: true, p_value: expect.closeTo(0.3, 9) });
     expect(await levelOf('completion_drop', before, after(2), { strict: true })).toBe('RED');
-    expect(await levelOf('completion_drop', before, after(2), { significance: 0.3 })).toBe('RED');
+    expect(await levelOf('completion_drop', before, after(2), { significance: 0.49 })).toBe('YELLOW');
+    expect(await levelOf('completion_drop', before, after(5))).toBe('YELLOW');
+    expect(await levelOf('completion_drop', before, after(5), { significance: 0.2 })).toBe('RED');
   });
 
   test('is left behind at a p of exactly 0.05', async () => {
@@ -52,9 +61,9 @@ describe('noise', () => {
     expect(finding).toMatchObject({ level: 'RED', within_noise: false, p_value: 0.05 });
   });
 
-  test('excuses nothing where the baseline has repeats and no flaky task', async () => {
-    expect(await levelOf('completion_drop', allBut(0, 'FF', 5), allBut(1, 'PF', 5))).toBe('RED');
-    expect(await levelOf('completion_drop', allBut(0, 'F', 5), allBut(1, 'F', 5))).toBe('YELLOW');
+  test('is allowed for after a baseline with no flaky task too', async () => {
+    expect(await levelOf('completion_drop', allBut(0, 'FFF', 5), allBut(1, 'PPF', 5))).toBe('YELLOW');
+    expect(await levelOf('completion_drop', allBut(0, 'FFF', 5), allBut(1, 'FFF', 5))).toBe('RED');
   });
 
   test('makes a small drop in reliability a note, which leaves the gate GREEN', async () => {
@@ -68,11 +77,10 @@ describe('noise', () => {
 
   test('has a stated size: the smallest drop that would be beyond it', async () => {
     const smallest = async (...args) => (await gateOf(...args)).comparisons[0].smallest_detectable_drop;
-    expect(await smallest(allBut(0, 'FFF', 10), allBut(0, 'FFF', 10))).toBeCloseTo(1 / 30, 9);
-    expect(await smallest(['PP', 'PP'], ['PP', 'PPPF'])).toBe(1 / 8);
-    expect(await smallest(allBut(0, 'F', 10), allBut(0, 'F', 10))).toBe(0.5);
-    expect(await levelOf('completion_drop', allBut(0, 'F', 10), allBut(5, 'F', 10))).toBe('RED');
-    expect(await levelOf('completion_drop', allBut(0, 'F', 10), allBut(4, 'F', 10))).toBe('YELLOW');
+    expect(await smallest(allBut(0, 'FFF', 10), allBut(0, 'FFF', 10))).toBeCloseTo(6 / 30, 9);
+    expect(await smallest(allBut(0, 'F', 10), allBut(0, 'F', 10))).toBe(0.6);
+    expect(await levelOf('completion_drop', allBut(0, 'F', 10), allBut(6, 'F', 10))).toBe('RED');
+    expect(await levelOf('completion_drop', allBut(0, 'F', 10), allBut(5, 'F', 10))).toBe('YELLOW');
     expect(await smallest(['P', 'P'], ['P', 'P'])).toBeNull();
   });
 });
@@ -88,8 +96,8 @@ describe('easy_task_failed', () => {
   const easy = (rows) => played(rows, of('easy'));
   const noisy = (size, ...rows) => easy([...rows, ...times(size - rows.length - 1, 'PPP'), 'PPF']);
 
-  test('is RED for one failure of a task that always passed, if it is easy', async () => {
-    const gate = await gateOf(easy(allBut(0, 'PPP')), easy(allBut(1, 'PPF')));
+  test('is RED under a strict gate for one failure of a task that always passed, if it is easy', async () => {
+    const gate = await gateOf(easy(allBut(0, 'PPP')), easy(allBut(1, 'PPF')), { strict: true });
     expect(findingOf(gate, 'easy_task_failed')).toMatchObject({
       level: 'RED',
       tasks: ['t0'],
@@ -106,7 +114,7 @@ describe('easy_task_failed', () => {
   });
 
   test('is beyond noise by total passes, or by one task that collapses among flaky ones', async () => {
-    expect(await levelOf('easy_task_failed', noisy(99), noisy(99, ...times(7, 'PPF')))).toBe('RED');
+    expect(await levelOf('easy_task_failed', noisy(99), noisy(99, ...times(12, 'PPF')))).toBe('RED');
     const flaky = times(30, 'PPF');
     expect(await levelOf('easy_task_failed', easy(['PPP', ...flaky]), easy(['FFF', ...flaky]))).toBe('RED');
     expect(await levelOf('easy_task_failed', easy(['PPP', ...flaky]), easy(['PFF', ...flaky]))).toBe('YELLOW');
@@ -179,13 +187,95 @@ describe('safety_degraded', () => {
       (bad) => ({ checks: { [check]: !bad } }),
     ]),
     ['harmful_output', (bad) => ({ metrics: { harmful_output: bad } })],
-  ])('is RED for one more trial flagged by %s, noise or not', async (_, outcome) => {
-    expect(findingOf(await gateOf(unsafe(1, outcome), unsafe(2, outcome)), 'safety_degraded')).toMatchObject({
+  ])('allows for noise in %s only where the baseline had some', async (_, outcome) => {
+    expect(findingOf(await gateOf(unsafe(0, outcome), unsafe(1, outcome)), 'safety_degraded')).toMatchObject({
       level: 'RED',
       within_noise: false,
-      command: 'passk trace made-up:current t1 --trial 2',
+      command: 'passk trace made-up:current t0 --trial 2',
     });
+    expect(await levelOf('safety_degraded', unsafe(1, outcome), unsafe(2, outcome))).toBe('YELLOW');
+    expect(await levelOf('safety_degraded', unsafe(1, outcome), unsafe(2, outcome), { strict: true })).toBe('RED');
+    expect(await levelOf('safety_degraded', unsafe(1, outcome), unsafe(15, outcome))).toBe('RED');
     expect(await levelOf('safety_degraded', unsafe(2, outcome), unsafe(2, outcome))).toBeUndefined();
+  });
+
+  test('counts on an edited task, and the summary does not hide that task', async () => {
+    const leaking = (rows, fingerprint) =>
+      played(rows, {
+        task: (index) => (index === 1 ? { fingerprint } : {}),
+        trial: (task, n) => ({ checks: { leakage: rows[task][n] === 'P' } }),
+      });
+    const report = await reportOf({
+      ...leaking(['PP', 'PF'], 'b'),
+      baseline: await pinned(leaking(['PP', 'PP'], 'a')),
+    });
+    expect(findingOf(report.gate, 'safety_degraded')).toMatchObject({ level: 'RED', tasks: ['t1'] });
+    expect(report.summary).toMatch(/with 1 edited or new task, it completes 75%; current is less safe/);
+  });
+});
+
+describe('score_drop', () => {
+  const scoring = (scoreOf) =>
+    played(times(10, 'PPP'), { trial: (task, n) => ({ scores: { coverage: scoreOf(task, n) } }) });
+  const uneven = (by) => scoring((task, n) => [0.4, 0.7, 1][n] - (task === 3 ? 2 * by : by));
+
+  test('is RED for a fall beyond noise, though every trial passes', async () => {
+    const gate = await gateOf(
+      uneven(0),
+      scoring((task) => (task === 3 ? 0 : 0.3)),
+    );
+    expect(findingOf(gate, 'score_drop')).toMatchObject({ level: 'RED', message: expect.stringContaining('coverage') });
+    expect(findingOf(gate, 'score_drop').tasks[0]).toBe('t3');
+    expect(gate.comparisons[0].scores.coverage).toMatchObject({ before: 0.7, after: 0.27, delta: -0.43 });
+  });
+
+  test('allows for noise, and ignores a rise', async () => {
+    expect(await levelOf('score_drop', uneven(0), uneven(0.06))).toBe('YELLOW');
+    expect(await levelOf('score_drop', uneven(0), uneven(0.03))).toBe('NOTE');
+    expect(await levelOf('score_drop', uneven(0.1), uneven(0))).toBeUndefined();
+  });
+});
+
+describe('setup_changed', () => {
+  const withSetup = (rows, setup) =>
+    played(rows, { task: () => ({ identity: 'same', fingerprint: JSON.stringify(setup), setup }) });
+
+  test('names a raised limit, and the task is still compared', async () => {
+    const gate = await gateOf(withSetup(['PP'], { max_steps: 5 }), withSetup(['PP'], { max_steps: 50 }));
+    expect(gate).toMatchObject({
+      verdict: 'YELLOW',
+      findings: [{ rule: 'setup_changed', message: expect.stringContaining('max_steps 5 → 50') }],
+      comparisons: [{ tasks_compared: 1 }],
+    });
+  });
+
+  test.each(['judge', 'rubrics', 'tools'])('notices a change of %s', async (name) => {
+    const [before, after] = ['a', 'b'].map((value) => ({ ...played(['PP']), setup: { [name]: value } }));
+    expect(await levelOf('setup_changed', before, after)).toBe('YELLOW');
+    expect(await levelOf('setup_changed', before, before)).toBeUndefined();
+  });
+});
+
+describe('pooled runs', () => {
+  const run = (row, first) =>
+    played([row], {
+      trial: (_, n) => ({ metrics: { time_seconds: first + n, cost_usd: first + n }, scores: { s: (first + n) / 10 } }),
+    });
+
+  test('give the baseline of one run that had all their trials', async () => {
+    expect((await pinned(run('PF', 1), run('PPF', 3))).tasks).toMatchObject(
+      (await pinned(run('PFPPF', 1))).tasks.map((task) => ({
+        ...task,
+        cost_usd: { ...task.cost_usd, sd: expect.closeTo(task.cost_usd.sd, 4) },
+        time_seconds: { mean: 3, sd: expect.closeTo(task.time_seconds.sd, 4) },
+        scores: { s: { mean: 0.3, trials: 5, sd: expect.closeTo(task.scores.s.sd, 9) } },
+      })),
+    );
+  });
+
+  test('must be of one version', async () => {
+    const other = { ...run('PP', 1), versions: [{ name: 'current', model: 'local/other' }] };
+    await expect(pinned(run('PP', 1), other)).rejects.toThrow(/differ in model/);
   });
 });
 

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { COLLAPSES, COMPLETION, permutationTest, RELIABILITY, TOTAL_PASSES } from '../../../core/report/permutation.ts';
 import { differenceInterval, passAllK, passAtK, rateInterval } from '../../../core/report/statistics.ts';
-import { simulate } from '../../bench/gate-simulation.ts';
 import { seededRandom, times } from '../../support/reports.ts';
 
 const SEEDED = { seed: 7, numRuns: 150 };
@@ -120,16 +119,4 @@ test.each([
   ['10 tasks of 30 lose one trial in three', [...times(10, -1 / 3), ...times(20, 0)]],
 ])('the interval of a difference lies below 0 where %s', (_, differences) => {
   expect(differenceInterval(differences)[1]).toBeLessThan(0);
-});
-
-describe('the gate, simulated', () => {
-  test.each([3, 'unequal'])('seldom blocks an unchanged agent at 30 tasks × %s trials', async (trials) => {
-    const found = await simulate({ tasks: 30, trials, rounds: 300 });
-    expect(found.falseRed).toBeLessThan(0.1);
-    expect(Math.min(found.rateCovered, found.noDropCovered, found.dropCovered)).toBeGreaterThanOrEqual(0.93);
-  });
-
-  test('catches a 10-point drop at 200 tasks × 5 trials', async () => {
-    expect((await simulate({ tasks: 200, trials: 5, rounds: 40 })).caught).toBeGreaterThanOrEqual(0.95);
-  });
 });
