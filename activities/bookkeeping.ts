@@ -1,23 +1,29 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { type Notice, notify } from '../core/runs/notify.ts';
-import { type OpenedRun, openRun, openShard, settingsOf, type TodoTrial } from '../core/runs/open-run.ts';
+import {
+  type OpenedRun,
+  openNextRound,
+  openRun,
+  openShard,
+  settingsOf,
+  type TodoTrial,
+  type Work,
+} from '../core/runs/open-run.ts';
 import { createPushedRun } from '../core/runs/pushed-run.ts';
 import { applyEvents } from '../core/runs/state.ts';
 import { type RunOutcome, storeReport } from '../core/runs/store-report.ts';
 import { isHalted, type RunEvent } from '../core/runs/transition.ts';
-import { checkShards, isTaken, type WorkOrder } from '../core/runs/work-order.ts';
+import type { WorkOrder } from '../core/runs/work-order.ts';
 import { Fault, type FaultSource, messageOf } from '../core/schemas/errors.ts';
 import type { Control, RunRef, Settings } from '../core/schemas/run.ts';
 import type { Store } from '../core/store/store.ts';
-
-export type { WorkOrder };
-export { checkShards, isTaken };
 
 /** What the workflows read from the store and write to it. */
 export interface Bookkeeping {
   /** Freezes a run of a pushed suite. Takes the input as it came from outside. */
   createRun(input: unknown, run: RunRef): Promise<void>;
   openRun(order: WorkOrder, queue: string): Promise<OpenedRun>;
+  openNextRound(run: RunRef, done: number): Promise<Work>;
   /** Returns the stored settings, which is how a resumed run learns of new ones. */
   recordState(run: RunRef, events: RunEvent[]): Promise<Settings & { halted?: Pick<Control, 'state' | 'reason'> }>;
   openShard(run: RunRef, shard: number, take: WorkOrder['take']): Promise<TodoTrial[]>;
@@ -32,6 +38,7 @@ export function createBookkeeping(store: Store): Bookkeeping {
   return {
     createRun: activity((input, ref) => createPushedRun(store, input, ref)),
     openRun: activity((order, queue) => openRun(store, order, queue)),
+    openNextRound: activity(async (ref, done) => openNextRound(store, await runs.get(ref), done)),
     recordState: activity(async (ref, events) => {
       const control = await applyEvents(store, ref.run_id, ...events);
       const { state, reason } = control;

@@ -57,6 +57,9 @@ export async function resolveTrial(
   const entries = await store.entries.readShard(run, shardOf(run, index));
   const entry = entries.find((candidate) => candidate.index === index);
   if (entry?.trace) return { run, version, entry, trace: await store.trials.getTrace(entry.trace) };
+  if (entry?.unasked === 'skipped') {
+    throw new UsageError(`Trial ${trial} of ${taskId} has no trace: --decide reached its verdict without it.`);
+  }
   const error = entry?.result.error;
   const why = error
     ? `it errored (${error}). \`passk retry ${run.run_id}\` runs it again`

@@ -12,9 +12,10 @@ export function describeTally(tally: Tally, planned: number): string {
 export function describeOutcome(title: string, { run_id, status, verdict, trials }: RunOutcome): string {
   const retry = `To run the errored trials again, start \`retryRun\` with \`{"run_id": "${run_id}"}\`.`;
   const resume = `To run the rest, start \`runSuite\` under this run's id with \`{"run_id": "${run_id}"}\`.`;
+  const rest = trials.skipped ? `${trials.skipped} skipped` : `${trials.pending} pending`;
   return [
     `**${verdict ? `${verdict}, ` : ''}${status}** · ${title}`,
-    `${trials.passed} passed, ${trials.failed} failed, ${trials.errored} errored, ${trials.pending} pending.`,
+    `${trials.passed} passed, ${trials.failed} failed, ${trials.errored} errored, ${rest}.`,
     trials.pending > 0 ? resume : trials.errored > 0 ? retry : `The report: \`passk report ${run_id}\``,
   ].join('\n\n');
 }

@@ -47,6 +47,7 @@ export class Dispatcher {
   readonly #children = new Map<number, ChildWorkflowHandle<typeof runShard>>();
   #changed = false;
   #heartbeatDue = false;
+  #heartbeats: Promise<void> | undefined;
 
   constructor(scheduler: Scheduler, root: CancellationScope) {
     this.#scheduler = scheduler;
@@ -58,12 +59,12 @@ export class Dispatcher {
     root.cancelRequested.catch(() => this.#apply({ type: 'cancel' }));
   }
 
-  /** Opens shards and keeps their quotas up to date, until the run has ended or its history is full. */
+  /** Opens shards and keeps their quotas up to date, until the run or its round has ended, or its history is full. */
   async runShards(): Promise<'ended' | 'history_full'> {
     const scheduler = this.#scheduler;
     const { run, open, unrecorded } = scheduler;
     const canDetach = patched('detached-shards');
-    if (patched('heartbeat')) void this.#keepBeating();
+    if (patched('heartbeat')) this.#heartbeats ??= this.#keepBeating();
     const isFull = (): boolean => workflowInfo().historyLength >= FULL_HISTORY;
     const mayOpen = (): boolean => (canDetach ? workflowInfo().historyLength < LONGEST_HISTORY : !isFull());
 
@@ -78,7 +79,8 @@ export class Dispatcher {
       for (let next = mayOpen() && scheduler.openNext(); next; next = scheduler.openNext()) {
         sent.push(this.#openShard(next.shard, next.quota, isFull()));
       }
-      setCurrentDetails(`**${run.state}** · ${run.title}\n\n${describeTally(scheduler.tally, run.planned)}`);
+      const stage = run.round ? `${run.state}, round ${run.round}` : run.state;
+      setCurrentDetails(`**${stage}** · ${run.title}\n\n${describeTally(scheduler.tally, run.planned)}`);
       await Promise.all(sent);
 
       if (sent.length > 0 || this.#changed || unrecorded.length > 0) continue;
@@ -117,7 +119,8 @@ export class Dispatcher {
   }
 
   #shardId(shard: number): string {
-    return childId(`shard-${shard}`);
+    const { round } = this.#scheduler.run;
+    return childId(round ? `round-${round}/shard-${shard}` : `shard-${shard}`);
   }
 
   async #openShard(shard: number, quota: Quota, detached: boolean): Promise<void> {

@@ -66,9 +66,13 @@ export async function continueRun(run: RunState): Promise<RunOutcome> {
   const scheduler = new Scheduler(run);
   const dispatcher = new Dispatcher(scheduler, CancellationScope.current());
   return CancellationScope.nonCancellable(async () => {
-    if ((await dispatcher.runShards().catch(rethrowCause)) === 'history_full') {
-      const continueAsNew = makeContinueAsNewFunc<typeof continueRun>({ workflowType: 'continueRun' });
-      return continueAsNew({ ...run, open: [...scheduler.open] });
+    for (;;) {
+      if ((await dispatcher.runShards().catch(rethrowCause)) === 'history_full') {
+        const continueAsNew = makeContinueAsNewFunc<typeof continueRun>({ workflowType: 'continueRun' });
+        return continueAsNew({ ...run, open: [...scheduler.open] });
+      }
+      if (!run.round || scheduler.pending > 0) break;
+      Object.assign(run, await bookkeeping.openNextRound(run.run, run.round).catch(rethrowCause));
     }
 
     const { pending, tally } = scheduler;

@@ -4,8 +4,10 @@ import { judgeOf } from '../../core/graders/judge/instructions.ts';
 import { wasCutShort } from '../../core/graders/run-graders.ts';
 import { freezePrices } from '../../core/models/prices.ts';
 import { checkBudgetable, providerModelsOf } from '../../core/runs/prepare-run.ts';
+import { startRounds } from '../../core/runs/rounds.ts';
 import { applyEvents } from '../../core/runs/state.ts';
 import { type PlannedTrial, shardCount, trialsOf, trialsOfShard } from '../../core/schemas/plan.ts';
+import { type Rounds, trialsAskedBy } from '../../core/schemas/rounds.ts';
 import { type Control, newControl, type Run } from '../../core/schemas/run.ts';
 import type { Suite, SuiteWithBlobs } from '../../core/schemas/suite.ts';
 import { taskOf } from '../../core/schemas/task-of.ts';
@@ -27,6 +29,8 @@ export type Evidence = { trace: Trace; key: string } | { missing: string };
 interface GradingPlan extends SuiteWithBlobs {
   run: Run;
   baseline?: Buffer | null;
+  /** Those of a source that ran under `--decide`. */
+  rounds?: Rounds;
   evidenceOf(planned: PlannedTrial): Promise<Evidence>;
 }
 
@@ -55,7 +59,11 @@ export async function gradeRun({ store }: LocalWorker, plan: GradingPlan, option
   const control = newControl(settingsOf(options));
   await createUnlisted(store, plan, control);
 
+  const lastRound = plan.rounds?.rounds.at(-1);
+  const asked = lastRound && trialsAskedBy(lastRound);
+
   async function gradeTrial(planned: PlannedTrial): Promise<void> {
+    if (asked && planned.trial >= asked(planned.task)) return;
     const errored = (message: string): Promise<void> =>
       store.trials.markErrored(run, planned.index, { source: 'worker', message });
     const evidence = await plan.evidenceOf(planned);
@@ -88,5 +96,6 @@ export async function gradeRun({ store }: LocalWorker, plan: GradingPlan, option
 async function createUnlisted(store: Store, plan: GradingPlan, control: Control): Promise<void> {
   await using _claim = await claimForWriting(store);
   await Promise.all([store.suites.put(plan), plan.baseline && store.suites.putBlob(plan.baseline)]);
+  if (plan.rounds) await startRounds(store, plan.run, plan.rounds);
   await store.runs.create(plan.run, control, { listed: false });
 }

@@ -49,12 +49,16 @@ export async function regradeRun(reference: string, options: CommandOptions & { 
   // The agent that is graded is still the source's.
   run.git = source.git;
   if (source.against) run.against = source.against;
+  // What --decide skipped stays skipped, and its reruns stay out of the rates.
+  const sourceRounds = await store.entries.readRounds(source);
+  const rounds = sourceRounds?.ended ? sourceRounds : undefined;
+  if (rounds) run.decide = true;
   const baseline = !source.against && suite.tasks.length > 0 ? await usableBaseline(loaded, run) : null;
   run.baseline = baseline && hashBytes(baseline);
   const stored = [...regradable.values()].flatMap(({ trials }) => trials);
-  notice(`Run ${run.run_id}: ${count(stored.length, 'stored trial')} of run ${source.run_id}`);
+  notice(`Run ${run.run_id}: ${count(stored.filter(({ key }) => key).length, 'stored trial')} of run ${source.run_id}`);
   const evidenceOf = ({ index }: PlannedTrial): Promise<Evidence> => readEvidence(store, run, index, stored[index]);
-  await gradeRun(worker, { ...today, run, baseline, evidenceOf }, options);
+  await gradeRun(worker, { ...today, run, baseline, rounds, evidenceOf }, options);
   return readEnding(store, run, options);
 }
 

@@ -95,6 +95,7 @@ export function checkSameRun(stored: Run, wanted: Run): void {
     'other tasks or numbers of trials': (run) =>
       Object.fromEntries(run.tasks.map((task) => [task.task_id, task.trials])),
     'another baseline': (run) => run.baseline,
+    [stored.decide ? '--decide' : 'no --decide']: (run) => run.decide === true,
   };
   for (const [difference, aspectOf] of Object.entries(aspects)) {
     if (canonicalJson(aspectOf(stored)) === canonicalJson(aspectOf(wanted))) continue;

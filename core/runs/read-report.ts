@@ -16,11 +16,11 @@ type TaskId = { task_id: string };
 export async function readReport(
   store: Store,
   run: Run,
-  shards: AsyncIterable<readonly TrialEntry[]> = store.entries.readRun(run),
+  shards?: AsyncIterable<readonly TrialEntry[]>,
 ): Promise<Report> {
   const [control, tally, judge, baseline] = await Promise.all([
     readState(store, run.run_id),
-    tallyRun(run, shards),
+    readTally(store, run, shards),
     readJudge(store, run),
     readBaseline(store, run),
   ]);
@@ -34,8 +34,12 @@ export async function readBaseline(store: Store, run: Run): Promise<Baseline | n
   return parseBaseline(await store.suites.readBlob(run.baseline), `The baseline of run ${run.run_id}`);
 }
 
-export function readTally(store: Store, run: Run): Promise<RunTally> {
-  return tallyRun(run, store.entries.readRun(run));
+export async function readTally(
+  store: Store,
+  run: Run,
+  shards: AsyncIterable<readonly TrialEntry[]> = store.entries.readRun(run),
+): Promise<RunTally> {
+  return tallyRun(run, shards, await store.entries.readRounds(run));
 }
 
 /** One version of a run, to be compared. `others` are the other side's tasks, where that side is known. */

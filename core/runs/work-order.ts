@@ -15,8 +15,12 @@ export const workOrderSchema = z.strictObject({
 /** Which of a stored run's trials a workflow is to run. */
 export type WorkOrder = z.infer<typeof workOrderSchema>;
 
-export function isTaken({ index, result }: TrialEntry, { take, shards }: Omit<WorkOrder, 'run_id'>, run: Run): boolean {
-  if (shards && !shards.includes(shardOf(run, index))) return false;
+export function isTaken(
+  { index, result, unasked }: TrialEntry,
+  { take, shards }: Omit<WorkOrder, 'run_id'>,
+  run: Run,
+): boolean {
+  if (unasked === 'skipped' || (shards && !shards.includes(shardOf(run, index)))) return false;
   return take === 'unfinished' ? result.status === 'pending' || result.status === 'errored' : result.status === take;
 }
 

@@ -103,17 +103,6 @@ export type Control = z.infer<typeof controlSchema>;
 
 export type ControlChange = Partial<Omit<Control, 'format' | 'updated_at'>>;
 
-/** Whether the run has yet to end. */
-export function isLive({ state }: Pick<Control, 'state'>): boolean {
-  return state === 'running' || state === 'paused';
-}
-
-/** Sets a run going, but for a pause or cancel that has come since its launch found it in the state `found`. */
-export function setGoing({ state }: Pick<Control, 'state'>, found: Control['state']): ControlChange {
-  const isHalted = state === 'paused' || state === 'cancelled';
-  return isHalted && state !== found ? {} : { state: 'running', reason: null };
-}
-
 export type Settings = Pick<Control, 'concurrency' | 'concurrency_ceiling' | 'retries' | 'budget_usd'>;
 export const DEFAULT_SETTINGS: Settings = { concurrency: 32, concurrency_ceiling: null, retries: 3, budget_usd: null };
 export const MAX_CONCURRENCY = 2_000;

@@ -46,7 +46,10 @@ const entrySchema = z.object({
   spent_usd: z.number(),
   result: resultSchema,
 });
-export type TrialEntry = z.infer<typeof entrySchema>;
+export type TrialEntry = z.infer<typeof entrySchema> & {
+  /** Under `--decide`, marks a pending trial that no round has asked for: `skipped` once none will. Never stored. */
+  unasked?: 'waiting' | 'skipped';
+};
 
 /** Compiled at its first use, which makes it many times faster: a report reads every entry of its run. */
 export const trialEntrySchema = z.lazy(() => z.compile(entrySchema));

@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { type PlannedTrial, pendingResult, shardCount, trialsOfShard } from '../schemas/plan.ts';
+import { type PlannedTrial, pendingResult, shardCount, trialAt, trialsOfShard } from '../schemas/plan.ts';
 import { isScored, type Result } from '../schemas/result.ts';
+import { type Rounds, roundsSchema, trialsAskedBy } from '../schemas/rounds.ts';
 import type { Run } from '../schemas/run.ts';
 import { faultRecordSchema, type TrialEntry, trialEntrySchema } from '../schemas/trial-records.ts';
 import type { Documents } from './documents.ts';
@@ -23,6 +24,8 @@ export interface EntryStore {
   summariseShard(run: Run, shard: number): Promise<TrialEntry[]>;
   /** One list for each shard, so that a large run need not be held whole. */
   readRun(run: Run): AsyncGenerator<TrialEntry[]>;
+  /** Undefined but under `--decide`, and there until the run has started. */
+  readRounds(run: Run): Promise<Rounds | undefined>;
 }
 
 export function createEntryStore(objects: Objects, documents: Documents, trials: TrialStore): EntryStore {
@@ -70,7 +73,9 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
     return { entries, summarised: summary.length };
   }
 
-  const readShard = async (run: Run, shard: number): Promise<TrialEntry[]> => (await read(run, shard)).entries;
+  async function readRounds(run: Run): Promise<Rounds | undefined> {
+    return run.decide ? documents.get(keys.rounds(run.run_id), roundsSchema) : undefined;
+  }
 
   /** Two listings spare a large run that has only begun two requests for each of its shards. */
   async function begunShards({ run_id }: Run): Promise<Set<number>> {
@@ -83,7 +88,11 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
   }
 
   return {
-    readShard,
+    readRounds,
+    async readShard(run, shard) {
+      const markUnasked = unaskedMarker(run, await readRounds(run));
+      return markUnasked((await read(run, shard)).entries);
+    },
     async summariseShard(run, shard) {
       const { entries, summarised } = await read(run, shard);
       const summary = { format: 1, entries: entries.filter((entry) => isScored(entry.result)) };
@@ -92,12 +101,27 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
     },
     async *readRun(run) {
       const shards = Array.from({ length: shardCount(run) }, (_, shard) => shard);
+      const markUnasked = unaskedMarker(run, await readRounds(run));
       const begun = shards.length > FEW_SHARDS ? await begunShards(run) : new Set(shards);
       const entriesOf = async (shard: number): Promise<TrialEntry[]> =>
-        begun.has(shard) ? readShard(run, shard) : trialsOfShard(run, shard).map((trial) => untouched(run, trial));
+        markUnasked(
+          begun.has(shard)
+            ? (await read(run, shard)).entries
+            : trialsOfShard(run, shard).map((trial) => untouched(run, trial)),
+        );
       while (shards.length > 0) yield* await Promise.all(shards.splice(0, SHARDS_AHEAD).map(entriesOf));
     },
   };
+}
+
+function unaskedMarker(run: Run, rounds: Rounds | undefined): (entries: TrialEntry[]) => TrialEntry[] {
+  const round = rounds?.rounds.at(-1);
+  if (!round) return (entries) => entries;
+  const asked = trialsAskedBy(round);
+  const unasked = rounds?.ended ? 'skipped' : 'waiting';
+  const isUnasked = ({ index, result }: TrialEntry): boolean =>
+    result.status === 'pending' && result.trial >= asked(trialAt(run, index).task);
+  return (entries) => entries.map((entry) => (isUnasked(entry) ? { ...entry, unasked } : entry));
 }
 
 function untouched(run: Run, planned: PlannedTrial): TrialEntry {

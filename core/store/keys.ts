@@ -29,6 +29,7 @@ export const keys = {
   runFolder: (runId: string): string => `runs/${runId}/`,
   run: (runId: string): string => `runs/${runId}/run.json`,
   control: (runId: string): string => `runs/${runId}/control.json`,
+  rounds: (runId: string): string => `runs/${runId}/rounds.json`,
   report: (runId: string): string => `runs/${runId}/report.json`,
   overview: (runId: string): string => `runs/${runId}/overview.json`,
   traceFolder: (runId: string): string => `runs/${runId}/traces/`,

@@ -43,6 +43,13 @@ test('runSuite takes every choice, and its result is the verdict', async () => {
   });
 });
 
+test('with `decide`, a run on the fleet stops at its verdict', async () => {
+  fleet.script = () => ({ text: 'Wrong' });
+  const outcome = await runSuite({ suite: name, decide: true, trials: 20 });
+  expect(outcome).toMatchObject({ status: 'complete', verdict: 'RED', trials: { planned: 80, pending: 0 } });
+  expect(outcome.trials.skipped).toBeGreaterThanOrEqual(40);
+});
+
 test.concurrent.for([
   [undefined, '{"suite": "NAME"}'],
   [name, '{"suite": "NAME"}'],

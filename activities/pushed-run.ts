@@ -1,1 +1,0 @@
-export { planOrder } from '../core/runs/pushed-run.ts';
