@@ -28,7 +28,10 @@ export async function streamResults(reference: string, status?: TrialStatus): Pr
   const wanted = (result: Result): boolean =>
     (!version || result.agent_config.version === version.name) && (!status || result.status === status);
   async function* batches(): AsyncGenerator<Result[]> {
-    for await (const entries of store.entries.readRun(run)) yield entries.map(({ result }) => result).filter(wanted);
+    for await (const entries of store.entries.readRun(run)) {
+      const kept = entries.filter(({ unasked }) => unasked !== 'skipped');
+      yield kept.map(({ result }) => result).filter(wanted);
+    }
   }
   return batches();
 }

@@ -22,12 +22,13 @@ export default function status(command: Command): void {
 }
 
 function overview(run: RunStatus): string[] {
-  const { planned, passed, failed, errored, pending } = run.trials;
+  const { planned, passed, failed, errored, pending, skipped } = run.trials;
+  const rest = skipped ? `${skipped} skipped by --decide` : `${pending} pending`;
   const cause = run.status === 'incomplete' && run.state !== 'finished' ? ` (${run.state})` : '';
   return [
     `Run ${run.run_id} of ${run.suite}: ${run.status}${cause}`,
     ...(run.reason ? [run.reason] : []),
-    `${count(planned, 'trial')}: ${passed} passed, ${failed} failed, ${errored} errored, ${pending} pending`,
+    `${count(planned, 'trial')}: ${passed} passed, ${failed} failed, ${errored} errored, ${rest}`,
     `Spent ${usd(run.spent_usd)}${run.budget_usd === null ? '' : ` of a budget of ${usd(run.budget_usd)}`}`,
   ].map(oneLine);
 }
