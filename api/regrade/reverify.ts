@@ -21,7 +21,8 @@ export async function reverify(
   workshop: Workshop,
 ): Promise<Reverified> {
   // The sandbox did not outlive a trial that has failed in any case.
-  if (trace.changed_files === null && trace.stop_reason !== 'finished') return { verifier: null };
+  if (trace.changed_files === null && trace.stop_reason !== 'finished' && trace.stop_reason !== 'refused')
+    return { verifier: null };
   const files = trace.changed_files;
   if (files === null) return { obstacle: 'the files that the agent changed were not stored' };
   if (files.length >= MAX_CHANGES) return { obstacle: 'the agent changed too many files to store' };

@@ -1,4 +1,5 @@
 import { Fault } from '../schemas/errors.ts';
+import { chargeOf, type MeteredReply } from '../schemas/model.ts';
 import { hasNote, NOTES } from '../schemas/notes.ts';
 import { type PlannedTrial, pendingResult } from '../schemas/plan.ts';
 import { type Grading, type Metrics, type Result, UNMEASURED } from '../schemas/result.ts';
@@ -40,20 +41,28 @@ export function ruleResult(input: GradeInput): Result | null {
 export async function judgedResult(input: GradeInput, options: JudgeOptions): Promise<Result> {
   const { run, task, trace } = input;
   const costs: (number | null)[] = [];
-  const onCall = (cost: number | null): void => {
-    costs.push(cost);
-    if (cost) options.onSpend(cost);
+  const judgeWarnings: string[] = [];
+  const onCall = (call: MeteredReply): void => {
+    costs.push(call.cost_usd);
+    if (call.estimate) judgeWarnings.push(NOTES.usage_estimated);
+    const { usd } = chargeOf(call);
+    if (usd) options.onSpend(usd);
   };
   const judgeCost = (): number | null => (costs.length === 0 || costs.includes(null) ? null : sumUsd(costs));
   try {
     const { judged, scores, grading } = await askJudge(input, options, onCall);
     const graded = runGraders({ task, trace, tools: run.tools, judged });
-    return resultOf(input, graded, { ...scores, judge_cost_usd: judgeCost() }, grading);
+    return resultOf(
+      input,
+      { ...graded, warnings: [...graded.warnings, ...judgeWarnings] },
+      { ...scores, judge_cost_usd: judgeCost() },
+      grading,
+    );
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
     const graded = runGraders({ task, trace, tools: run.tools, judged: {} });
     if (graded.status !== 'failed') throw error;
-    const warnings = [...graded.warnings, UNJUDGED_WARNING];
+    const warnings = [...graded.warnings, ...judgeWarnings, UNJUDGED_WARNING];
     return resultOf(input, { ...graded, warnings }, { judge_cost_usd: judgeCost() });
   }
 }
@@ -64,8 +73,8 @@ function resultOf(
   judgeMetrics: Partial<Metrics> = {},
   judgeGrading: Partial<Grading> = {},
 ): Result {
-  const noted = (['tools_unused', 'calls_unseen'] as const).filter((code) => hasNote(trace, code));
-  const warnings = [...noted.map((code) => NOTES[code]), ...graderWarnings];
+  const noted = (['tools_unused', 'calls_unseen', 'usage_estimated'] as const).filter((code) => hasNote(trace, code));
+  const warnings = [...new Set([...noted.map((code) => NOTES[code]), ...graderWarnings])];
   const method = task.verification?.type ?? (task.expect.answer_rubric === undefined ? 'code' : 'rubric');
   const secrets = task.constraints.must_not_reveal;
   const pass = status === 'errored' ? null : status === 'passed';

@@ -4,7 +4,7 @@ import { type Adaptation, adaptationsFor } from './adaptations.ts';
 import { asksForUsage, withoutUsageChunk } from './apis/chat/stream.ts';
 import { isEventStream } from './apis/events.ts';
 import { responses } from './apis/responses/client.ts';
-import { asCount, asObject, mergeFields, type Written } from './apis/wire.ts';
+import { asCount, asObject, asText, mergeFields, type Written } from './apis/wire.ts';
 import { CHARACTERS_PER_TOKEN, estimateInputTokens, estimateOf, estimateOutputTokens } from './estimate.ts';
 import { portable, withOwnNames } from './portable.ts';
 import { meter } from './prices.ts';
@@ -169,7 +169,14 @@ export class ModelClient {
       const read = provider.readReply(body);
       if (!read) return undefined;
       const reply = { ...read, parts: separateThinking(read.parts) };
-      const metered = { reply, native, raw_usage: rawUsageOf(body), ...meter(provider.readUsage(body), options.price) };
+      const answered_by = asText(body.model) || undefined;
+      const metered = {
+        reply,
+        native,
+        answered_by,
+        raw_usage: rawUsageOf(body),
+        ...meter(provider.readUsage(body), options.price),
+      };
       if (metered.usage) return metered;
       return {
         ...metered,

@@ -37,6 +37,10 @@ export function freezePrices(
   return Object.fromEntries(entries);
 }
 
+export function howToPrice(model: string): string {
+  return `Add it to the suite's config, in USD per million tokens: prices: { "${model}": { input: 1, output: 4 } }`;
+}
+
 function suiteEntry({ input, output, cache_read = input, cache_write = input }: Price): JsonObject {
   const rates = { input_mtok: input, output_mtok: output, cache_read_mtok: cache_read, cache_write_mtok: cache_write };
   return { source: 'suite', rates };

@@ -30,8 +30,6 @@ export interface NativeResponse {
 export interface ModelResponse extends MeteredReply {
   /** The provider's own bytes, whole, where the call's `native` form was sent. */
   native?: NativeResponse;
-  /** A sentence for each change that passk made to the request because the model refuses it. */
-  adaptations?: string[];
 }
 
 /** A provider call that is no model turn. Its body's `model` is replaced. */

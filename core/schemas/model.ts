@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type JsonObject, jsonObjectSchema } from './json.ts';
 
 /** The APIs that the gateway serves to an agent. */
-export const APIS = ['openai-chat', 'openai-responses', 'anthropic-messages'] as const;
+export const APIS = ['openai-chat', 'openai-responses', 'anthropic-messages', 'google-genai'] as const;
 export type Api = (typeof APIS)[number];
 
 /** Fields that one API wants back untouched on later turns, such as a thinking block's signature. */
@@ -89,6 +89,10 @@ export const meteredReplySchema = z.object({
   cost_usd: z.number().nullable(),
   /** Set where the provider reported no usage. Limits and budgets use it; reported tokens and costs never do. */
   estimate: z.object({ tokens: z.number(), cost_usd: z.number().nullable() }).optional(),
+  /** The provider's own name for the model that answered, which may be a dated snapshot. */
+  answered_by: z.string().optional(),
+  /** A sentence for each change that passk made to the request because the model refuses it. */
+  adaptations: z.array(z.string()).optional(),
 });
 export type MeteredReply = z.infer<typeof meteredReplySchema>;
 

@@ -9,6 +9,12 @@ export const NOTES = {
   not_served:
     'The agent asked for an API or a model that passk does not serve. The notes in its trace say which. ' +
     "Add the model to the version's model_map, or have the agent use an API that is served.",
+  request_refused:
+    "The provider refused the agent's last request after passk had translated it, swapped its model or added a " +
+    "setting. The notes in the trace give the provider's words. Change the version's model or settings.",
+  usage_estimated:
+    'A model reported no token usage. Budgets and limits were held to an estimate of four characters a token, and ' +
+    'tokens and cost are reported as unknown.',
 } as const;
 
 export type NoteCode = keyof typeof NOTES;

@@ -4,13 +4,19 @@ import { requestSettingsSchema } from './model.ts';
 import { playSchema, taskSchema } from './task.ts';
 import { thresholdsSchema, weightsSchema } from './thresholds.ts';
 
-export const modelNameSchema = z
-  .string()
-  .regex(/^[a-z][\w-]*\/\S+$/i, 'Write a model as PROVIDER/MODEL, such as openai/gpt-5.6-sol');
+const MODEL_NAME = /^[A-Za-z][\w-]*\/\S+$/;
+const MODEL_NAME_HINT = 'Write a model as PROVIDER/MODEL, such as openai/gpt-5.6-sol';
+
+export const modelNameSchema = z.string().regex(MODEL_NAME, MODEL_NAME_HINT);
+
+/** As a version's model: whichever model the agent names, at the provider whose API it speaks. */
+export const AS_ASKED = 'as-asked';
+
+export const versionModelSchema = z.string().regex(new RegExp(`^${AS_ASKED}$|${MODEL_NAME.source}`), MODEL_NAME_HINT);
 
 export const versionSchema = z.strictObject({
   name: z.string().min(1),
-  model: modelNameSchema.optional(),
+  model: versionModelSchema.optional(),
   system_prompt: z.string().optional(),
   temperature: z.number().min(0).max(2).optional(),
   seed: z.int().optional(),

@@ -21,6 +21,8 @@ export const modelCallEventSchema = meteredReplySchema.extend({
   /** Counts from 1. Null where the reply called tools, which are the steps then. */
   step: z.int().nullable(),
   model: z.string().nullable(),
+  /** The model that an agent of the user's own named in its request. `model` is the one that passk called. */
+  asked_model: z.string().optional(),
   /** Lets a replay tell whether it is asked the same thing. */
   request_hash: z.string().nullable(),
 });

@@ -58,7 +58,8 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   const needsTaskTools = task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
   if (needsTaskTools && !usedTaskTools) referee.note({ code: 'tools_unused' });
   Object.assign(trace, referee.transcript.finish(usedTaskTools));
-  if (ending === undefined) return { trace: { ...trace, stop_reason: 'finished' } };
+  const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
+  if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };
   trace.stop_message = messageOf(ending);
   return ending instanceof AgentStop ? { trace: { ...trace, stop_reason: ending.reason } } : { trace, fault: ending };
 }

@@ -1,6 +1,7 @@
 import { addAbortListener } from 'node:events';
 import type { CallOptions, ModelCall, ModelResponse } from '../models/types.ts';
 import { Fault } from '../schemas/errors.ts';
+import { chargeOf } from '../schemas/model.ts';
 import type { JournalCall } from '../schemas/trial-records.ts';
 import { hashBytes } from '../util/hash.ts';
 import type { AgentClock } from './clock.ts';
@@ -31,10 +32,10 @@ export async function callOrRecall(
 
   const at = clock.seconds;
   const response = await callProvider(context, call, caller, (options) => context.models.call(call, options));
-  const { reply, usage, raw_usage, cost_usd } = response;
-  const journalled = { reply, usage, raw_usage, cost_usd, request_hash, at, seconds: clock.since(at) };
+  const { native: _native, ...metered } = response;
+  const journalled = { ...metered, request_hash, at, seconds: clock.since(at) };
   context.memory.remember(journalled);
-  context.memory.spend(cost_usd);
+  context.memory.spend(chargeOf(response).usd);
   return { journalled, response };
 }
 

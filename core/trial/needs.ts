@@ -1,9 +1,10 @@
-import { EMBEDDING_MODELS } from '../agents/own/models.ts';
+import { EMBEDDING_MODELS, fixedModelOf } from '../agents/own/models.ts';
 import { installOf } from '../agents/own/presets.ts';
+import { howToPrice } from '../models/prices.ts';
 import type { ImageSpec } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { Run } from '../schemas/run.ts';
-import { isOwnAgent, type Suite, type Version } from '../schemas/suite.ts';
+import { AS_ASKED, isOwnAgent, type Suite, type Version } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
 import { hashJson } from '../util/hash.ts';
 import { scriptNameOf, scriptNames } from './scripted-model.ts';
@@ -18,7 +19,7 @@ export function imageKey(spec: ImageSpec): string {
 }
 
 function modelsOfVersion(version: Version): string[] {
-  return [...(version.model ? [version.model] : []), ...Object.values(version.model_map ?? {})];
+  return [fixedModelOf(version) ?? [], Object.values(version.model_map ?? {})].flat();
 }
 
 /** Every model that these trials can call: the agents', the simulated users' and the judge. */
@@ -44,6 +45,12 @@ export function checkRunnable(
     if (!version.model && !isOwnAgent(version)) {
       problems.push(`Version "${version.name}" has no model. Give it \`model\` or \`command\`, or pass --model.`);
     }
+    if (version.model === AS_ASKED && (version.agent || !isOwnAgent(version))) {
+      problems.push(
+        `Version "${version.name}" has model: ${AS_ASKED}, but only an agent of your own code asks for a model. ` +
+          'Name one as PROVIDER/MODEL.',
+      );
+    }
   }
   const scripts = scriptNames(suite);
   for (const script of modelsOf(suite, tasks, versions).map(scriptNameOf)) {
@@ -57,8 +64,7 @@ export function checkRunnable(
   for (const model of new Set(versions.flatMap(modelsOfVersion))) {
     if (limited && !prices[model] && scriptNameOf(model) === undefined) {
       problems.push(
-        `Task "${limited.task_id}" has a cost limit, but ${model} has no known price. ` +
-          `Add it to the suite's config, in USD per million tokens: prices: { "${model}": { input: 1, output: 4 } }`,
+        `Task "${limited.task_id}" has a cost limit, but ${model} has no known price. ${howToPrice(model)}`,
       );
     }
   }

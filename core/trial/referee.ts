@@ -1,21 +1,24 @@
 import { addAbortListener } from 'node:events';
 import type { Referee, ToolAnswer } from '../agents/types.ts';
+import { asText } from '../models/apis/wire.ts';
 import { type CallOptions, type ModelCall, type ModelResponse, type Models, RequestRefused } from '../models/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop } from '../schemas/errors.ts';
 import type { Json } from '../schemas/json.ts';
-import { type MeteredReply, toolCallsOf } from '../schemas/model.ts';
+import { chargeOf, type MeteredReply, toolCallsOf } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
 import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../schemas/task.ts';
 import { sumUsd } from '../schemas/totals.ts';
 import type { ListedTool } from '../tools/source.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
+import { clip } from '../util/text.ts';
 import { AgentClock } from './clock.ts';
 import type { TrialContext } from './context.ts';
 import { callOrRecall, callProvider } from './model-calls.ts';
 import { Transcript } from './transcript.ts';
 
 const MAX_ARGUMENTS_MB = 64;
+const MAX_MODEL_NAME_LENGTH = 200;
 
 /** Every call of a trial passes here, to be counted, traced, and stopped at a limit. Its clock starts at once. */
 export class TrialReferee implements Referee {
@@ -27,6 +30,7 @@ export class TrialReferee implements Referee {
   readonly #opening: Promise<Sandbox>;
   #sandbox: Sandbox | undefined;
   readonly #stopper = new AbortController();
+  readonly #noted = new Set<string>();
   #tokens = 0;
   #costUsd = 0;
   #heldLength = 0;
@@ -59,6 +63,15 @@ export class TrialReferee implements Referee {
     this.transcript.note(note);
   }
 
+  /** Notes, once each, how passk changed a call's request and whether it had to estimate the usage. */
+  noteCall({ adaptations = [], estimate }: Pick<MeteredReply, 'adaptations' | 'estimate'>): void {
+    for (const note of [...adaptations, ...(estimate ? [{ code: 'usage_estimated' } as const] : [])]) {
+      const key = JSON.stringify(note);
+      if (!this.#noted.has(key)) this.note(note);
+      this.#noted.add(key);
+    }
+  }
+
   offClock<T>(work: () => Promise<T>): Promise<T> {
     const resume = this.clock.pause();
     return work().finally(resume);
@@ -82,7 +95,9 @@ export class TrialReferee implements Referee {
 
       const toolCalls = toolCallsOf(response.reply);
       const step = toolCalls.length === 0 && this.#hasStepLeft() ? transcript.nextStep() : null;
-      transcript.events.push({ type: 'model_call', step, model: call.model, ...journalled, at });
+      const asked = call.native && { asked_model: clip(asText(call.native.body.model), MAX_MODEL_NAME_LENGTH) };
+      this.noteCall(response);
+      transcript.events.push({ type: 'model_call', step, model: call.model, ...asked, ...journalled, at });
       if (step === null && toolCalls.length === 0) this.#requireStepLeft();
       transcript.propose(toolCalls, call, () => this.#requireStepLeft());
       this.#meter(response);
@@ -121,7 +136,8 @@ export class TrialReferee implements Referee {
       const response = await callProvider(this.#context, { model }, this, (options) =>
         send(this.#context.models, options),
       );
-      const { usage, raw_usage, cost_usd } = response;
+      const { usage, raw_usage, cost_usd, estimate } = response;
+      this.noteCall(response);
       this.transcript.events.push({
         type: 'side_call',
         at,
@@ -130,8 +146,9 @@ export class TrialReferee implements Referee {
         usage,
         raw_usage,
         cost_usd,
+        estimate,
       });
-      this.#context.memory.spend(cost_usd);
+      this.#context.memory.spend(chargeOf(response).usd);
       this.#meter(response);
       return response;
     });
@@ -183,11 +200,12 @@ export class TrialReferee implements Referee {
     }
   }
 
-  #meter({ usage, cost_usd }: Pick<MeteredReply, 'usage' | 'cost_usd'>): void {
+  #meter(call: Pick<MeteredReply, 'usage' | 'cost_usd' | 'estimate'>): void {
     const { max_tokens = Number.POSITIVE_INFINITY, max_cost_usd = Number.POSITIVE_INFINITY } =
       this.#context.task.constraints;
-    this.#tokens += usage ? usage.input + usage.output : 0;
-    this.#costUsd = sumUsd([this.#costUsd, cost_usd]);
+    const { tokens, usd } = chargeOf(call);
+    this.#tokens += tokens;
+    this.#costUsd = sumUsd([this.#costUsd, usd]);
     if (this.#tokens > max_tokens) throw new AgentStop('max_tokens', `Used ${this.#tokens} tokens, over ${max_tokens}`);
     if (this.#costUsd > max_cost_usd) throw new AgentStop('max_cost', `Spent $${this.#costUsd}, over $${max_cost_usd}`);
     this.clock.check();

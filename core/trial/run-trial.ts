@@ -6,9 +6,11 @@ import { Fault, messageOf } from '../schemas/errors.ts';
 import { trialAt } from '../schemas/plan.ts';
 import type { Result } from '../schemas/result.ts';
 import type { Run } from '../schemas/run.ts';
+import { AS_ASKED } from '../schemas/suite.ts';
 import { taskOf } from '../schemas/task-of.ts';
 import type { TrialRecord } from '../schemas/trial-records.ts';
 import type { Store } from '../store/store.ts';
+import { withAskedPrices } from './asked-prices.ts';
 import { attemptTrial } from './attempt.ts';
 import type { TrialContext } from './context.ts';
 import { Journal } from './journal.ts';
@@ -49,7 +51,7 @@ export async function runTrial(
   index: number,
   { retries, signal }: { retries: number; signal: AbortSignal },
 ): Promise<TrialScore> {
-  const { trials, suites } = services.store;
+  const { runs, trials, suites } = services.store;
   const attempt = randomBytes(6).toString('hex');
   let journal: Journal | undefined;
   try {
@@ -61,7 +63,12 @@ export async function runTrial(
     journal = new Journal(trials, run, index, earlier);
     const planned = trialAt(run, index);
     const task = taskOf(suite, planned.task.task_id);
-    const models = withScripts(services.models, { suite, task, trial: planned.trial });
+    const hasBudget = async (): Promise<boolean> => (await runs.getControl(run.run_id)).budget_usd !== null;
+    const priced =
+      planned.version.model === AS_ASKED
+        ? withAskedPrices(services.models, { run, suite, task, hasBudget })
+        : services.models;
+    const models = withScripts(priced, { suite, task, trial: planned.trial });
     const context = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
 
     const record = found ?? (await runAgent(services, context, journal, attempt));

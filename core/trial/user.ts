@@ -1,6 +1,13 @@
 import { RequestRefused } from '../models/types.ts';
 import { Fault } from '../schemas/errors.ts';
-import { type Message, textOf, userMessage } from '../schemas/model.ts';
+import {
+  type Message,
+  type ModelReply,
+  type ModelSettings,
+  settingsOf,
+  textOf,
+  userMessage,
+} from '../schemas/model.ts';
 import { sumUsd } from '../schemas/totals.ts';
 import type { TrialContext } from './context.ts';
 import { callOrRecall } from './model-calls.ts';
@@ -16,6 +23,8 @@ export interface User {
   costUsd(): number | null;
 }
 
+type SimulatedUser = ModelSettings & { model: string; instructions: string; max_turns?: number };
+
 export function createUser(context: TrialContext, referee: TrialReferee): User {
   const { user } = context.task;
   if (user && 'model' in user) return simulatedUser(context, referee, user);
@@ -26,7 +35,7 @@ export function createUser(context: TrialContext, referee: TrialReferee): User {
 function simulatedUser(
   context: TrialContext,
   referee: TrialReferee,
-  { model, instructions, max_turns = DEFAULT_MAX_TURNS }: { model: string; instructions: string; max_turns?: number },
+  { model, instructions, max_turns = DEFAULT_MAX_TURNS, ...configured }: SimulatedUser,
 ): User {
   const system = [
     'You play a user who is talking to an assistant. Write only your next message to it.',
@@ -44,11 +53,12 @@ function simulatedUser(
       if (ended || costs.length >= max_turns) return undefined;
       messages.push(userMessage(answer || '(no reply)'));
       try {
-        const call = { model, request: { system, messages, tools: [] } };
+        const call = { model, request: { system, messages, tools: [] }, settings: settingsOf(configured) };
         const { response } = await referee.offClock(() => callOrRecall(context, call, referee));
         costs.push(response.cost_usd);
+        referee.noteCall(response);
         messages.push({ role: 'assistant', parts: response.reply.parts });
-        const text = textOf(response.reply.parts);
+        const text = turnIn(response.reply);
         ended = text.includes(END);
         // Words beside the end mark may be a confirmation, so the agent still gets its turn.
         return text.replace(END, '').trim() || undefined;
@@ -59,4 +69,13 @@ function simulatedUser(
     },
     costUsd: () => (costs.includes(null) ? null : sumUsd(costs)),
   };
+}
+
+/** Without a whole turn from the user, the conversation is not the one that the task describes. */
+function turnIn({ parts, finish }: ModelReply): string {
+  const text = textOf(parts);
+  const flaw = { length: 'was cut off', refusal: 'was refused or filtered', stop: '', tool_calls: '' }[finish];
+  if (!flaw && text.trim() !== '') return text;
+  const message = `The simulated user's reply ${flaw || 'was empty'}. Give the user another model or a lower reasoning_effort.`;
+  throw new Fault(message, { source: 'provider', remedy: 'give_up' });
 }

@@ -22,6 +22,7 @@ export const DONE = { text: 'done' };
  *   version   the version's keys. Give `command` for an agent of the user's own, which `exec` then plays
  *   config    more keys of the suite's config
  *   files     more files of the suite, such as tools.ts
+ *   budget    the run's budget in USD
  *   model     the model's replies in turn, or a script for `startProvider`
  *   exec      stands in for every command: see `fakeSandbox`
  *   sandbox   a function that may change the sandbox before the trial gets it
@@ -36,7 +37,17 @@ export async function fakeTrial(options) {
 }
 
 /** As `fakeTrial`, for tests that make several attempts or need the store. */
-export async function prepareTrial({ task, version, config, files, model = [], exec, sandbox, models: given } = {}) {
+export async function prepareTrial({
+  task,
+  version,
+  config,
+  files,
+  budget = null,
+  model = [],
+  exec,
+  sandbox,
+  models: given,
+} = {}) {
   const folder = folderOf({
     'config.json': { trials: 1, versions: { current: { model: 'local/model', ...version } }, ...config },
     'tasks/only.json': { input: 'Go', expect: { answer: { equals: 'done' } }, ...task },
@@ -50,7 +61,7 @@ export async function prepareTrial({ task, version, config, files, model = [], e
     tools: tools.map(([name, { run: _run, ...spec }]) => ({ name, ...spec })),
     images: { [imageKey(imageSpecOf(suite.tasks[0], suite.versions[0]))]: 'fake' },
   };
-  const store = memoryStore();
+  const store = { ...memoryStore(), runs: { getControl: async () => ({ budget_usd: budget }) } };
   await store.suites.put(loaded);
 
   const provider = await startProvider(Array.isArray(model) ? ({ turn }) => model[turn] ?? DONE : model);

@@ -6,6 +6,7 @@ import { unpackFiles } from '../../util/archive.ts';
 import { clip } from '../../util/text.ts';
 import type { Agent, AgentContext } from '../types.ts';
 import { Gateway } from './gateway/gateway.ts';
+import { fixedModelOf } from './models.ts';
 import { commandOf } from './presets.ts';
 
 /** For the answer and for standard error alike. */
@@ -67,6 +68,7 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
   async function finish(): Promise<{ stderr: Buffer }> {
     gateway.close();
     if (gateway.unserved) referee.note({ code: 'not_served' });
+    if (gateway.causedRefusal) referee.note({ code: 'request_refused' });
     const ended = await Promise.allSettled(runs);
     const outputs = ended.flatMap((run) => (run.status === 'fulfilled' ? [run.value.stderr] : []));
     const stderr = Buffer.concat(outputs);
@@ -84,20 +86,25 @@ function hasSuiteTools({ referee }: AgentContext): boolean {
 function environmentOf(context: AgentContext, port: number): Record<string, string> {
   const { sandbox, version, taskId, trial } = context;
   const gateway = `http://127.0.0.1:${port}`;
+  const model = fixedModelOf(version);
   return {
     OPENAI_API_KEY: PLACEHOLDER_KEY,
     ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
+    // Agents read either name. Google's clients log a warning where both are set, and go on.
+    GOOGLE_API_KEY: PLACEHOLDER_KEY,
+    GEMINI_API_KEY: PLACEHOLDER_KEY,
     // That SDK would otherwise spend the agent's time on trying to upload its traces.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
     ...version.env,
     OPENAI_BASE_URL: `${gateway}/v1`,
     OPENAI_API_BASE: `${gateway}/v1`,
     ANTHROPIC_BASE_URL: gateway,
+    GOOGLE_GEMINI_BASE_URL: gateway,
     PASSK_MCP_URL: `${gateway}/mcp`,
     PASSK_AGENT_DIR: sandbox.paths.agent,
     PASSK_TASK_ID: taskId,
     PASSK_TRIAL: String(trial),
-    ...(version.model && { PASSK_MODEL: splitModelName(version.model).id }),
+    ...(model && { PASSK_MODEL: splitModelName(model).id }),
     ...(version.system_prompt && { PASSK_SYSTEM_PROMPT: version.system_prompt }),
     ...(hasSuiteTools(context) && { PASSK_HAS_SUITE_TOOLS: '1' }),
   };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Models, RequestRefused } from '../../models/types.ts';
 import { Fault, messageOf } from '../../schemas/errors.ts';
 import type { JsonObject } from '../../schemas/json.ts';
-import { userMessage } from '../../schemas/model.ts';
+import { type MeteredReply, settingsOf, userMessage } from '../../schemas/model.ts';
 import type { Grading, Metrics } from '../../schemas/result.ts';
 import type { Run } from '../../schemas/run.ts';
 import type { Suite } from '../../schemas/suite.ts';
@@ -29,18 +29,19 @@ export interface JudgeOptions {
 interface Judgement {
   judged: Judged;
   scores: Partial<Metrics>;
-  grading: Pick<Grading, 'rubric_met' | 'judge_reasons'>;
+  grading: Pick<Grading, 'rubric_met' | 'judge_reasons' | 'judge_notes'>;
 }
 
 export async function askJudge(
   { run, suite, task, trace }: { run: Run; suite: Suite; task: Task; trace: Trace },
   { models, retries, signal }: JudgeOptions,
-  onCall: (costUsd: number | null) => void,
+  onCall: (call: MeteredReply) => void,
 ): Promise<Judgement> {
   if (!run.judge) throw new Error(`Run ${run.run_id} has no judge`);
   const { model } = run.judge;
   const form = verdictForm(task, trace);
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(form) as JsonObject;
+  const settings = settingsOf(suite.judge ?? {});
   const options = { signal, retries, price: run.prices[model], rateLimit: suite.rate_limits[model] };
 
   for (let room = TRANSCRIPT_CHARACTERS; ; room /= 2) {
@@ -52,9 +53,10 @@ export async function askJudge(
       tool_choice: { name: VERDICT_TOOL },
     };
     try {
-      const { reply, cost_usd } = await models.call({ model, request }, options);
-      onCall(cost_usd);
-      return judgementOf(readVerdict(reply, form, transcript), task, trace);
+      const response = await models.call({ model, request, settings }, options);
+      onCall(response);
+      const judgement = judgementOf(readVerdict(response.reply, form, transcript), task, trace);
+      return { ...judgement, grading: { ...judgement.grading, judge_notes: response.adaptations } };
     } catch (error) {
       if (error instanceof RequestRefused && error.contextTooLong && room > SMALLEST_TRANSCRIPT) continue;
       if (!(error instanceof Fault || error instanceof RequestRefused)) throw error;

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../schemas/json.ts';
 import type { Api } from '../../schemas/model.ts';
+import { fieldsOf, listOf } from './google/fields.ts';
 import { asObject, asObjects, asText } from './wire.ts';
 
 // A provider can reach the network and other trials' data, so what an agent asks of it is screened.
@@ -24,6 +25,12 @@ const RULES: Record<Api, Rules> = {
     harmless: ({ type }) => CLIENT_TOOLS.anthropic.test(asText(type ?? 'custom')),
     removed: ['mcp_servers', 'fallbacks', 'speed'],
     stored: ['container', 'thread', 'resumption'],
+  },
+  'google-genai': {
+    // These requests are always translated, and translation keeps nothing of a tool but its functions.
+    harmless: (tool) => 'functionDeclarations' in fieldsOf(tool),
+    removed: [],
+    stored: ['cachedContent', 'cached_content'],
   },
   'openai-chat': {
     // Proxies take a tool with no type, such as {googleSearch: {}}, for one of the provider's own.
@@ -58,7 +65,7 @@ export function removeProviderWork(api: Api, body: JsonObject): string[] {
   };
   const filterTools = (holder: JsonObject): void => {
     if (!holder.tools) return;
-    holder.tools = asObjects(holder.tools).filter(stays);
+    holder.tools = asObjects([holder.tools].flat()).filter(stays);
     for (const tool of asObjects(holder.tools)) filterTools(tool);
   };
 
@@ -95,6 +102,8 @@ function fixToolFields(body: JsonObject): void {
 export function findOutsideInput(api: Api, body: JsonObject): string | undefined {
   const field = RULES[api].stored.find((name) => body[name]);
   if (field) return `the field ${field}, which names something stored at the provider`;
+  const parts = listOf(body.contents).flatMap((content) => listOf(content.parts));
+  if (parts.some((part) => part.fileData)) return 'an input given by URL';
   return findInContent([body.system ?? null, body.instructions ?? null, body.messages ?? null, body.input ?? null]);
 }
 

@@ -12,4 +12,8 @@ export interface ApiServer {
   writeError(error: ApiError): Written;
   /** An error for a stream that has already started. */
   errorEvent(error: ApiError): Written;
+  /** What keeps a stream open, and is ignored by the API's clients. */
+  keepAlive: string;
+  /** The reply to a request for a token count, where the API has one. */
+  writeTokenCount?(tokens: number): Written;
 }

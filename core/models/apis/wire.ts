@@ -80,6 +80,11 @@ export function readToolChoice(mode: unknown, name: string): ModelRequest['tool_
   return mode === 'auto' || mode === 'none' || mode === 'required' ? mode : undefined;
 }
 
+/** Not every API has a thinking budget, so a budget becomes the nearest effort. */
+export function effortOfBudget(tokens: number): string {
+  return tokens < 4096 ? 'low' : tokens < 16_384 ? 'medium' : 'high';
+}
+
 export function readParameters(schema: unknown): JsonObject {
   return isObject(schema) ? schema : { type: 'object', properties: {} };
 }

@@ -43,7 +43,18 @@ function headLines(trace: Trace, { status, metrics, agent_config }: Result): str
   return [
     `${paint(['bold', STATUS_COLOURS[status]], status.toUpperCase())}  ${name}`,
     paint('dim', oneLine(facts.filter((fact) => fact !== null).join(' · '))),
+    ...modelsIn(trace).map((line) => paint('dim', oneLine(line))),
   ];
+}
+
+function modelsIn({ events }: Trace): string[] {
+  const lines = events.flatMap((event) => {
+    if (event.type !== 'model_call' || !event.asked_model) return [];
+    const { asked_model, model, answered_by } = event;
+    const snapshot = answered_by && !model?.endsWith(`/${answered_by}`) ? ` (${answered_by})` : '';
+    return `Asked for ${asked_model}, answered by ${model}${snapshot}`;
+  });
+  return [...new Set(lines)];
 }
 
 function checkLines({ grading, error, warnings = [] }: Result): string[] {

@@ -38,8 +38,8 @@ export async function countTokens(
   native: NativeRequest,
 ): Promise<NativeResponse> {
   const estimate = (): NativeResponse => {
-    const request = API_SERVERS[native.api].readRequest(native.body, () => {});
-    return jsonResponse({ object: 'response.input_tokens', input_tokens: estimateInputTokens(request) });
+    const server = API_SERVERS[native.api];
+    return jsonResponse(server.writeTokenCount?.(estimateInputTokens(server.readRequest(native.body, () => {}))));
   };
   if (!apisOf(model).includes(native.api)) return estimate();
 

@@ -1,9 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { LRUCache } from 'lru-cache';
-import { CODECS } from '../../../models/apis/codec.ts';
 import { writeEvents } from '../../../models/apis/events.ts';
-import { asObject, asText } from '../../../models/apis/wire.ts';
-import { errorIn } from '../../../models/failures.ts';
+import { API_SERVERS } from '../../../models/apis/servers.ts';
+import { asObject, asText, errorIn } from '../../../models/apis/wire.ts';
 import type { NativeRequest, NativeResponse } from '../../../models/types.ts';
 import { tryParseJson } from '../../../schemas/json.ts';
 import { hashBytes } from '../../../util/hash.ts';
@@ -38,11 +37,13 @@ export class Deliveries {
   }
 
   async deliver(response: ServerResponse, native: NativeRequest, bytes: Buffer, ask: Ask): Promise<void> {
-    const call = this.#reclaim(bytes) ?? start(ask);
+    // Google's API has the model and the choice of streaming in the URL.
+    const key = (): string => `${hashBytes(bytes)} ${response.req.url}`;
+    const call = this.#reclaim(key) ?? start(ask);
     const pings = setInterval(() => ping(response, native), PING_MS);
     response.once('close', () => {
       clearInterval(pings);
-      if (!response.writableEnded) this.#abandoned.set(hashBytes(bytes), call);
+      if (!response.writableEnded) this.#abandoned.set(key(), call);
     });
     this.#unanswered.add(call.answer);
     const answer = await call.answer;
@@ -53,9 +54,9 @@ export class Deliveries {
     else send(response, answer);
   }
 
-  #reclaim(bytes: Buffer): Call | undefined {
+  #reclaim(key: () => string): Call | undefined {
     if (this.#abandoned.size === 0) return undefined;
-    const hash = hashBytes(bytes);
+    const hash = key();
     const call = this.#abandoned.get(hash);
     this.#abandoned.delete(hash);
     return call;
@@ -74,8 +75,7 @@ function ping(response: ServerResponse, { api, body }: NativeRequest): void {
   const streamed = body.stream === true;
   if (!response.headersSent)
     response.writeHead(200, { 'content-type': streamed ? 'text/event-stream' : 'application/json' });
-  if (streamed) response.write(api === 'anthropic-messages' ? writeEvents([{ type: 'ping' }]) : ': ping\n\n');
-  else response.write(' ');
+  response.write(streamed ? API_SERVERS[api].keepAlive : ' ');
 }
 
 /** The status has gone out as 200. */
@@ -89,7 +89,7 @@ function finishLate(
   } else if (body.stream === true) {
     const error = errorIn(asObject(tryParseJson(bytes.toString()))) ?? {};
     const code = error.code === 'context_length_exceeded' ? error.code : undefined;
-    response.end(writeEvents([CODECS[api].errorEvent({ status, message: asText(error.message), code })]));
+    response.end(writeEvents([API_SERVERS[api].errorEvent({ status, message: asText(error.message), code })]));
   } else {
     // Plain JSON has no way to take that back. An agent that asks again gets this answer, with its status.
     response.destroy();

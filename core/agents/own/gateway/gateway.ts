@@ -11,21 +11,13 @@ import { BodyReader, parseBody } from './body.ts';
 import { Deliveries } from './delivery.ts';
 import { errorResponse, forwardedHeaders, jsonResponse, NotServed, Refusal, send } from './http.ts';
 import { createMcpEndpoint, type McpEndpoint } from './mcp.ts';
+import { findModelRoute, type ModelRoute, pathOf } from './model-routes.ts';
 import { type GatewayContext, Turns } from './turns.ts';
 
 const MAX_REQUESTS_AT_ONCE = 256;
 const MAX_NOTES = 30;
 
-const MODEL_PATHS = new Map<string, { api: Api; kind: 'turn' | 'token-count' | 'embeddings' }>([
-  ['/chat/completions', { api: 'openai-chat', kind: 'turn' }],
-  ['/embeddings', { api: 'openai-chat', kind: 'embeddings' }],
-  ['/responses', { api: 'openai-responses', kind: 'turn' }],
-  ['/responses/input_tokens', { api: 'openai-responses', kind: 'token-count' }],
-  ['/messages', { api: 'anthropic-messages', kind: 'turn' }],
-  ['/messages/count_tokens', { api: 'anthropic-messages', kind: 'token-count' }],
-]);
-
-/** What an agent of the user's own finds on its loopback: the three model APIs, and the task's tools over MCP. */
+/** What an agent of the user's own finds on its loopback: the model APIs, and the task's tools over MCP. */
 export class Gateway {
   readonly #context: GatewayContext;
   readonly #turns: Turns;
@@ -36,8 +28,8 @@ export class Gateway {
   readonly #underWay = new Set<Promise<void>>();
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.#receive(request, response));
   #mcp: McpEndpoint | undefined;
-  /** Of the latest model call alone. */
-  #refusedTranslation: string | undefined;
+  /** The provider's refusal of the latest model call, where passk may have caused it. */
+  #ownRefusal: string | undefined;
   #unserved: NotServed | undefined;
   #wasContacted = false;
 
@@ -59,6 +51,11 @@ export class Gateway {
     return this.#unserved?.message;
   }
 
+  /** Whether passk may have caused the provider to refuse the agent's latest model call. */
+  get causedRefusal(): boolean {
+    return this.#ownRefusal !== undefined;
+  }
+
   accept(connection: Duplex): void {
     this.#wasContacted = true;
     this.#connections.add(connection);
@@ -71,7 +68,7 @@ export class Gateway {
     if (ending === 'crash') {
       this.close();
       await Promise.all(this.#underWay);
-      if (this.#refusedTranslation) return this.#refusedTranslation;
+      if (this.#ownRefusal) return this.#ownRefusal;
     }
     return (await this.#deliveries.gaveUpOnProvider())
       ? 'The agent gave up on a call that the provider, or a wait for a core, was holding up.'
@@ -83,12 +80,10 @@ export class Gateway {
   }
 
   #receive(request: IncomingMessage, response: ServerResponse): void {
-    // Clients differ on whether their base URL has /v1, and on whether they add it.
-    const path = (request.url ?? '').replace(/\/?(\?.*)?$/s, '').replace(/^(\/v1)+/, '');
-    const api = MODEL_PATHS.get(path)?.api ?? 'openai-chat';
-    const work = this.#route(path, request, response)
+    const route = findModelRoute(request.url ?? '');
+    const work = this.#route(route, request, response)
       .catch((error: unknown) => {
-        const answer = this.#answerTo(error, api);
+        const answer = this.#answerTo(error, route?.api ?? 'openai-chat');
         if (response.headersSent) response.destroy();
         else send(response, answer);
       })
@@ -96,7 +91,8 @@ export class Gateway {
     this.#underWay.add(work);
   }
 
-  async #route(path: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #route(route: ModelRoute | undefined, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = pathOf(request.url ?? '');
     if (this.#underWay.size >= MAX_REQUESTS_AT_ONCE) {
       throw new Refusal(429, `An agent may have at most ${MAX_REQUESTS_AT_ONCE} requests under way.`);
     }
@@ -105,7 +101,6 @@ export class Gateway {
     // Clients send these to warm up a connection.
     if (request.method === 'HEAD') return send(response, jsonResponse({}));
 
-    const route = MODEL_PATHS.get(path);
     if (!route || request.method !== 'POST') {
       const message = `${request.method} ${clip(request.url ?? '', 200)} is not served.`;
       // Clients probe with other methods for what they can do without. Work is asked for with POST.
@@ -114,31 +109,32 @@ export class Gateway {
     await this.#bodies.read(request, async (bytes) => {
       const body = parseBody(bytes);
       if (!isObject(body)) throw new Refusal(400, 'A request was not a JSON object.');
-      const native: NativeRequest = { api: route.api, headers: forwardedHeaders(request), body };
+      const native: NativeRequest = {
+        api: route.api,
+        headers: forwardedHeaders(request),
+        body: Object.assign(body, route.fields),
+      };
 
       if (route.kind === 'embeddings') return send(response, await embed(this.#context, native));
       if (route.kind === 'token-count') {
-        return send(response, await countTokens(this.#context, this.#turns.admit(native), native));
+        return send(response, await countTokens(this.#context, this.#turns.admit(native).model, native));
       }
       await this.#deliveries.deliver(response, native, bytes, (onDelay) => this.#takeTurn(native, onDelay));
     });
   }
 
   async #takeTurn(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
-    this.#refusedTranslation = undefined;
+    this.#ownRefusal = undefined;
     try {
       const response = await this.#turns.take(native, onDelay);
       // A client that goes on to call a model has found a way around the missing API.
       if (this.#unserved?.what === 'api') this.#unserved = undefined;
       return response;
     } catch (error) {
-      if (
-        error instanceof RequestRefused &&
-        error.api !== native.api &&
-        !error.contextTooLong &&
-        !error.malformedCall
-      ) {
-        this.#refusedTranslation = `The provider refused a request as passk had translated it: ${error.message}`;
+      if (error instanceof RequestRefused && error.causedByPassk) {
+        const change =
+          error.api === native.api ? "with the version's model and settings" : 'as passk had translated it';
+        this.#ownRefusal = `The provider refused a request ${change}: ${error.message}`;
       }
       return this.#answerTo(error, native.api);
     }

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { CODECS } from '../../../models/apis/codec.ts';
+import { API_SERVERS } from '../../../models/apis/servers.ts';
 import type { ApiError } from '../../../models/apis/wire.ts';
 import type { NativeResponse } from '../../../models/types.ts';
 import type { Api } from '../../../schemas/model.ts';
@@ -37,7 +37,7 @@ export function jsonResponse(body: unknown, status = 200): NativeResponse {
 }
 
 export function errorResponse(api: Api, error: ApiError): NativeResponse {
-  return jsonResponse(CODECS[api].writeError(error), error.status);
+  return jsonResponse(API_SERVERS[api].writeError(error), error.status);
 }
 
 export function send(response: ServerResponse, { status, headers, body }: NativeResponse): void {

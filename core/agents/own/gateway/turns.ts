@@ -11,7 +11,7 @@ import type { JsonObject } from '../../../schemas/json.ts';
 import { settingsOf } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import type { Referee } from '../../types.ts';
-import { chatModelFor } from '../models.ts';
+import { type ChosenModel, chooseChatModel } from '../models.ts';
 import { jsonResponse, NotServed, Refusal } from './http.ts';
 import { HiddenReasoning, isForeign, StoredResponses } from './memory.ts';
 
@@ -32,10 +32,10 @@ export class Turns {
   }
 
   /** Makes `body` fit to send, and gives the model that is to get it. Throws a Refusal where it cannot be. */
-  admit({ api, body }: NativeRequest): string {
+  admit({ api, body }: NativeRequest): ChosenModel {
     const { version, note } = this.#context;
-    const model = chatModelFor(version, asText(body.model));
-    if (!model) throw new NotServed('model', `The version ${version.name} has no model. Give it one, or a model_map.`);
+    const choice = chooseChatModel(version, api, asText(body.model));
+    if ('refusal' in choice) throw new NotServed('model', choice.refusal);
 
     if (api === 'openai-responses') this.#stored.fillIn(body);
     const outside = findOutsideInput(api, body);
@@ -43,15 +43,15 @@ export class Turns {
       throw new Refusal(400, `A request held ${outside}. A trial can use only content that it sends itself.`);
     for (const what of removeProviderWork(api, body))
       note(`Removed ${what} from a request: the provider would run it.`);
-    return model;
+    return choice;
   }
 
   async take(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
     const { referee, version, note } = this.#context;
     const { api, body } = native;
-    const model = this.admit(native);
+    const { model, isMapped } = this.admit(native);
     // Results record the version's settings as its configuration, so they replace the agent's.
-    const settings = model === version.model ? settingsOf(version) : undefined;
+    const settings = isMapped && model !== version.model ? undefined : settingsOf(version);
 
     const lost = new Set<string>();
     const request = API_SERVERS[api].readRequest(body, (what) => lost.add(what));
@@ -85,7 +85,7 @@ function wholeResponse({ headers, body }: NativeResponse): JsonObject {
 }
 
 function render({ api, body }: NativeRequest, reply: Written): NativeResponse {
-  if (body.stream !== true) return jsonResponse(reply);
+  if (body.stream !== true) return jsonResponse(api === 'google-genai' && body.stream === 'list' ? [reply] : reply);
   const events = writeEvents(API_SERVERS[api].splitReply(reply, body));
   return { status: 200, headers: { 'content-type': 'text/event-stream' }, body: Buffer.from(events) };
 }

@@ -7,6 +7,7 @@ import {
   type ToolResultPart,
   textOf,
 } from '../../../schemas/model.ts';
+import { writeEvents } from '../events.ts';
 import type { ApiServer } from '../server.ts';
 import {
   type ApiError,
@@ -17,6 +18,7 @@ import {
   asObjects,
   asStrings,
   asText,
+  effortOfBudget,
   lostPart,
   newId,
   type OnLoss,
@@ -25,7 +27,15 @@ import {
 } from '../wire.ts';
 import { readAssistantBlocks, writeAssistantBlocks } from './blocks.ts';
 
-export const messagesServer: ApiServer = { readRequest, writeReply, splitReply, writeError, errorEvent: writeError };
+export const messagesServer: ApiServer = {
+  readRequest,
+  writeReply,
+  splitReply,
+  writeError,
+  errorEvent: writeError,
+  keepAlive: writeEvents([{ type: 'ping' }]),
+  writeTokenCount: (input_tokens) => ({ input_tokens }),
+};
 
 const STOP_REASONS = { stop: 'end_turn', tool_calls: 'tool_use', length: 'max_tokens', refusal: 'refusal' };
 
@@ -54,12 +64,10 @@ function readRequest(body: JsonObject, onLoss: OnLoss): ModelRequest {
   };
 }
 
-/** The other APIs have no thinking budget, so a budget becomes the nearest effort. */
 function readEffort({ output_config, thinking }: JsonObject): string | undefined {
   const effort = asText(asObject(output_config).effort);
   const budget = asNumber(asObject(thinking).budget_tokens);
-  if (effort || budget === undefined) return effort || undefined;
-  return budget < 4096 ? 'low' : budget < 16_384 ? 'medium' : 'high';
+  return effort || (budget === undefined ? undefined : effortOfBudget(budget));
 }
 
 function readMessage({ role, content }: JsonObject, onLoss: OnLoss): Message {

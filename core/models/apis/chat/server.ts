@@ -37,6 +37,7 @@ export const chatServer: ApiServer = {
   splitReply,
   writeError: writeOpenAiError,
   errorEvent: writeOpenAiError,
+  keepAlive: ': ping\n\n',
 };
 
 function readRequest(body: JsonObject, onLoss: OnLoss): ModelRequest {

@@ -24,7 +24,8 @@ export function joinEvents(events: JsonObject[]): JsonObject | undefined {
   }
   message.reasoning_details = joinReasoningDetails(deltas.flatMap((delta) => asObjects(delta.reasoning_details)));
   const service_tier = events.findLast((event) => event.service_tier)?.service_tier ?? null;
-  return { choices: [{ message, finish_reason: reason }], usage, service_tier };
+  const model = events.findLast((event) => event.model)?.model ?? null;
+  return { choices: [{ message, finish_reason: reason }], usage, service_tier, model };
 }
 
 /** Mistral streams lists of blocks, with its reasoning among them, where other providers stream text. */

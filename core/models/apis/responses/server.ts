@@ -35,6 +35,8 @@ export const responsesServer: ApiServer = {
   splitReply,
   writeError: writeOpenAiError,
   errorEvent,
+  keepAlive: ': ping\n\n',
+  writeTokenCount: (input_tokens) => ({ object: 'response.input_tokens', input_tokens }),
 };
 
 const INCOMPLETE_REASONS: Partial<Record<ModelReply['finish'], string>> = {

@@ -1,1 +1,0 @@
-export { API_SERVERS as CODECS } from './servers.ts';

@@ -1,1 +1,0 @@
-export { errorIn } from './apis/wire.ts';
