@@ -2,10 +2,7 @@ import { hostname } from 'node:os';
 import {
   type ActivitySlotInfo,
   type CustomSlotSupplier,
-  DefaultLogger,
-  makeTelemetryFilterString,
   NativeConnection,
-  Runtime,
   type WorkerOptions as TemporalOptions,
   Worker,
 } from '@temporalio/worker';
@@ -17,6 +14,7 @@ import { trialQueueOf } from '../core/schemas/queues.ts';
 import { runTrial, type TrialServices } from '../core/trial/run-trial.ts';
 import type { Health } from './health.ts';
 import type { Log } from './log.ts';
+import { createRuntime } from './temporal-runtime.ts';
 
 export interface WorkerOptions {
   temporal: TemporalConfig;
@@ -47,33 +45,19 @@ export interface RunningWorker {
 
 const ANSWER_MS = 3_000;
 
-let isRuntimeInstalled = false;
-
-/** Signals are the command's to handle. Temporal's log is noise to a user: it warns of each fault that a retry fixes. */
-function installRuntime(log: Log | undefined): void {
-  if (isRuntimeInstalled) return;
-  isRuntimeInstalled = true;
-  Runtime.install({
-    shutdownSignals: [],
-    logger: process.env.PASSK_DEBUG
-      ? new DefaultLogger('WARN')
-      : new DefaultLogger('ERROR', ({ message }) => log?.('error', `Temporal: ${message}`)),
-    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} } },
-  });
-}
-
 /** Polls `queue` for workflows and its companion for trials. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   const { temporal, services, queue, health, identity = `${process.pid}@${hostname()}` } = options;
-  installRuntime(options.log);
+  const inRuntime = createRuntime((message) => options.log?.('error', `Temporal: ${message}`));
   const { address, apiKey, tls, namespace } = temporal;
-  const connection = await NativeConnection.connect({ address, apiKey, tls });
+  const connection = await inRuntime(() => NativeConnection.connect({ address, apiKey, tls }));
+  const createWorker = (settings: TemporalOptions): Promise<Worker> => inRuntime(() => Worker.create(settings));
   const runAlways: RunAttempt = async (attempt) =>
     runTrial(services, await services.store.runs.get(attempt.run), attempt.index, attempt);
   const leaving = new AbortController();
 
   const createWorkflows = (): Promise<Worker> =>
-    Worker.create({
+    createWorker({
       connection,
       namespace,
       identity,
@@ -86,7 +70,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     });
   const [workflows, trials] = await Promise.all([
     createWorkflows(),
-    Worker.create({
+    createWorker({
       connection,
       namespace,
       identity,

@@ -8,7 +8,7 @@ import { isPrivate } from './engine-info.ts';
 
 /** The minor number of the newest Engine API that passk asks for. An engine that has dropped it gets its oldest. */
 const NEWEST_API_MINOR = 47;
-const ANSWER_TIMEOUT_MS = 30_000;
+const ANSWER_TIMEOUT_MS = 15_000;
 
 /** A client of the engine at `host`, pinned to an API version that both sides speak. */
 export async function connectDocker(host: string): Promise<Dockerode> {

@@ -61,7 +61,9 @@ test('while a run goes on, it is read again only once a trial has ended', async 
   const run = { run_id: 'r', tasks: [], suite: { results_file: join(folderOf(), 'results/results.jsonl') } };
   const readRun = vi.fn(() => []);
   const countEnded = vi.fn(() => 1);
-  await using _appending = keepAppending({ entries: { readRun } }, run, countEnded);
+  const stopping = new AbortController();
+  using _stopping = { [Symbol.dispose]: () => stopping.abort() };
+  keepAppending({ entries: { readRun } }, run, countEnded, stopping.signal);
   await until(() => countEnded.mock.calls.length > 5);
   expect(readRun).toHaveBeenCalledTimes(1);
   countEnded.mockReturnValue(2);
