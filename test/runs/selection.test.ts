@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { selectTasks, selectVersions } from '../../core/runs/selection.ts';
+import { pinnedSelection, selectTasks, selectVersions } from '../../core/runs/selection.ts';
 
 const task = (task_id, more = {}) => ({ task_id, tags: [], ...more });
 const ids = (tasks) => tasks.map((selected) => selected.task_id);
@@ -83,6 +83,18 @@ describe('versions', () => {
       { name: 'x/2', model: 'x/2', system_prompt: 'B' },
     ]);
     expect(selectVersions({ versions: [] }, { models: ['x/1'] })).toEqual([{ name: 'x/1', model: 'x/1' }]);
+  });
+
+  test.each([
+    ['b', { model: 'x/9' }, { versions: ['b'] }],
+    ['b+x/9', { model: 'x/9' }, { versions: ['b'], models: ['x/9'] }],
+    ['x/9', { model: 'x/9', system_prompt: 'B' }, { versions: ['b'], models: ['x/9'] }],
+  ])('a baseline that was pinned from %s selects it again', (version, config, selection) => {
+    expect(pinnedSelection({ versions }, { version, config })).toEqual(selection);
+  });
+
+  test('a pinned version that is gone is not replaced by another', () => {
+    expect(() => pinnedSelection({ versions }, { version: 'gone', config: { model: 'x/1' } })).toThrow('"gone"');
   });
 
   test('two versions and two models make four pairs', () => {
