@@ -8,7 +8,8 @@ import { homePath, makeHomeFolder, readHomeFile, writeHomeFile } from './home.ts
 import { type Instance, instanceSchema, isRunning, logOf, stopInstance } from './instance.ts';
 import { answers } from './network.ts';
 
-const START_TIMEOUT_MS = 120_000;
+/** Whoever starts a service holds its lock until it answers, so one that is found silent under the lock is stuck. */
+const READY_TIMEOUT_MS = { started: 120_000, found: 10_000 };
 
 /** Records a started instance, and resolves once it answers. Rejects, with the end of its log, if it ends first. */
 export type AwaitReady = (instance: Instance) => Promise<void>;
@@ -66,11 +67,11 @@ export async function ensureRunning<Settings>(service: LocalService<Settings>): 
   makeHomeFolder(service.name);
   return withLock(homePath(`${service.name}.lock`), async () => {
     const earlier = readState(service);
-    if (earlier && (await becomesReady(service, earlier))) return earlier.settings;
+    if (earlier && (await becomesReady(service, earlier, READY_TIMEOUT_MS.found))) return earlier.settings;
     const settings = await service.chooseSettings(earlier?.settings);
     await service.start(settings, async (instance) => {
       writeHomeFile(`${service.name}.json`, { settings, instance });
-      if (await becomesReady(service, { settings, instance })) return;
+      if (await becomesReady(service, { settings, instance }, READY_TIMEOUT_MS.started)) return;
       const log = lastLines(await logOf(service.name, instance));
       throw new Error(`${service.title} exited during start-up. The end of its log:\n${log}`);
     });
@@ -79,8 +80,12 @@ export async function ensureRunning<Settings>(service: LocalService<Settings>): 
 }
 
 /** Waits while the instance is starting or dying. False once it has gone. */
-async function becomesReady<Settings>(service: LocalService<Settings>, state: State<Settings>): Promise<boolean> {
-  const deadline = Date.now() + START_TIMEOUT_MS;
+async function becomesReady<Settings>(
+  service: LocalService<Settings>,
+  state: State<Settings>,
+  ms: number,
+): Promise<boolean> {
+  const deadline = Date.now() + ms;
   while (await isRunning(state.instance)) {
     if (await answers(service.healthRequest(state.settings))) return true;
     if (Date.now() > deadline) throw stuckError(service.title);

@@ -39,7 +39,12 @@ beforeAll(async () => {
   const suite = folderOf();
   baselineFile = (await cli.json(['baseline', 'pin', 'good', '--suite', suite])).file;
   const baseline = readFileSync(baselineFile);
-  await seedRun(store, { run_id: 'bad', baseline, ...played(['PPP', 'PFF', 'PPE', 'PP-']) });
+  await seedRun(store, {
+    run_id: 'bad',
+    baseline,
+    ...played(['PPP', 'PFF', 'PPE', 'PP-']),
+    thresholds: { strict: true },
+  });
   await seedRun(store, { run_id: 'partial', baseline, ...played(['PPP', 'PPE']), unselected: ['t2', 't3'] });
   await seedRun(store, {
     run_id: 'swap',
@@ -101,6 +106,12 @@ describe('report', () => {
     const { status, stdout, stderr } = await cli.run(['report', 'good', '--junit', join(folder, 'file/junit.xml')]);
     expect([status, stdout]).toEqual([2, '']);
     expect(stderr).toContain('--junit cannot write');
+  });
+
+  test.runIf(existsSync('/dev/full'))('still prints the report when the disk is full', async () => {
+    const { status, stdout, stderr } = await cli.run(['report', 'good', '--json', '--junit', '/dev/full']);
+    expect([status, JSON.parse(stdout).run_id]).toEqual([3, 'good']);
+    expect(stderr).toMatch(/--junit could not write .*ENOSPC.*passk report good --junit FILE/);
   });
 });
 
