@@ -9,6 +9,7 @@ import type { Task } from '../../core/schemas/task.ts';
 import { taskOf } from '../../core/schemas/task-of.ts';
 import type { VerifierOutput } from '../../core/schemas/trace.ts';
 import { imageKey, imageSpecOf } from '../../core/trial/needs.ts';
+import { prepareImage } from '../../core/trial/prepare-image.ts';
 import { notice } from '../../core/util/context.ts';
 import { count } from '../../core/util/text.ts';
 import type { LocalWorker } from '../run/local-worker.ts';
@@ -80,7 +81,7 @@ async function rerunVerifiers(
     .map(jobs, async ({ task, trial }) => {
       if (trial.key === null || plan.leftOut.has(task.task_id)) return;
       const spec = imageSpecOf(task, trialAt(source, trial.index).version);
-      const image = images.get(imageKey(spec)) ?? engine.prepareImage(spec, readBlob);
+      const image = images.get(imageKey(spec)) ?? prepareImage(engine, spec, readBlob);
       images.set(imageKey(spec), image);
       const workshop = { engine, runId, readBlob, image: await image };
       const trace = await worker.store.trials.getTrace(trial.key);

@@ -15,6 +15,7 @@ import type { ToolSpec } from '../schemas/tools.ts';
 import { claimForWriting } from '../store/claims.ts';
 import type { Store } from '../store/store.ts';
 import { checkRunnable, imageKey, imageSpecOf, modelsOf, optionalModelsOf } from '../trial/needs.ts';
+import { prepareImage } from '../trial/prepare-image.ts';
 import { scriptNameOf } from '../trial/scripted-model.ts';
 import { hashBytes } from '../util/hash.ts';
 import { checkBaseline } from './check-baseline.ts';
@@ -141,7 +142,7 @@ async function prepareImages(
   const limit = pLimit(BUILDS_AT_ONCE);
   try {
     return Object.fromEntries(
-      await limit.map(distinct, async ([key, spec]) => [key, await engine.prepareImage(spec, readBlob)]),
+      await limit.map(distinct, async ([key, spec]) => [key, await prepareImage(engine, spec, readBlob)]),
     );
   } finally {
     limit.clearQueue();

@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { withholdCredentials } from '../local/credentials.ts';
+import { UsageError } from '../schemas/errors.ts';
 import { withoutUndefined } from '../schemas/json.ts';
 import { isOwnAgent, type Suite, type Version } from '../schemas/suite.ts';
 import { type Document, partOf } from './document.ts';
 import { CONFIG_NAMES, listNames } from './layout.ts';
 import { BUILT_IN_SCRIPTS } from './plays.ts';
 import { suggestName } from './problems.ts';
+import { readText } from './read-text.ts';
+import { fileUrlPath } from './references.ts';
 import type { WrittenVersion } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import { readDataFile } from './task-files.ts';
@@ -41,15 +45,8 @@ export async function loadVersions(
   const isReordered = Object.keys(written).some((name) => /^\d+$/.test(name));
   const lineOf = (name: string): number => (isReordered ? (document.locate([name]).line ?? 0) : 0);
   const versions: Version[] = [];
-  for (const [name, { files, ...settings }] of Object.entries(written).sort(([a], [b]) => lineOf(a) - lineOf(b))) {
-    const version = withoutUndefined({
-      name,
-      ...settings,
-      files:
-        files === undefined
-          ? undefined
-          : await folder.attempt(partOf(document, name, 'files'), () => folder.files(files, 'version')),
-    });
+  for (const [name, settings] of Object.entries(written).sort(([a], [b]) => lineOf(a) - lineOf(b))) {
+    const version = await freezeVersion(name, settings, partOf(document, name), folder);
     for (const [key, message] of versionProblems(version, scripts))
       folder.problems.add(document.locate([name, key]), message);
     versions.push(version);
@@ -57,7 +54,38 @@ export async function loadVersions(
   return versions;
 }
 
+async function freezeVersion(
+  name: string,
+  { files, system_prompt_file: promptFile, ...settings }: WrittenVersion,
+  document: Document,
+  folder: SuiteFolder,
+): Promise<Version> {
+  const { command, install } = settings;
+  const readPrompt = (path: string): string => {
+    if (settings.system_prompt !== undefined) throw new UsageError('Give either system_prompt or system_prompt_file.');
+    const text = readText(folder.resolve(path));
+    if (text.trim() === '') throw new UsageError(`"${path}" is empty. Write the prompt in it, or remove this key.`);
+    return text;
+  };
+  return withoutUndefined({
+    name,
+    ...settings,
+    command: command && withholdCredentials(command, 'command'),
+    install: install && withholdCredentials(install, 'command'),
+    system_prompt:
+      promptFile === undefined
+        ? settings.system_prompt
+        : await folder.attempt(partOf(document, 'system_prompt_file'), () => readPrompt(promptFile)),
+    files:
+      files === undefined
+        ? undefined
+        : await folder.attempt(partOf(document, 'files'), () => folder.files(files, 'version')),
+  });
+}
+
 function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<[key: string, message: string]> {
+  const promptFile = fileUrlPath(version.system_prompt);
+  if (promptFile) yield ['system_prompt', `This would be sent as text. Write system_prompt_file: ${promptFile}`];
   if (version.command && version.agent) yield ['agent', 'Give either command or agent.'];
   if (version.agent && !version.model) yield ['model', `Missing. Say which model ${version.agent} is to use.`];
   if (version.agent_version && !version.agent) yield ['agent_version', 'This pins an agent. Add agent, or remove it.'];

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { withoutUndefined } from '../schemas/json.ts';
 import { RUBRIC_NAMES, type Suite, type SuiteWithBlobs } from '../schemas/suite.ts';
+import { notice } from '../util/context.ts';
 import { bundleTools } from './bundle-tools.ts';
 import { findOneOf, loadVersions, readConfig } from './config.ts';
 import { conformKeys } from './conform.ts';
@@ -14,6 +15,8 @@ import { SuiteFolder } from './suite-folder.ts';
 import { readRubric } from './task-data.ts';
 import { findSecretPaths, readTaskFiles } from './task-files.ts';
 import { loadDefaults, loadTasks } from './tasks.ts';
+
+const MAX_PATHS_NAMED = 20;
 
 export interface LoadedSuite extends SuiteWithBlobs {
   /** The suite's folder, absolute: where baseline.json and results/ lie. */
@@ -55,19 +58,19 @@ export async function inspectSuite(path: string, options: LoadOptions = {}): Pro
   const document = readConfig(folder);
   const isConfigUnread = problems.reports > 0;
   const { description: _description, metadata: _metadata, ...config } = conformKeys(configSchema, document, problems);
-  const isConfigSound = problems.reports === 0;
+  const isConfigValid = problems.reports === 0;
   const toolsFile = findOneOf(folder, TOOLS_NAMES);
   const tools = toolsFile ? await bundleTools(folder, toolsFile) : undefined;
   folder.toolSources = tools?.sources ?? new Set();
   folder.secretPaths = () => folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder)));
 
   const hasJudge = isConfigUnread || Boolean(valueAt(document.value, ['judge']));
-  const setting = { folder, defaults: partOf(document, 'defaults'), hasJudge, isConfigUnread };
+  const context = { folder, defaults: partOf(document, 'defaults'), hasJudge, isConfigUnread };
   const files = readTaskFiles(folder, layout.target, document);
   if (files.length === 0 && !options.allowNoTasks) {
     problems.add({ file: layout.target }, 'There is no task here. Put .yaml, .json or .jsonl task files under tasks/.');
   }
-  const { tasks, sources } = await loadTasks(files, setting);
+  const { tasks, sources } = await loadTasks(files, context);
   const isWhole = layout.target === layout.folder;
   const knowsEveryTask = isWhole && files.every((file) => file.problems.length === 0);
   const scripts = readScripts(folder, knowsEveryTask ? new Set(sources.keys()) : undefined);
@@ -83,13 +86,19 @@ export async function inspectSuite(path: string, options: LoadOptions = {}): Pro
     versions: await loadVersions(config.versions ?? {}, partOf(document, 'versions'), folder, scripts),
     tasks,
     partial: isWhole ? undefined : true,
-    defaults: await loadDefaults(setting),
+    defaults: await loadDefaults(context),
     tools: tools?.blob,
     rubrics: await readSuiteRubrics(folder),
     scripts,
   });
+  if (folder.leftOut.size > 0) notice(describeLeftOut([...folder.leftOut].sort()));
   const loaded = { suite, blobs: folder.blobs, folder: layout.folder, sources };
-  return { loaded, problems, isWhole, knowsTools: isConfigSound && (!toolsFile || suite.tools !== undefined) };
+  return { loaded, problems, isWhole, knowsTools: isConfigValid && (!toolsFile || suite.tools !== undefined) };
+}
+
+function describeLeftOut(paths: string[]): string {
+  const more = paths.length > MAX_PATHS_NAMED ? `, and ${paths.length - MAX_PATHS_NAMED} more` : '';
+  return `Left out of the sandbox, as they may hold credentials: ${paths.slice(0, MAX_PATHS_NAMED).join(', ')}${more}.`;
 }
 
 async function readSuiteRubrics(folder: SuiteFolder): Promise<Suite['rubrics']> {

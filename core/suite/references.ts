@@ -36,10 +36,15 @@ export function hiddenPathsOf(task: Json | undefined): string[] {
 export function pathsOf(task: Json | undefined): string[] {
   const [dockerfile] = textsAt(task, [['sandbox', 'dockerfile']]);
   const context = dockerfile?.replace(/[^/]*dockerfile[^/]*$/i, '');
-  const named = textsAt(task, [['files'], ['sandbox', 'dockerfile', 'context']]);
+  const named = textsAt(task, [['files'], ['system_prompt_file'], ['sandbox', 'dockerfile', 'context']]);
   return [...hiddenPathsOf(task), ...named, ...(context ? [context] : [])];
 }
 
 function textsAt(value: Json | undefined, paths: string[][]): string[] {
   return paths.map((path) => valueAt(value, path)).filter((found) => typeof found === 'string');
+}
+
+/** Other harnesses read `file://prompt.md` as that file's content. passk would send it as it stands. */
+export function fileUrlPath(text: string | undefined): string | undefined {
+  return /^\s*file:\/\/(\S+)\s*$/i.exec(text ?? '')?.[1];
 }

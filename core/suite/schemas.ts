@@ -70,7 +70,9 @@ export const writtenTaskSchema = taskSchema
   .partial();
 export type WrittenTask = z.infer<typeof writtenTaskSchema>;
 
-const writtenVersionSchema = versionSchema.omit({ name: true }).extend({ files: writtenFilesSchema.optional() });
+const writtenVersionSchema = versionSchema
+  .omit({ name: true })
+  .extend({ files: writtenFilesSchema.optional(), system_prompt_file: path.optional() });
 export type WrittenVersion = z.infer<typeof writtenVersionSchema>;
 
 const versionNameSchema = z.string().regex(/^[^\s,]+$/, "A version's name has no spaces or commas");

@@ -5,15 +5,17 @@ import type { Files } from '../schemas/files.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 import { packFiles } from '../util/archive.ts';
 import { hashBytes } from '../util/hash.ts';
+import { isCredentialFile, withoutGitCredentials } from './credential-files.ts';
 import type { Document } from './document.ts';
 import { isFolder, isWithin, listNames } from './layout.ts';
 import { type Choice, dockerChoice, readFolder } from './pack-folder.ts';
 import { nearestName, Problems } from './problems.ts';
+import { fileUrlPath } from './references.ts';
 import type { WrittenDockerfile, WrittenFiles } from './schemas.ts';
 
 type FolderUse = 'workspace' | 'verifier' | 'version';
 
-/** A suite's folder while it is loaded: the one way from a written path to its content, and on into a blob. */
+/** A suite's folder during loading. It resolves the paths that authors write, and packs their content into blobs. */
 export class SuiteFolder {
   readonly path: string;
   readonly problems = new Problems();
@@ -22,6 +24,8 @@ export class SuiteFolder {
   secretPaths: () => ReadonlySet<string> = () => new Set();
   /** What tools.ts imports. It is as secret, unless a version's own code shares it. */
   toolSources: ReadonlySet<string> = new Set();
+  /** The files that were not packed because they may hold credentials, relative to the suite. */
+  readonly leftOut = new Set<string>();
   readonly #remembered = new Map<unknown, unknown>();
 
   constructor(path: string) {
@@ -52,14 +56,16 @@ export class SuiteFolder {
 
   /** The real path of something that exists inside the suite. */
   resolve(written: string): string {
+    const bare = fileUrlPath(written);
+    if (bare) throw new UsageError(`Write the path without file://, as ${bare}`);
     const path = resolve(this.path, written);
     const shown = isAbsolute(written) && isWithin(this.path, path) ? relative(this.path, path) : written;
     const outside = (): Error => new UsageError(`"${shown}" leads out of the suite. Copy it into the suite's folder.`);
     if (!isWithin(this.path, path)) throw outside();
     if (!existsSync(path)) {
       const nearest = nearestName(basename(path), listNames(dirname(path)));
-      const mend = nearest ? `Did you mean "${join(dirname(shown), nearest)}"?` : 'Paths are relative to the suite.';
-      throw new UsageError(`"${shown}" does not exist. ${mend}`);
+      const fix = nearest ? `Did you mean "${join(dirname(shown), nearest)}"?` : 'Paths are relative to the suite.';
+      throw new UsageError(`"${shown}" does not exist. ${fix}`);
     }
     const real = realpathSync.native(path);
     if (!isWithin(this.path, real)) throw outside();
@@ -73,7 +79,7 @@ export class SuiteFolder {
     // The suite's top holds answers, and files that change with every run, so nobody gets all of it.
     const reader = folder === this.path ? 'workspace' : use;
     const choose = (path: string): Choice => (this.#isSecret(join(folder, path), reader) ? 'leave_out' : 'keep');
-    return { archive: await this.once(`files ${reader} ${folder}`, () => this.#pack(folder, choose)) };
+    return { archive: await this.once(`files ${use} ${folder}`, () => this.#pack(folder, choose, use)) };
   }
 
   async dockerfile(written: WrittenDockerfile): Promise<SandboxSettings['dockerfile']> {
@@ -96,8 +102,14 @@ export class SuiteFolder {
     return this.secretPaths().has(path) || (use === 'workspace' && this.toolSources.has(path));
   }
 
-  async #pack(folder: string, choose: (path: string) => Choice): Promise<string> {
-    return this.addBlob(await packFiles(readFolder(folder, choose)));
+  async #pack(folder: string, choose: (path: string) => Choice, use: FolderUse = 'workspace'): Promise<string> {
+    const entries = readFolder(folder, (path) => {
+      const choice = choose(path);
+      if (choice !== 'keep' || !isCredentialFile(join(folder, path), this.path, use === 'version')) return choice;
+      this.leftOut.add(relative(this.path, join(folder, path)));
+      return 'leave_out';
+    });
+    return this.addBlob(await packFiles(entries.map(withoutGitCredentials)));
   }
 }
 

@@ -9,7 +9,7 @@ import { type Document, itemsOf } from './document.ts';
 import { DATA_FILE } from './parse.ts';
 import { shownPath } from './problems.ts';
 import { readText } from './read-text.ts';
-import { isFixturePath, isRubricPath } from './references.ts';
+import { fileUrlPath, isFixturePath, isRubricPath } from './references.ts';
 import { resolveScalars } from './scalars.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import { readDataFile } from './task-files.ts';
@@ -76,6 +76,8 @@ function documentsIn(folder: SuiteFolder, written: string): Document[] {
 /** A rubric is its own text, unless it is the path or the name of a file under rubrics/. */
 export function rubricText(folder: SuiteFolder, written: string): string {
   const name = written.trim();
+  const path = fileUrlPath(name);
+  if (path) throw new UsageError(`Write the path without file://, as ${path}`);
   if (/^[\w-]+$/.test(name) && existsSync(join(folder.path, 'rubrics', `${name}.md`))) {
     return readRubric(folder, `rubrics/${name}.md`);
   }

@@ -6,12 +6,13 @@ import { withDefaults } from './defaults.ts';
 import { type Document, valueAt } from './document.ts';
 import { freezeTask } from './freeze-task.ts';
 import { describePlace } from './problems.ts';
+import { fileUrlPath } from './references.ts';
 import { writtenTaskSchema } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import type { TaskFile } from './task-files.ts';
 import { checkNoEmptyChecks, checkRules, hasSomethingToCheck } from './task-rules.ts';
 
-export interface TaskSetting {
+export interface TaskContext {
   folder: SuiteFolder;
   defaults: Document;
   hasJudge: boolean;
@@ -25,8 +26,8 @@ export interface LoadedTasks {
   sources: Map<string, Document>;
 }
 
-export async function loadTasks(files: TaskFile[], setting: TaskSetting): Promise<LoadedTasks> {
-  const { problems } = setting.folder;
+export async function loadTasks(files: TaskFile[], context: TaskContext): Promise<LoadedTasks> {
+  const { problems } = context.folder;
   const loaded: LoadedTasks = { tasks: [], sources: new Map() };
   for (const file of files) {
     problems.addAll(file.problems);
@@ -34,13 +35,14 @@ export async function loadTasks(files: TaskFile[], setting: TaskSetting): Promis
       problems.add({ file: file.path }, 'The file holds no task. Write one in it, or remove it.');
     }
     const name = basename(file.path, extname(file.path));
+    const folderDifficulty = difficultyOfFolder(relative(dirname(context.folder.path), dirname(file.path)));
     for (const [index, own] of file.documents.entries()) {
-      const document = withDefaults(own, setting.defaults);
+      const document = withDefaults(own, context.defaults);
       const implied = {
         task_id: file.documents.length === 1 ? name : `${name}-${index + 1}`,
-        difficulty: difficultyOfFolder(relative(dirname(setting.folder.path), dirname(file.path))),
+        difficulty: folderDifficulty,
       };
-      const task = await loadTask(own, document, implied, setting);
+      const task = await loadTask(own, document, implied, context);
       const earlier = loaded.sources.get(task.task_id);
       if (earlier) {
         const message = `"${task.task_id}" is also the id at ${describePlace(earlier.locate())}. Give each its own task_id.`;
@@ -58,7 +60,7 @@ async function loadTask(
   own: Document,
   document: Document,
   implied: Pick<Task, 'task_id' | 'difficulty'>,
-  { folder, defaults, hasJudge, isConfigUnread }: TaskSetting,
+  { folder, defaults, hasJudge, isConfigUnread }: TaskContext,
 ): Promise<Task> {
   const { problems } = folder;
   const reportsBefore = problems.reports;
@@ -71,6 +73,13 @@ async function loadTask(
     : (implied.difficulty ?? written.difficulty);
   const task = await freezeTask({ task_id: implied.task_id, ...written, difficulty }, document, folder);
 
+  if (fileUrlPath(task.input)) {
+    problems.add(
+      document.locate([written.input === undefined ? 'task' : 'input']),
+      'This would be sent as text, since passk does not read file:// here. Paste the prompt after "input: |". ' +
+        "To give the agent a file, use files. For a version's system prompt, use system_prompt_file.",
+    );
+  }
   // After a mistyped key, these two would only repeat that error in other words.
   if (isWellFormed && task.input.trim() === '') problems.add(own.locate(), 'The task has no prompt. Add input.');
   if (isWellFormed && !hasSomethingToCheck(written, own)) {
@@ -84,7 +93,7 @@ async function loadTask(
 }
 
 /** `defaults` as a task with no prompt. A part that each task completes, such as half a verification, is left out. */
-export function loadDefaults({ folder, defaults, hasJudge }: TaskSetting): Promise<Task> {
+export function loadDefaults({ folder, defaults, hasJudge }: TaskContext): Promise<Task> {
   if (isObject(defaults.value) && 'task_id' in defaults.value) {
     folder.problems.add(defaults.locate(['task_id']), 'Tasks cannot share an id. Remove it.');
   }

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { restoreCredentials } from '../../local/credentials.ts';
 import { packagePath } from '../../package-path.ts';
 import type { ImageSpec } from '../../sandbox/types.ts';
 import type { Version } from '../../schemas/suite.ts';
@@ -22,7 +23,7 @@ export function installOf({ install, files, agent, agent_version }: Version): Im
 
 /** The shell command that starts an own agent. */
 export function commandOf(version: Version): string {
-  return version.agent ? readScript(`${version.agent}.sh`) : withAgentFiles(version.command ?? '');
+  return version.agent ? readScript(`${version.agent}.sh`) : withAgentFiles(restoreCredentials(version.command ?? ''));
 }
 
 /**

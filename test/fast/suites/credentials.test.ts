@@ -1,0 +1,95 @@
+import { execFileSync } from 'node:child_process';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { restoreCredentials } from '../../../core/local/credentials.ts';
+import { loadSuite } from '../../../core/suite/load.ts';
+import { unpackFiles } from '../../../core/util/archive.ts';
+import { withContext } from '../../../core/util/context.ts';
+import { maskCredentials } from '../../../core/util/credentials.ts';
+import { folderOf } from '../../support/cli.ts';
+
+const TASK = { input: 'x', expect: { answer: { equals: 'x' } } };
+
+afterEach(() => vi.unstubAllEnvs());
+
+async function pack(folder, filesOf) {
+  const notices = [];
+  const context = { env: process.env, onNotice: (message) => notices.push(message) };
+  const { suite, blobs } = await withContext(context, () => loadSuite(folder));
+  const entries = await unpackFiles(filesOf(suite), async (hash) => blobs.get(hash));
+  const files = entries.filter(({ type }) => type === 'file').map(({ path, data }) => [path, `${data}`]);
+  return { files: Object.fromEntries(files), notices };
+}
+
+describe('files that may hold credentials', () => {
+  it("are left out of a version's files at any depth, and named", async () => {
+    const secrets = ['.env', '.git/config', '.pypirc', 'a/.env.local', 'a/b/.netrc', 'a/b/.npmrc'];
+    const folder = folderOf({
+      'config.json': { versions: { mine: { command: 'x', files: 'agent' } } },
+      'tasks/a.json': TASK,
+      ...Object.fromEntries([...secrets, 'a/env.py', '.gitignore'].map((path) => [`agent/${path}`, ''])),
+    });
+    const { files, notices } = await pack(folder, (suite) => suite.versions[0].files);
+    expect(Object.keys(files)).toEqual(['.gitignore', 'a/env.py']);
+    for (const path of secrets) expect(notices[0]).toContain(`agent/${path.replace('/config', '')}`);
+  });
+
+  it.each([true, false])(
+    'are left out of a workspace if git ignores them (in a repository: %s)',
+    async (isRepository) => {
+      const folder = folderOf({
+        '.gitignore': '.env\n*.log\n',
+        'tasks/a.json': { ...TASK, files: 'repo' },
+        'repo/a/.env': 'KEY=1',
+        'repo/.env.example': 'KEY=',
+        'repo/run.log': '',
+        'repo/b/.git/config': 'url = https://me:hunter2@example.com/b.git',
+      });
+      if (isRepository) execFileSync('git', ['init', '--quiet'], { cwd: folder });
+      const { files, notices } = await pack(folder, (suite) => suite.tasks[0].files);
+      expect(files).toEqual({
+        '.env.example': 'KEY=',
+        'run.log': '',
+        'b/.git/config': 'url = https://me:[masked]@example.com/b.git',
+      });
+      expect(notices).toEqual([expect.stringContaining('repo/a/.env.')]);
+    },
+  );
+});
+
+describe('credentials in a command', () => {
+  it.each([
+    'OPENAI_API_KEY=§ python3 agent.py',
+    'export GITHUB_TOKEN="§"; agent',
+    "agent --api-key '§' --fast",
+    'agent --password=§',
+    'pip install --index-url https://me:§@example.com/simple x',
+    'git clone https://§@example.com/a.git',
+    'agent --url "https://example.com/v1?version=2&api-key=§"',
+    'curl -H "Authorization: Bearer §" -H "x-api-key: §" -u me:§ localhost',
+  ])('are masked in %s', (command) => {
+    expect(maskCredentials(command.replaceAll('§', 'abc123-secret-value'))).toBe(command.replaceAll('§', '[masked]'));
+  });
+
+  it.each([
+    'agent --max-tokens 1000000 --sort-key created_at --tokenizer cl100k_base --token-file /run/token',
+    'API_KEY=$OPENAI_API_KEY agent --token "$(cat token.txt)" --no-auth --verbose',
+    'pip install sk-learn-extras git+ssh://git@example.com/a.git http://localhost:8080/a@b',
+  ])('are not seen in %s', (command) => {
+    expect(maskCredentials(command)).toBe(command);
+  });
+
+  it('stay out of the frozen suite, and come back on this machine or from the environment', async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const mine = { command: 'agent --token hunter2-$&-x', install: 'npm i --registry https://me:hunter2@example.com' };
+    const { suite } = await loadSuite(folderOf({ 'config.json': { versions: { mine } }, 'tasks/a.json': TASK }));
+    const [{ command, install }] = suite.versions;
+    expect(JSON.stringify(suite)).not.toContain('hunter2');
+    expect([command, install].map(restoreCredentials)).toEqual([mine.command, mine.install]);
+
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const variable = `PASSK_CREDENTIAL_${/masked:(\w+)/.exec(install)[1]}`;
+    expect(() => restoreCredentials(install)).toThrow(`Set ${variable}`);
+    vi.stubEnv(variable, 'hunter2');
+    expect(restoreCredentials(install)).toBe(mine.install);
+  });
+});
