@@ -3,6 +3,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { UsageError } from '../schemas/errors.ts';
 import { difficultySchema } from '../schemas/task.ts';
 import { DATA_FILE } from './parse.ts';
+import { SPREADSHEET_FILE, spreadsheetAdvice } from './table.ts';
 
 export const CONFIG_NAMES = ['config.yaml', 'config.yml', 'config.json'];
 export const TOOLS_NAMES = ['tools.ts', 'tools.js', 'tools.mjs'];
@@ -29,6 +30,7 @@ export function findLayout(path: string): Layout {
   }
   const parent = dirname(target);
   if (CONFIG_NAMES.includes(basename(target))) return { folder: parent, target: parent };
+  if (SPREADSHEET_FILE.test(target)) throw new UsageError(`${path}: ${spreadsheetAdvice(basename(target))}`);
   if (!DATA_FILE.test(target)) throw new UsageError(`${path}: A task file ends in .yaml, .yml, .json or .jsonl.`);
   const standsAlone = hasAny(parent, [...CONFIG_NAMES, ...TOOLS_NAMES]);
   return { folder: (standsAlone ? undefined : suiteAround(parent)) ?? parent, target };
@@ -48,7 +50,7 @@ function suiteAround(folder: string): string | undefined {
 
 /** Every file that may hold tasks, and any link in the place of a folder, in an order that no file system changes. */
 export function listTaskFiles(folder: string): string[] {
-  if (isFolder(join(folder, 'tasks'))) return listDataFiles(join(folder, 'tasks'));
+  if (isFolder(join(folder, 'tasks'))) return listFiles(join(folder, 'tasks'), DATA_FILE);
   return listNames(folder)
     .filter((name) => DATA_FILE.test(name) && !CONFIG_NAMES.includes(name))
     .map((name) => join(folder, name));
@@ -58,14 +60,14 @@ export function isUsuallyOtherFile(folder: string, path: string): boolean {
   return dirname(path) === folder && OTHER_FILE.test(basename(path));
 }
 
-function listDataFiles(folder: string): string[] {
+export function listFiles(folder: string, pattern: RegExp): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => isVisible(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((entry) => {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) return listDataFiles(path);
-      return DATA_FILE.test(entry.name) || (entry.isSymbolicLink() && isFolder(path)) ? [path] : [];
+      if (entry.isDirectory()) return listFiles(path, pattern);
+      return pattern.test(entry.name) || (entry.isSymbolicLink() && isFolder(path)) ? [path] : [];
     });
 }
 

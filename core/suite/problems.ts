@@ -13,12 +13,17 @@ export interface Problem extends Place {
   message: string;
 }
 
-/** All that is wrong with a suite. */
+const MAX_PROBLEMS_SHOWN = 200;
+
+/** Every error in a suite. */
 export class SuiteError extends UsageError {
   readonly problems: readonly Problem[];
 
   constructor(problems: readonly Problem[]) {
-    super([`The suite has ${count(problems.length, 'error')}.`, ...problems.map(describeProblem)].join('\n'));
+    const lines = problems.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem);
+    if (problems.length > lines.length)
+      lines.push(`${problems.length - lines.length} more are not shown. validate --json lists them all.`);
+    super([`The suite has ${count(problems.length, 'error')}.`, ...lines].join('\n'));
     this.problems = problems;
   }
 }
@@ -75,7 +80,7 @@ export function nearestName(name: string, known: readonly string[]): string | un
 
 const MAX_NAMES_LISTED = 25;
 
-/** The mend for a name that is not known: the nearest one, or else the choices. */
+/** What to tell the author of an unknown name: the nearest known one, or else the choices. */
 export function suggestName(name: string, known: readonly string[]): string {
   const nearest = nearestName(name, known);
   if (nearest !== undefined) return `Did you mean "${nearest}"?`;

@@ -1,15 +1,27 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../schemas/errors.ts';
 import { isObject } from '../schemas/json.ts';
 import { type Document, itemsOf, valueAt } from './document.ts';
-import { CONFIG_NAMES, isFolder, isUsuallyOtherFile, isWithin, listTaskFiles, TOOLS_NAMES } from './layout.ts';
+import {
+  CONFIG_NAMES,
+  isFolder,
+  isUsuallyOtherFile,
+  isWithin,
+  listFiles,
+  listTaskFiles,
+  TOOLS_NAMES,
+} from './layout.ts';
 import { type ParsedFile, parseFile } from './parse.ts';
 import { hiddenPathsOf, pathsOf } from './references.ts';
 import type { SuiteFolder } from './suite-folder.ts';
+import { SPREADSHEET_FILE, spreadsheetAdvice, TABLE_FILE } from './table.ts';
+import { expandTemplate } from './template.ts';
 
 export interface TaskFile extends ParsedFile {
   path: string;
+  /** The tables that its tasks name in `each`. */
+  tables: string[];
 }
 
 /** At the top of a suite, these hold answers, keys or bulk. */
@@ -38,10 +50,17 @@ export function readDataFile(folder: SuiteFolder, path: string): ParsedFile {
 /** The task files at or under `target`, without the fixtures, recordings and workspaces that lie among them. */
 export function readTaskFiles(folder: SuiteFolder, target: string, config: Document): TaskFile[] {
   const paths = isFolder(target) ? listTaskFiles(folder.path).filter((path) => isWithin(target, path)) : [target];
-  const files = paths.map((path) => {
-    const { documents, problems } = readDataFile(folder, path);
-    return { path, documents: documents.flatMap(itemsOf), problems };
-  });
+  const tables = new Set<string>();
+  const files: TaskFile[] = [];
+  // YAML comes first, so that a JSON table that it names is never parsed as tasks too.
+  for (const path of paths.toSorted((a, b) => Number(TABLE_FILE.test(a)) - Number(TABLE_FILE.test(b)))) {
+    if (tables.has(path)) continue;
+    const file = folder.once(`tasks ${path}`, () => readTaskFile(folder, path));
+    for (const table of file.tables) tables.add(table);
+    files.push(file);
+  }
+  const order = new Map(paths.map((path, index) => [path, index]));
+  files.sort((a, b) => (order.get(a.path) ?? 0) - (order.get(b.path) ?? 0));
 
   const versions = valueAt(config.value, ['versions']);
   const settings = [valueAt(config.value, ['defaults']), ...(isObject(versions) ? Object.values(versions) : [])];
@@ -56,11 +75,32 @@ export function readTaskFiles(folder: SuiteFolder, target: string, config: Docum
   }
   const isNamed = (path: string): boolean => path !== folder.path && (named.has(path) || isNamed(dirname(path)));
   // No task is dropped in silence for its file's name or place. Under a usual name, only JSON holds other prompts.
-  return files.filter(({ path, documents }) => {
+  const taskFiles = files.filter(({ path, documents }) => {
+    if (tables.has(path)) return false;
     if (path === target || documents.some((document) => hasPrompt(document) && hasCheck(document))) return true;
     if (isNamed(path)) return false;
     return !isUsuallyOtherFile(folder.path, path) || (/\.ya?ml$/i.test(path) && documents.some(hasPrompt));
   });
+
+  // A file that could not be read may be the one that names the table.
+  const knowsEveryTable = target === folder.path && taskFiles.every(({ problems }) => problems.length === 0);
+  const tasksFolder = join(folder.path, 'tasks');
+  for (const path of knowsEveryTable && isFolder(tasksFolder) ? listFiles(tasksFolder, SPREADSHEET_FILE) : []) {
+    if (tables.has(path) || isNamed(path)) continue;
+    folder.problems.add({ file: path }, spreadsheetAdvice(relative(folder.path, path)));
+  }
+  return taskFiles;
+}
+
+function readTaskFile(folder: SuiteFolder, path: string): TaskFile {
+  const parsed = readDataFile(folder, path);
+  const expansions = parsed.documents.flatMap(itemsOf).map((task) => expandTemplate(task, path, folder));
+  return {
+    path,
+    documents: expansions.flatMap(({ documents }) => documents),
+    problems: [...parsed.problems, ...expansions.flatMap(({ problems }) => problems)],
+    tables: expansions.flatMap(({ table }) => table ?? []),
+  };
 }
 
 function hasPrompt({ value }: Document): boolean {
@@ -71,7 +111,7 @@ function hasCheck({ value }: Document): boolean {
   return ['expect', 'verification', 'constraints', 'solution'].some((key) => valueAt(value, [key]) !== undefined);
 }
 
-/** From all the suite's tasks, so that one task loaded alone gets the same files as it does among the others. */
+/** The paths that no agent may see. Every task counts, so that a task gets the same files when it is loaded alone. */
 export function findSecretPaths(folder: SuiteFolder, config: Document, scriptFiles: string[]): Set<string> {
   const files = readTaskFiles(folder, folder.path, config);
   const tasks = [
@@ -82,7 +122,7 @@ export function findSecretPaths(folder: SuiteFolder, config: Document, scriptFil
     ...SECRET_NAMES,
     ...scriptFiles,
     ...readdirSync(folder.path).filter((name) => /^\.env($|\.)/.test(name)),
-    ...files.map(({ path }) => path),
+    ...files.flatMap(({ path, tables }) => [path, ...tables]),
     ...tasks.flatMap(hiddenPathsOf),
   ]);
   const paths = [...written].map((path) => resolve(folder.path, path)).filter((path) => existsSync(path));

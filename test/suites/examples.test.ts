@@ -21,6 +21,12 @@ describe('the example suites', () => {
     expect(run.passed_by_doing_nothing).toEqual([]);
   });
 
+  it('spreadsheet: each row is a task that its solution passes', async () => {
+    const { run } = await cli.json(['validate', packagePath('examples/spreadsheet'), '--run']);
+    expect(run.solutions_passed).toEqual(['ticket-0071', 'ticket-0072', 'ticket-0073']);
+    expect(run.passed_by_doing_nothing).toEqual([]);
+  });
+
   it("support: hasty's answers hold while what it did fails", async () => {
     const suite = folderOf();
     cpSync(packagePath('examples/support'), suite, { recursive: true });
