@@ -70,6 +70,7 @@ function tidy(schema: z.core.$ZodType, value: Json | undefined, path: KeyPath, r
 function tidyMap(schema: z.ZodObject | z.ZodRecord, map: JsonObject, path: KeyPath, report: Report): JsonObject {
   const tidied: JsonObject = {};
   for (const [key, value] of Object.entries(map)) {
+    if (key === '$schema' && path.length === 0) continue;
     const field = fieldOf(schema, key);
     if (key === '__proto__') report([...path, key], 'This name is reserved. Choose another.');
     else if (field) {

@@ -66,6 +66,11 @@ describe('init', () => {
     expect((await cli.run(['init', suite])).status).toBe(0);
     const report = await cli.json(['run', suite, '--trials', 1]);
     expect(report.trials).toMatchObject({ planned: 3, passed: 3 });
+
+    const task = join(suite, 'tasks/hard/refund-once.yaml');
+    const schema = join(task, '..', /\$schema=(.*)/.exec(readFileSync(task, 'utf8'))[1]);
+    expect(JSON.parse(readFileSync(schema, 'utf8')).title).toContain('task');
+    expect(readFileSync(join(suite, '.gitignore'), 'utf8')).toContain('results/');
   });
 
   it.each(['config.yaml', 'tools.ts'])('writes nothing where it would replace %s', async (name) => {
