@@ -1,7 +1,7 @@
 import { ensureDocker } from '../core/local/index.ts';
 import { createEngine } from '../core/sandbox/engine.ts';
 import type { Result } from '../core/schemas/result.ts';
-import { openDepot } from '../core/store/depot.ts';
+import { openImageStore } from '../core/store/images.ts';
 import { type Replay, replayTrial } from '../core/trial/replay.ts';
 import { connectStore } from './open-store.ts';
 import { resolveTrial } from './run-reference.ts';
@@ -14,7 +14,7 @@ export async function replayStoredTrial(
 ): Promise<{ recorded: Result; replayed: Replay }> {
   const store = await connectStore();
   const { run, entry, trace: recorded } = await resolveTrial(store, reference, taskId, trial);
-  const engine = await createEngine({ dockerHost: await ensureDocker(), depot: openDepot(store) });
+  const engine = await createEngine({ dockerHost: await ensureDocker(), imageStore: openImageStore(store) });
   const replayed = await replayTrial({ store, engine }, { run, index: entry.index, recorded }).finally(() =>
     engine.close(),
   );

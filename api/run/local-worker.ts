@@ -6,7 +6,7 @@ import type { Models } from '../../core/models/types.ts';
 import type { Engine } from '../../core/sandbox/types.ts';
 import { OWN_QUEUE_PREFIX } from '../../core/schemas/queues.ts';
 import { MAX_CONCURRENCY, type Run } from '../../core/schemas/run.ts';
-import { openDepot } from '../../core/store/depot.ts';
+import { openImageStore } from '../../core/store/images.ts';
 import type { Store } from '../../core/store/store.ts';
 import { environment, notice } from '../../core/util/context.ts';
 import { within } from '../../core/util/deadline.ts';
@@ -81,7 +81,7 @@ export class LocalWorker implements AsyncDisposable {
   async #openEngine(): Promise<Engine> {
     const [{ createEngine }, dockerHost] = await Promise.all([import('../../core/sandbox/engine.ts'), ensureDocker()]);
     this.#dockerHost = dockerHost;
-    const engine = await createEngine({ dockerHost, depot: openDepot(this.store) });
+    const engine = await createEngine({ dockerHost, imageStore: openImageStore(this.store) });
     // What one sweep misses, the next one finds.
     const sweep = (): void => void engine.sweep().catch(() => {});
     sweep();

@@ -4,7 +4,7 @@ import type { PushedSuite } from '../schemas/pushed.ts';
 import type { Run } from '../schemas/run.ts';
 import type { SuiteWithBlobs } from '../schemas/suite.ts';
 import { claimForWriting } from '../store/claims.ts';
-import { openDepot } from '../store/depot.ts';
+import { openImageStore } from '../store/images.ts';
 import { putPushed } from '../store/pushed.ts';
 import type { Store } from '../store/store.ts';
 import { checkBaseline } from './check-baseline.ts';
@@ -45,8 +45,8 @@ export async function shareImagesOf(store: Store, run: Run, engine: () => Promis
 }
 
 async function shareMissing(store: Store, ids: string[], engine: () => Promise<Engine>): Promise<void> {
-  const depot = openDepot(store);
+  const imageStore = openImageStore(store);
   for (const id of new Set(ids)) {
-    if (!(await depot.find(id))) await (await engine()).shareImage(id, depot);
+    if (!(await imageStore.find(id))) await (await engine()).shareImage(id, imageStore);
   }
 }

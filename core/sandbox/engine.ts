@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
 import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
-import type { Depot, FrozenRuntime } from '../schemas/images.ts';
+import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { SandboxBackend } from './backend.ts';
 import { connectDocker } from './connect.ts';
@@ -31,11 +31,17 @@ const ANSWER_MS = 30_000;
 /** The `passk.run` label of sandboxes that belong to no run. */
 const NO_RUN = 'preparation';
 
-/** The `depot` supplies the images and the supervisor of runs that were started on another machine. */
-export async function createEngine({ dockerHost, depot }: { dockerHost: string; depot?: Depot }): Promise<Engine> {
+/** The `imageStore` supplies the images and the supervisor of runs that were started on another machine. */
+export async function createEngine({
+  dockerHost,
+  imageStore,
+}: {
+  dockerHost: string;
+  imageStore?: ImageStore;
+}): Promise<Engine> {
   const docker = await connectDocker(dockerHost);
   const info: Machine = await asFault('describe itself', docker.info());
-  return new DockerEngine(docker, info, depot);
+  return new DockerEngine(docker, info, imageStore);
 }
 
 interface Machine extends SeccompSupport, EngineInfo {
@@ -53,7 +59,7 @@ interface Launch {
 
 class DockerEngine implements Engine {
   readonly memoryMb: number;
-  readonly #depot: Depot | undefined;
+  readonly #imageStore: ImageStore | undefined;
   readonly #docker: Dockerode;
   readonly #backend: SandboxBackend;
   readonly #containers: Containers;
@@ -70,15 +76,15 @@ class DockerEngine implements Engine {
   readonly #live = new Set<SupervisedSandbox>();
   #closed = false;
 
-  constructor(docker: Dockerode, machine: Machine, depot: Depot | undefined) {
+  constructor(docker: Dockerode, machine: Machine, imageStore: ImageStore | undefined) {
     this.memoryMb = machine.MemTotal / 2 ** 20;
-    this.#depot = depot;
+    this.#imageStore = imageStore;
     this.#docker = docker;
     this.#info = machine;
     this.#containers = new Containers(docker);
     this.#backend = new DockerBackend(this.#containers, machine);
     this.#cores = new Cores(machine.NCPU);
-    this.#images = new Images(docker, this.#containers, depot);
+    this.#images = new Images(docker, this.#containers, imageStore);
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
   }
 
@@ -111,8 +117,8 @@ class DockerEngine implements Engine {
     if (id === runtime?.image) requireNativeRuntime(image, this.#info);
   }
 
-  shareImage(id: string, depot: Depot): Promise<void> {
-    return asFault('share an image', shareImage(this.#docker, id, depot));
+  shareImage(id: string, imageStore: ImageStore): Promise<void> {
+    return asFault('share an image', shareImage(this.#docker, id, imageStore));
   }
 
   async check(runtime?: FrozenRuntime): Promise<void> {
@@ -158,7 +164,9 @@ class DockerEngine implements Engine {
   async #makeRuntime(frozen?: FrozenRuntime): Promise<Runtime> {
     const image = await (frozen ? this.#images.inspect(frozen.image) : this.#images.defaultImage());
     if (frozen) requireNativeRuntime(image, this.#info);
-    const supervisor = await (frozen && this.#depot ? this.#depot.readBlob(frozen.supervisor) : packSupervisor());
+    const supervisor = await (frozen && this.#imageStore
+      ? this.#imageStore.readBlob(frozen.supervisor)
+      : packSupervisor());
     return ensureRuntime(this.#docker, this.#containers, { image: image.Id, supervisor });
   }
 

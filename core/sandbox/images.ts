@@ -2,7 +2,7 @@ import type Dockerode from 'dockerode';
 import { LRUCache } from 'lru-cache';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
-import type { Depot } from '../schemas/images.ts';
+import type { ImageStore } from '../schemas/images.ts';
 import { unpackFiles } from '../util/archive.ts';
 import { hashJson } from '../util/hash.ts';
 import { buildImage } from './build-image.ts';
@@ -26,7 +26,7 @@ export interface ImageName {
 export class Images {
   readonly #docker: Dockerode;
   readonly #containers: Containers;
-  readonly #depot: Depot | undefined;
+  readonly #imageStore: ImageStore | undefined;
   /** Callers that ask at the same time share one request. A failure is not cached. */
   readonly #cache = new LRUCache<string, Image, () => Promise<Image>>({
     max: 10_000,
@@ -34,15 +34,15 @@ export class Images {
     fetchMethod: (_key, _stale, { context: find }) => find(),
   });
 
-  constructor(docker: Dockerode, containers: Containers, depot?: Depot) {
-    this.#depot = depot;
+  constructor(docker: Dockerode, containers: Containers, imageStore?: ImageStore) {
+    this.#imageStore = imageStore;
     this.#docker = docker;
     this.#containers = containers;
   }
 
   /** Takes an id and not a tag, so the cached result never goes stale. */
   inspect(id: string): Promise<Image> {
-    return this.#once(id, () => obtainImage(this.#docker, id, this.#depot));
+    return this.#once(id, () => obtainImage(this.#docker, id, this.#imageStore));
   }
 
   defaultImage(): Promise<Image> {

@@ -1,7 +1,7 @@
 import type Dockerode from 'dockerode';
 import { announce } from '../machine/programs.ts';
 import { messageOf, UsageError } from '../schemas/errors.ts';
-import type { Depot } from '../schemas/images.ts';
+import type { ImageStore } from '../schemas/images.ts';
 import { environment } from '../util/context.ts';
 import { awaitProgress } from './default-image/progress.ts';
 import { ifFound, sandboxFault } from './docker-errors.ts';
@@ -16,11 +16,15 @@ async function findImage(docker: Dockerode, id: string): Promise<Dockerode.Image
   return (await ifFound(docker.getImage(id).inspect())) ?? ifFound(docker.getImage(`${SHARED}:${tagOf(id)}`).inspect());
 }
 
-/** The image that had this id where it was made, from the depot if this engine lacks it. */
-export async function obtainImage(docker: Dockerode, id: string, depot?: Depot): Promise<Dockerode.ImageInspectInfo> {
+/** The image that had this id where it was made, from the image store if this engine lacks it. */
+export async function obtainImage(
+  docker: Dockerode,
+  id: string,
+  imageStore?: ImageStore,
+): Promise<Dockerode.ImageInspectInfo> {
   const local = await findImage(docker, id);
   if (local) return local;
-  const source = await depot?.find(id);
+  const source = await imageStore?.find(id);
   if (!source) throw sandboxFault(lacks(id), 'give_up');
   if ('reference' in source) {
     const { reference } = source;
@@ -35,18 +39,18 @@ export async function obtainImage(docker: Dockerode, id: string, depot?: Depot):
 }
 
 /** Puts an image where other engines find it: in the registry that it came from, the team's own, or else the store. */
-export async function shareImage(docker: Dockerode, id: string, depot: Depot): Promise<void> {
+export async function shareImage(docker: Dockerode, id: string, imageStore: ImageStore): Promise<void> {
   const image = await findImage(docker, id);
   if (!image) throw new UsageError(lacks(id));
   for (const reference of image.RepoDigests ?? []) {
-    if (await isPullable(docker, reference)) return depot.putReference(id, reference);
+    if (await isPullable(docker, reference)) return imageStore.putReference(id, reference);
   }
   const repository = environment().PASSK_IMAGE_REPOSITORY;
   announce(`Sending the image ${shortId(id)} to ${repository || 'the store'}, once`);
   if (repository)
-    return depot.putReference(id, await pushImage(docker, image.Id, { repo: repository, tag: tagOf(id) }));
+    return imageStore.putReference(id, await pushImage(docker, image.Id, { repo: repository, tag: tagOf(id) }));
   await docker.getImage(image.Id).tag({ repo: SHARED, tag: tagOf(id) });
-  await depot.putArchive(id, await docker.getImage(`${SHARED}:${tagOf(id)}`).get());
+  await imageStore.putArchive(id, await docker.getImage(`${SHARED}:${tagOf(id)}`).get());
 }
 
 function lacks(id: string): string {

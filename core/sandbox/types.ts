@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { Guard } from '../../sandbox-images/supervisor/protocol.ts';
 import type { FileEntry, Files, ReadBlob } from '../schemas/files.ts';
-import type { Depot, FrozenRuntime } from '../schemas/images.ts';
+import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
@@ -32,10 +32,10 @@ export interface Engine {
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
   /** The id of the default image, from which every sandbox gets its Node. */
   runtimeImage(): Promise<string>;
-  /** Rejects with a Fault unless the engine has the image, or gets it from the depot, and can run it if it is the runtime's. */
+  /** Rejects with a Fault unless the engine has the image, or gets it from the image store, and can run it if it is the runtime's. */
   obtainImage(id: string, runtime?: FrozenRuntime): Promise<void>;
-  /** Lets other engines get an image from the depot, by this id. */
-  shareImage(id: string, depot: Depot): Promise<void>;
+  /** Lets other engines get an image from the image store, by this id. */
+  shareImage(id: string, imageStore: ImageStore): Promise<void>;
   /** Rejects with a Fault unless the engine answers and, given a runtime, starts an empty sandbox on it. */
   check(runtime?: FrozenRuntime): Promise<void>;
   start(options: SandboxOptions): Promise<Sandbox>;

@@ -15,7 +15,7 @@ export type FrozenRuntime = z.infer<typeof runtimeSchema>;
 export type ImageSource = { reference: string } | { archive: () => Readable };
 
 /** Where an engine finds the images that another engine made, by the id that they had there. */
-export interface Depot {
+export interface ImageStore {
   find(id: string): Promise<ImageSource | undefined>;
   putReference(id: string, reference: string): Promise<void>;
   putArchive(id: string, archive: NodeJS.ReadableStream): Promise<void>;

@@ -1,14 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { UsageError } from '../schemas/errors.ts';
-import {
-  type Control,
-  type ControlChange,
-  controlSchema,
-  type Run,
-  type RunRef,
-  runIdSchema,
-  runSchema,
-} from '../schemas/run.ts';
+import { type Control, controlSchema, type Run, type RunRef, runIdSchema, runSchema } from '../schemas/run.ts';
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
 import type { Objects } from './objects.ts';
@@ -27,7 +19,7 @@ export interface RunStore {
   listIds(): Promise<string[]>;
   getControl(runId: string): Promise<Control>;
   /** For `applyEvents` alone. It is one step, whoever else writes at that moment. */
-  updateControl(runId: string, change: ControlChange | ((control: Control) => ControlChange)): Promise<Control>;
+  updateControl(runId: string, change: (control: Control) => Control): Promise<Control>;
 }
 
 export function createRunStore(objects: Objects, documents: Documents): RunStore {
@@ -89,7 +81,7 @@ export function createRunStore(objects: Objects, documents: Documents): RunStore
     getControl: (runId) => documents.need(keys.control(runId), controlSchema),
     updateControl: (runId, change) =>
       documents.update(keys.control(runId), controlSchema, (stored) => {
-        const control = { ...stored, ...(typeof change === 'function' ? change(stored) : change) };
+        const control = change(stored);
         const isActive = control.state === 'running' || control.state !== stored.state;
         return isActive ? { ...control, updated_at: new Date().toISOString() } : control;
       }),

@@ -5,7 +5,7 @@ import { pack } from 'tar-stream';
 import { expect, test } from 'vitest';
 import { claimForDeleting, claimForWriting } from '../../core/store/claims.ts';
 import { unusedContent } from '../../core/store/deletion.ts';
-import { openDepot } from '../../core/store/depot.ts';
+import { openImageStore } from '../../core/store/images.ts';
 import { putPushed } from '../../core/store/pushed.ts';
 import { unpackFiles } from '../../core/util/archive.ts';
 import { DONE, gateAfter, sceneOf, until } from '../runs/support.ts';
@@ -69,7 +69,7 @@ test('nothing is deleted while a run is being created, and no run is created mea
 
 test('images share their layers in the store, come back whole, and stay while a pushed suite names them', async () => {
   const store = await openTestStore(createCli());
-  const depot = openDepot(store);
+  const imageStore = openImageStore(store);
   const base = Buffer.concat([randomBytes(100), Buffer.alloc(17 * 2 ** 20)]);
   function archiveOf(top) {
     const archive = pack();
@@ -81,8 +81,8 @@ test('images share their layers in the store, come back whole, and stay while a 
     return archive;
   }
   const [kept, dropped] = ['a', 'b'].map((digit) => `sha256:${digit.repeat(64)}`);
-  await depot.putArchive(kept, archiveOf('kept'));
-  await depot.putArchive(dropped, archiveOf('dropped'));
+  await imageStore.putArchive(kept, archiveOf('kept'));
+  await imageStore.putArchive(dropped, archiveOf('dropped'));
   expect(await store.objects.list('image-parts/')).toHaveLength(4);
 
   const pushed = { format: 1, name: 'one', pushed_at: '', suite: 'c'.repeat(64), tools: [], baseline: null };
@@ -91,7 +91,7 @@ test('images share their layers in the store, come back whole, and stay while a 
   expect(unused).toEqual([`images/${'b'.repeat(64)}.json`, expect.stringMatching(/^image-parts/)]);
   await store.objects.remove(unused);
 
-  const entries = await unpackFiles({ archive: '' }, async () => buffer((await depot.find(kept)).archive()));
+  const entries = await unpackFiles({ archive: '' }, async () => buffer((await imageStore.find(kept)).archive()));
   expect(entries.map(({ type }) => type)).toEqual(['folder', 'file', 'file', 'link']);
   expect(entries[1].data.equals(base)).toBe(true);
   expect(entries[2].data.toString()).toBe('kept');

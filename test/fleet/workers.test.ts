@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer } from 'node:tls';
 import { expect, test } from 'vitest';
 import { connectDocker } from '../../core/sandbox/connect.ts';
-import { openDepot } from '../../core/store/depot.ts';
+import { openImageStore } from '../../core/store/images.ts';
 import { withSharedRates } from '../../workers/shared-rates.ts';
 import { DONE, gateAfter, suiteOf, temporalAt, until } from '../runs/support.ts';
 import { sharedServices } from '../services/support.ts';
@@ -19,8 +19,8 @@ const ownBucket = createCli();
 const startFleet = (script) => fleetOf(script, { PASSK_S3_BUCKET: ownBucket.env.PASSK_S3_BUCKET });
 
 // These workers' engine has every image, so none need be sent.
-const depot = openDepot(await openTestStore(ownBucket));
-const markAsSent = (id) => depot.putReference(id, 'unused');
+const imageStore = openImageStore(await openTestStore(ownBucket));
+const markAsSent = (id) => imageStore.putReference(id, 'unused');
 await markAsSent((await docker.getImage(addresses.default_image).inspect()).Id);
 
 const run = (fleet, suite, ...flags) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connectDocker } from '../../core/sandbox/connect.ts';
 import { claimForDeleting } from '../../core/store/claims.ts';
-import { openDepot } from '../../core/store/depot.ts';
+import { openImageStore } from '../../core/store/images.ts';
 import { pidOf, sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
@@ -140,7 +140,7 @@ test('a cancel or pause that comes before the workflow has started stands', asyn
   const [queue, store] = [uniqueName('queue'), await openTestStore(cli)];
   // The worker's engine has the image, so it need not be sent.
   const image = await (await connectDocker(services.docker_host)).getImage(services.default_image).inspect();
-  await openDepot(store).putReference(image.Id, 'unused');
+  await openImageStore(store).putReference(image.Id, 'unused');
   const workflow = temporal.workflow.getHandle(id);
   const isOpen = async () => (await workflow.describe().catch(() => undefined))?.status.name === 'RUNNING';
   const killed = scene.start(scene.run('--queue', queue));
@@ -150,7 +150,7 @@ test('a cancel or pause that comes before the workflow has started stands', asyn
 
   /** A deletion holds a launch up where it shares its images, which is just before it starts the workflow. */
   async function resumeAcross(command) {
-    await store.runs.updateControl(id, { state: 'running' });
+    await store.runs.updateControl(id, (control) => ({ ...control, state: 'running' }));
     await using claim = await claimForDeleting(store);
     const resumed = scene.start(['resume', id, '--queue', queue]);
     await until(() => claim.renew().then(() => claim.members.length > 1));

@@ -6,7 +6,7 @@ import { extract, pack } from 'tar-stream';
 import { z } from 'zod';
 import { Fault } from '../schemas/errors.ts';
 import { blobSchema } from '../schemas/files.ts';
-import type { Depot } from '../schemas/images.ts';
+import type { ImageStore } from '../schemas/images.ts';
 import { hashBytes } from '../util/hash.ts';
 import { keys } from './keys.ts';
 import type { Store } from './store.ts';
@@ -29,7 +29,7 @@ const storedImageSchema = z.union([
 ]);
 
 /** Keeps each file of an image's archive as parts named by content, so that a layer is stored once for all images. */
-export function openDepot({ objects, documents, suites }: Store): Depot {
+export function openImageStore({ objects, documents, suites }: Store): ImageStore {
   async function putPart(data: Buffer): Promise<string> {
     const hash = hashBytes(data);
     const key = keys.imagePart(hash);
