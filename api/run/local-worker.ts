@@ -10,7 +10,7 @@ import { openImageStore } from '../../core/store/images.ts';
 import type { Store } from '../../core/store/store.ts';
 import { environment, notice } from '../../core/util/context.ts';
 import { within } from '../../core/util/deadline.ts';
-import { withSharedRates } from '../../workers/shared-rates.ts';
+import { StoreSharedRates } from '../../workers/shared-rates.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
 
 const SWEEP_EVERY_MS = 30_000;
@@ -29,7 +29,7 @@ export class LocalWorker implements AsyncDisposable {
 
   constructor(store: Store) {
     this.store = store;
-    this.models = withSharedRates(createModels(environment()), store.objects);
+    this.models = createModels(environment(), new StoreSharedRates(store.objects));
   }
 
   engine(): Promise<Engine> {

@@ -3,9 +3,10 @@ import { findEndpoint } from './endpoint.ts';
 import { ModelClient } from './model-client.ts';
 import { RateLimiter } from './rate-limiter.ts';
 import { createTransport } from './transport.ts';
-import type { Environment, Models } from './types.ts';
+import type { CallOptions, Environment, Models, RateShare, SharedRates } from './types.ts';
 
-export function createModels(env: Environment): Models {
+/** Without `sharedRates`, this process has the whole of each rate limit. */
+export function createModels(env: Environment, sharedRates?: SharedRates): Models {
   const transport = createTransport(env);
   const clients = new Map<string, ModelClient>();
 
@@ -22,6 +23,12 @@ export function createModels(env: Environment): Models {
     }
   }
 
+  async function takeShare(model: string, { rateLimit, pauseClock }: CallOptions): Promise<RateShare | undefined> {
+    if (!rateLimit || !sharedRates) return undefined;
+    const resumeClock = pauseClock?.(performance.now());
+    return sharedRates.take(model, rateLimit).finally(resumeClock);
+  }
+
   return {
     check: (model) => void findEndpoint(model, env),
     async call(call, options) {
@@ -29,9 +36,22 @@ export function createModels(env: Environment): Models {
         call.onDelay?.();
         return options.pauseClock?.(since) ?? (() => {});
       };
-      return clientOf(call.model).call(call, { ...options, pauseClock });
+      using share = await takeShare(call.model, options);
+      return await clientOf(call.model).call(call, {
+        ...options,
+        rateLimit: share?.rateLimit ?? options.rateLimit,
+        pauseClock,
+      });
     },
-    callAside: async (call, options) => clientOf(call.model).callAside(call, options),
-    close: () => transport.close(),
+    async callAside(call, options) {
+      using share = await takeShare(call.model, options);
+      return await clientOf(call.model).callAside(call, {
+        ...options,
+        rateLimit: share?.rateLimit ?? options.rateLimit,
+      });
+    },
+    async close() {
+      await Promise.all([transport.close(), sharedRates?.close()]);
+    },
   };
 }

@@ -44,6 +44,17 @@ export interface AsideResponse extends Omit<MeteredReply, 'reply'> {
   native: NativeResponse;
 }
 
+/** Divides a model's stated rate limit among the processes that call it. */
+export interface SharedRates {
+  take(model: string, whole: RateLimit): Promise<RateShare>;
+  close(): Promise<void>;
+}
+
+/** This process's part of a rate limit, held for the length of one call. */
+export interface RateShare extends Disposable {
+  rateLimit: RateLimit;
+}
+
 export interface CallOptions {
   signal: AbortSignal;
   /** Further tries after a fault. Being throttled uses none. */

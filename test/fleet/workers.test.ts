@@ -6,7 +6,7 @@ import { createServer } from 'node:tls';
 import { expect, test } from 'vitest';
 import { connectDocker } from '../../core/sandbox/connect.ts';
 import { openImageStore } from '../../core/store/images.ts';
-import { withSharedRates } from '../../workers/shared-rates.ts';
+import { StoreSharedRates } from '../../workers/shared-rates.ts';
 import { DONE, gateAfter, suiteOf, temporalAt, until } from '../runs/support.ts';
 import { sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
@@ -160,10 +160,12 @@ test('trials that wait in the queue do not start after a pause or a spent budget
 
 test('workers that call one model split its stated rate, and the one that stays gets all of it', async () => {
   const { objects } = await openTestStore(ownBucket);
-  const limits = { call: async (_call, { rateLimit }) => ({ ...rateLimit }), close() {} };
-  const [first, second] = [withSharedRates(limits, objects), withSharedRates(limits, objects)];
+  const [first, second] = [new StoreSharedRates(objects), new StoreSharedRates(objects)];
   const rateLimit = { requests_per_minute: 120, tokens_per_minute: 9_000 };
-  const limitOf = (worker, model = 'local/shared') => worker.call({ model }, { rateLimit });
+  async function limitOf(worker, model = 'local/shared') {
+    using share = await worker.take(model, rateLimit);
+    return { ...share.rateLimit };
+  }
 
   expect(await limitOf(first)).toEqual(rateLimit);
   expect(await limitOf(second)).toEqual({ requests_per_minute: 60, tokens_per_minute: 4_500 });
