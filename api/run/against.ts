@@ -28,7 +28,7 @@ export async function withVersionAt(
   let earlier: LoadedSuite;
   let version: Version;
   try {
-    earlier = await loadSuite(join(tree.folder, relative(root, today.folder)), { allowNoTasks: true });
+    earlier = await loadSuite(join(tree.folder, relative(root, today.folder)), { versionsOnly: true });
     const names = name === undefined ? undefined : [name];
     [version] = selectVersions(earlier.suite, { versions: names, models: selection.models }) as [Version];
   } catch (cause) {

@@ -30,7 +30,7 @@ export async function planSuite(
   if (ref !== undefined && options.baseline) {
     throw new UsageError('--against and --baseline each give a baseline. Leave one of them out.');
   }
-  const opened = isObject ? await loadSuite(cwd) : await openSource(suite, pathOf(suite));
+  const opened = isObject ? await loadSuite(cwd, { definition: suite }) : await openSource(suite, pathOf(suite));
   // A suite that is given as an object has no folder of its own, and so no baseline.json and no results/.
   const onDisk = !isObject && 'folder' in opened ? opened : undefined;
   const needsOwnBaseline = options.baseline === undefined && !isObject && (ref === undefined || options.pinned);

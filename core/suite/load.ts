@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { withoutUndefined } from '../schemas/json.ts';
 import { RUBRIC_NAMES, type Suite, type SuiteWithBlobs } from '../schemas/suite.ts';
@@ -6,6 +6,7 @@ import { notice } from '../util/context.ts';
 import { bundleTools } from './bundle-tools.ts';
 import { findOneOf, loadVersions, readConfig } from './config.ts';
 import { conformKeys } from './conform.ts';
+import { readDefinition } from './definition.ts';
 import { type Document, partOf, valueAt } from './document.ts';
 import { findLayout, TOOLS_NAMES } from './layout.ts';
 import { listScriptFiles, readScripts } from './plays.ts';
@@ -37,6 +38,10 @@ export interface Inspection {
 export interface LoadOptions {
   /** For commands that need only the suite's config, defaults and tools. */
   allowNoTasks?: boolean;
+  /** Leaves out the tasks and tools, which may need files that a fresh checkout lacks. */
+  versionsOnly?: boolean;
+  /** A config with a list of `tasks`. It takes the place of the folder's config file and task files. */
+  definition?: object;
 }
 
 /**
@@ -51,28 +56,31 @@ export async function loadSuite(path: string, options: LoadOptions = {}): Promis
 
 /** As much of a suite as could be read, for further checks to add their problems to. */
 export async function inspectSuite(path: string, options: LoadOptions = {}): Promise<Inspection> {
-  const layout = findLayout(path);
+  const { definition, versionsOnly } = options;
+  const layout = definition ? { folder: realpathSync(path), target: realpathSync(path) } : findLayout(path);
   const folder = new SuiteFolder(layout.folder);
   const { problems } = folder;
 
-  const document = readConfig(folder);
+  const given = definition && readDefinition(definition, folder);
+  const document = given?.config ?? readConfig(folder);
   const isConfigUnread = problems.reports > 0;
   const { description: _description, metadata: _metadata, ...config } = conformKeys(configSchema, document, problems);
   const isConfigValid = problems.reports === 0;
-  const toolsFile = findOneOf(folder, TOOLS_NAMES);
+  const toolsFile = versionsOnly ? undefined : findOneOf(folder, TOOLS_NAMES);
   const tools = toolsFile ? await bundleTools(folder, toolsFile) : undefined;
   folder.toolSources = tools?.sources ?? new Set();
-  folder.secretPaths = () => folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder)));
+  folder.secretPaths = () =>
+    folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder), given?.files));
 
   const hasJudge = isConfigUnread || Boolean(valueAt(document.value, ['judge']));
   const context = { folder, defaults: partOf(document, 'defaults'), hasJudge, isConfigUnread };
-  const files = readTaskFiles(folder, layout.target, document);
-  if (files.length === 0 && !options.allowNoTasks) {
+  const files = versionsOnly ? [] : (given?.files ?? readTaskFiles(folder, layout.target, document));
+  if (files.length === 0 && !options.allowNoTasks && !versionsOnly) {
     problems.add({ file: layout.target }, 'There is no task here. Put .yaml, .json or .jsonl task files under tasks/.');
   }
   const { tasks, sources } = await loadTasks(files, context);
   const isWhole = layout.target === layout.folder;
-  const knowsEveryTask = isWhole && files.every((file) => file.problems.length === 0);
+  const knowsEveryTask = isWhole && !given && !versionsOnly && files.every((file) => file.problems.length === 0);
   const scripts = readScripts(folder, knowsEveryTask ? new Set(sources.keys()) : undefined);
 
   const suite: Suite = withoutUndefined({

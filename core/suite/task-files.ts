@@ -55,7 +55,7 @@ export function readTaskFiles(folder: SuiteFolder, target: string, config: Docum
   // YAML comes first, so that a JSON table that it names is never parsed as tasks too.
   for (const path of paths.toSorted((a, b) => Number(TABLE_FILE.test(a)) - Number(TABLE_FILE.test(b)))) {
     if (tables.has(path)) continue;
-    const file = folder.once(`tasks ${path}`, () => readTaskFile(folder, path));
+    const file = folder.once(`tasks ${path}`, () => taskFileOf(folder, path, readDataFile(folder, path)));
     for (const table of file.tables) tables.add(table);
     files.push(file);
   }
@@ -92,8 +92,7 @@ export function readTaskFiles(folder: SuiteFolder, target: string, config: Docum
   return taskFiles;
 }
 
-function readTaskFile(folder: SuiteFolder, path: string): TaskFile {
-  const parsed = readDataFile(folder, path);
+export function taskFileOf(folder: SuiteFolder, path: string, parsed: ParsedFile): TaskFile {
   const expansions = parsed.documents.flatMap(itemsOf).map((task) => expandTemplate(task, path, folder));
   return {
     path,
@@ -112,8 +111,13 @@ function hasCheck({ value }: Document): boolean {
 }
 
 /** The paths that no agent may see. Every task counts, so that a task gets the same files when it is loaded alone. */
-export function findSecretPaths(folder: SuiteFolder, config: Document, scriptFiles: string[]): Set<string> {
-  const files = readTaskFiles(folder, folder.path, config);
+export function findSecretPaths(
+  folder: SuiteFolder,
+  config: Document,
+  scriptFiles: string[],
+  givenFiles: TaskFile[] = [],
+): Set<string> {
+  const files = [...readTaskFiles(folder, folder.path, config), ...givenFiles];
   const tasks = [
     valueAt(config.value, ['defaults']),
     ...files.flatMap(({ documents }) => documents.map(({ value }) => value)),
