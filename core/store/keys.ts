@@ -2,7 +2,7 @@ import { shardOf } from '../schemas/plan.ts';
 import type { Run } from '../schemas/run.ts';
 
 /** What is stored of a trial beside its trace. Faults are kept by attempt. */
-export type TrialPart = 'record' | 'grade' | 'journal' | 'errored' | `fault.${string}`;
+export type TrialPart = 'record' | 'grade' | 'journal' | 'errored';
 
 /** The layout of the bucket. Keys hold run ids, checked names, hashes and numbers, and no other text of a user's. */
 export const keys = {
