@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -23,16 +24,17 @@ test("the first model call does not wait for the sandbox, and waiting for it is 
 });
 
 test('a sandbox that cannot be opened errors its trial, at the cost of one model call at most', async () => {
+  const tooLarge = { sandbox: { disk_mb: 1 }, verification: { type: 'command', command: 'true', files: 'large' } };
   const tasks = [
     { sandbox: { setup: 'exit 4' } },
     // Its one reply is over the limit too, which must not turn the fault into a score.
-    { sandbox: { memory_mb: 64 }, files: 'large', constraints: { max_tokens: 1 } },
-    { sandbox: { memory_mb: 64 }, files: 'large' },
+    { ...tooLarge, constraints: { max_tokens: 1 } },
+    tooLarge,
   ];
   const script = () => ({ calls: [{ name: 'Bash', arguments: { command: 'true' } }] });
   await using scene = await sceneOf(tasks.length, script, { task: (n) => tasks[n] });
   mkdirSync(join(scene.suite, 'large'));
-  writeFileSync(join(scene.suite, 'large/zeros'), Buffer.alloc(33 * 2 ** 20));
+  writeFileSync(join(scene.suite, 'large/zeros'), randomBytes(2 * 2 ** 20));
 
   for (const command of [scene.run(), ['retry', scene.id]]) {
     const { stdout } = await scene.cli.run([...command, '--json']);
