@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { judgeOf } from '../graders/judge/instructions.ts';
 import { freezePrices } from '../models/prices.ts';
-import { packSupervisor } from '../sandbox/supervisor-files.ts';
+import { packSupervisor, SUPERVISOR_PROTOCOL } from '../sandbox/supervisor-files.ts';
 import type { Engine } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
@@ -124,7 +124,7 @@ export async function freezeRun(
     blobs && store.suites.put({ suite, blobs }),
     baseline && store.suites.putBlob(baseline),
   ]);
-  const runtime = { image: runtime_image, supervisor };
+  const runtime = { image: runtime_image, supervisor, protocol: SUPERVISOR_PROTOCOL };
   const stored = await store.runs.create({ ...run, images, tools, runtime }, newControl(control), { listed });
   // Another command may have taken the id meanwhile.
   checkSameRun(stored, run);

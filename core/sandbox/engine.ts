@@ -20,7 +20,7 @@ import { ensureRuntime, type Runtime } from './runtime.ts';
 import { SupervisedSandbox } from './sandbox.ts';
 import type { SeccompSupport } from './seccomp.ts';
 import { shareImage } from './shipping.ts';
-import { packSupervisor } from './supervisor-files.ts';
+import { packSupervisor, SUPERVISOR_PROTOCOL } from './supervisor-files.ts';
 import { describedToolsSchema, toToolSpecs } from './tool-specs.ts';
 import type { Engine, ImageSpec, Sandbox, SandboxOptions } from './types.ts';
 
@@ -164,7 +164,7 @@ class DockerEngine implements Engine {
   async #makeRuntime(frozen?: FrozenRuntime): Promise<Runtime> {
     const image = await (frozen ? this.#images.inspect(frozen.image) : this.#images.defaultImage());
     if (frozen) requireNativeRuntime(image, this.#info);
-    const supervisor = await (frozen && this.#imageStore
+    const supervisor = await (frozen?.protocol === SUPERVISOR_PROTOCOL && this.#imageStore
       ? this.#imageStore.readBlob(frozen.supervisor)
       : packSupervisor());
     return ensureRuntime(this.#docker, this.#containers, { image: image.Id, supervisor });

@@ -6,9 +6,12 @@ import type { FileEntry } from '../schemas/files.ts';
 const packedSchema = z.array(z.tuple([z.string(), z.string()]));
 
 /**
- * This build's supervisor as one blob. A run keeps the one that it started with through upgrades of its workers, so a
- * change that breaks the supervisor's protocol needs a new format of run.
+ * Raise this in each release that changes what the worker asks of the supervisor. A worker uses the supervisor that a
+ * run froze only where the numbers are equal, and otherwise its own.
  */
+export const SUPERVISOR_PROTOCOL = 2;
+
+/** This build's supervisor as one blob. */
 export async function packSupervisor(): Promise<Buffer> {
   const folder = packagePath('dist/supervisor');
   const names = (await readdir(folder)).sort();

@@ -8,6 +8,8 @@ export const runtimeSchema = z.object({
   image: z.string(),
   /** A blob: the supervisor's files. */
   supervisor: blobSchema,
+  /** The version of that supervisor's protocol. Release 0.1.0 stored none. */
+  protocol: z.int().optional(),
 });
 export type FrozenRuntime = z.infer<typeof runtimeSchema>;
 
