@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { queueNameSchema } from '../api/run/options.ts';
 import { DEFAULT_TRIALS } from '../core/runs/manifest.ts';
 import { DEFAULT_SETTINGS, MAX_CONCURRENCY } from '../core/schemas/run.ts';
-import { modelNameSchema } from '../core/schemas/suite.ts';
+import { versionModelSchema } from '../core/schemas/suite.ts';
 import { list, listOf, valueOfType, wholeNumber } from './flags.ts';
 
 export interface ExecutionFlags {
@@ -47,7 +47,7 @@ export function addChoiceOptions(command: Command): Command {
     .option(
       '-m, --model <provider/model>',
       'Run the first version, or each of --versions, once with each such model',
-      listOf(modelNameSchema),
+      listOf(versionModelSchema),
     )
     .option('-k, --trials <n>', trials, wholeNumber(1))
     .option('--decide', "Run in rounds, and stop once the gate's verdict is known. -k is the most for a task")

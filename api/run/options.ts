@@ -3,7 +3,7 @@ import { MAX_SHARD_SIZE } from '../../core/runs/manifest.ts';
 import { withoutUndefined } from '../../core/schemas/json.ts';
 import { isOwnQueue } from '../../core/schemas/queues.ts';
 import { type Control, MAX_CONCURRENCY, runIdSchema, type Settings } from '../../core/schemas/run.ts';
-import { modelNameSchema } from '../../core/schemas/suite.ts';
+import { versionModelSchema } from '../../core/schemas/suite.ts';
 import { type Difficulty, difficultySchema } from '../../core/schemas/task.ts';
 
 /** The keys of config.yaml, and the tasks as they are written in task files. */
@@ -84,7 +84,7 @@ export const runOptionsSchema = z
   .strictObject({
     cwd: z.string(),
     versions: listOf(z.string()),
-    models: listOf(modelNameSchema),
+    models: listOf(versionModelSchema),
     trials: z.int().min(1),
     tasks: listOf(z.string()),
     tags: listOf(z.string()),

@@ -19,7 +19,7 @@ export interface Refused {
   message: string;
 }
 
-type RunStopper = 'quota_spent' | 'bad_key' | 'unknown_model' | 'not_an_api';
+type RunStopper = 'quota_spent' | 'bad_key' | 'no_workspace' | 'unknown_model' | 'not_an_api';
 
 /** A rule matches an error that meets all of its conditions. */
 interface Rule {
@@ -68,6 +68,8 @@ const RULES: Rule[] = [
   { is: 'bad_key', status: /^40[13]/ },
   { is: 'bad_key', code: /authentication_error|invalid_api_key/ },
   { is: 'bad_key', message: /^(api key not valid|(incorrect|invalid) api key)/i },
+
+  { is: 'no_workspace', status: /^400/, message: /^this api key is not scoped to a workspace/i },
 
   { is: 'bad_conversation', status: /^404/, message: /^(item|file|previous response|container)\b/i },
   { is: 'unknown_model', status: /^404/ },
@@ -119,6 +121,7 @@ const RULES: Rule[] = [
 const STOP_CAUSES: Record<RunStopper, (endpoint: Endpoint) => string> = {
   quota_spent: ({ keyVariable }) => `the quota or credit of the key in ${keyVariable} is spent`,
   bad_key: ({ keyVariable }) => `the provider refused the key in ${keyVariable}`,
+  no_workspace: ({ keyVariable }) => `the key in ${keyVariable} needs a workspace; set ANTHROPIC_WORKSPACE_ID`,
   unknown_model: ({ urlVariable }) => `the provider does not know this model; check its name, and ${urlVariable}`,
   not_an_api: ({ origin, urlVariable }) => `no model API answers at ${origin}; check ${urlVariable} and any proxy`,
 };

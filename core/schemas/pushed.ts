@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { blobSchema } from './files.ts';
 import { MAX_CONCURRENCY, runSchema } from './run.ts';
-import { modelNameSchema } from './suite.ts';
+import { versionModelSchema } from './suite.ts';
 
 /** Of a pushed suite or a schedule. It is part of keys and of run ids. */
 export const nameSchema = z
@@ -24,7 +24,7 @@ export type PushedSuite = z.infer<typeof pushedSuiteSchema>;
 export const suiteOrderSchema = z.strictObject({
   suite: z.string('Give the name of a pushed suite'),
   versions: z.array(z.string()).min(1).optional(),
-  models: z.array(modelNameSchema).min(1).optional(),
+  models: z.array(versionModelSchema).min(1).optional(),
   trials: z.int().positive().optional(),
   concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional(),
   budget_usd: z.number().positive().optional(),

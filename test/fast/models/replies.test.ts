@@ -85,6 +85,7 @@ test.each([
   [400, 'request (5000 tokens) exceeds the available context size (4096 tokens)', 'context_too_long'],
   [400, "'max_tokens' is too large: 9000. This model's maximum context length is 8192", 'output_limit'],
   [500, 'context deadline exceeded', 'transient'],
+  [400, 'This API key is not scoped to a workspace, so this request must include a header', 'fatal'],
   [503, 'Loading model', 'transient'],
 ])('HTTP %i, %j, is %s', (status, message, expected) => {
   const failure = classify({ message }, { status, headers: {}, body: Buffer.from('') }, findEndpoint('ollama/m', {}));
