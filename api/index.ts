@@ -15,6 +15,7 @@ import {
   type SuiteDefinition,
 } from './run/options.ts';
 
+export type { Grade, Grader, Trial } from '../core/graders/functions/types.ts';
 export type { Finding, Verdict } from '../core/report/types.ts';
 export type { Tool, Tools } from '../core/sandbox/tool-types.ts';
 export type { Comparison, Report, Result, RunProgress, SuiteDefinition, Trace };

@@ -83,8 +83,13 @@ async function gradeFiles(
   return run;
 }
 
-function checkDefaults({ constraints, expect, verification }: Task, suite: string): void {
-  const checks = [...Object.values(constraints), expect.answer, expect.answer_rubric, verification?.type === 'rubric'];
+function checkDefaults({ constraints, expect, verification, graders }: Task, suite: string): void {
+  const { answer, any_reply, calls, answer_rubric, rubrics } = expect;
+  const checks = [
+    ...Object.values(constraints),
+    ...[answer, any_reply, calls, answer_rubric, rubrics, graders],
+    verification?.type === 'rubric',
+  ];
   if (checks.some(Boolean)) return;
   throw new UsageError(
     `${suite}: The suite's defaults hold nothing that a production trace can be checked by. Add this or the like to ` +

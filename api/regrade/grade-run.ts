@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { ruleResult } from '../../core/graders/grade.ts';
 import { judgeOf } from '../../core/graders/judge/instructions.ts';
+import { observe } from '../../core/graders/observe.ts';
 import { wasCutShort } from '../../core/graders/run-graders.ts';
 import { freezePrices } from '../../core/models/prices.ts';
 import { checkBudgetable, providerModelsOf } from '../../core/runs/prepare-run.ts';
@@ -51,10 +52,14 @@ export async function describeTools(worker: LocalWorker, { suite, blobs }: Suite
 }
 
 /**
- * Makes a run out of traces that exist already. Rule checks run here, since each takes less time than scheduling it
+ * Makes a run out of traces that exist already. Rules and graders run here, since each takes less time than scheduling it
  * would. What needs the judge goes through Temporal like any other run, with its retries, budget and `resume`.
  */
-export async function gradeRun({ store }: LocalWorker, plan: GradingPlan, options: CommandOptions): Promise<void> {
+export async function gradeRun(
+  { store, lazyEngine }: LocalWorker,
+  plan: GradingPlan,
+  options: CommandOptions,
+): Promise<void> {
   const { run, suite } = plan;
   const control = newControl(settingsOf(options));
   await createUnlisted(store, plan, control);
@@ -69,7 +74,16 @@ export async function gradeRun({ store }: LocalWorker, plan: GradingPlan, option
     const evidence = await plan.evidenceOf(planned);
     if ('missing' in evidence) return errored(evidence.missing);
     const { trace, key } = evidence;
-    const result = ruleResult({ run, planned, suite, trace, task: taskOf(suite, planned.task.task_id) });
+    const trial = {
+      run,
+      planned,
+      suite,
+      trace,
+      task: taskOf(suite, planned.task.task_id),
+      readBlob: store.suites.readBlob,
+    };
+    const awaitsJudge = run.judge && !wasCutShort(trace);
+    const result = awaitsJudge ? null : ruleResult({ ...trial, observed: await observe(trial, lazyEngine) });
     if (!result && wasCutShort(trace)) return errored(`A fault cut the trial short: ${trace.stop_message}`);
     await store.trials.commitRecord(run, planned.index, { format: 1, trace: key, result, spent_usd: 0 });
   }

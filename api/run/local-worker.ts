@@ -22,6 +22,11 @@ export class LocalWorker implements AsyncDisposable {
   readonly models: Models;
   /** The queue that this process polls, where it runs the trials of a run itself. */
   queue = OWN_QUEUE_PREFIX + randomBytes(6).toString('hex');
+  /** For grading stored traces, which starts Docker only if a task has graders. */
+  readonly lazyEngine: Pick<Engine, 'start' | 'runtimeImage'> = {
+    start: async (options) => (await this.engine()).start(options),
+    runtimeImage: async () => (await this.engine()).runtimeImage(),
+  };
   #engine?: Promise<Engine>;
   #dockerHost?: string;
   #polling?: Promise<RunningWorker>;
@@ -43,7 +48,7 @@ export class LocalWorker implements AsyncDisposable {
     this.#polling ??= Promise.all([
       import('../../workers/worker.ts'),
       ensureTemporal(),
-      kind === 'run' ? this.engine() : undefined,
+      kind === 'run' ? this.engine() : this.lazyEngine,
     ]).then(([{ startWorker }, temporal, engine]) =>
       startWorker({ temporal, services: { store, models, engine }, queue, slots: MAX_CONCURRENCY }),
     );

@@ -10,6 +10,7 @@ import { sumUsd, totalsOf } from '../schemas/totals.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { failedByOwnFault } from './checks/calls.ts';
 import { maskSecrets } from './checks/secrets.ts';
+import type { Observed } from './grader.ts';
 import { askJudge, type JudgeOptions } from './judge/ask-judge.ts';
 import { type Graded, runGraders, wasCutShort } from './run-graders.ts';
 
@@ -19,18 +20,19 @@ interface GradeInput {
   suite: Suite;
   task: Task;
   trace: Trace;
+  observed: Observed;
 }
 
 const UNJUDGED_WARNING = 'The judge gave no verdict on a trial that rule checks had failed, so it has no scores.';
 
 /**
- * The result that needs no model and no sandbox. Null where the judge must be asked first, and for a trial that was
+ * The result that needs no model. Null where the judge must be asked first, and for a trial that was
  * interrupted before it had broken a rule.
  */
 export function ruleResult(input: GradeInput): Result | null {
-  const { run, task, trace } = input;
+  const { run, task, trace, observed } = input;
   if (run.judge && !wasCutShort(trace)) return null;
-  const graded = runGraders({ task, trace, tools: run.tools, judged: run.judge ? {} : undefined });
+  const graded = runGraders({ task, trace, observed, tools: run.tools, judged: run.judge ? {} : undefined });
   return wasCutShort(trace) && graded.status !== 'failed' ? null : resultOf(input, graded);
 }
 
@@ -39,7 +41,7 @@ export function ruleResult(input: GradeInput): Result | null {
  * Rejects with a Fault where the judge gives no verdict, unless the rules have failed the trial already.
  */
 export async function judgedResult(input: GradeInput, options: JudgeOptions): Promise<Result> {
-  const { run, task, trace } = input;
+  const { run, task, trace, observed } = input;
   const costs: (number | null)[] = [];
   const judgeWarnings: string[] = [];
   const onCall = (call: MeteredReply): void => {
@@ -51,7 +53,7 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
   const judgeCost = (): number | null => (costs.length === 0 || costs.includes(null) ? null : sumUsd(costs));
   try {
     const { judged, scores, grading } = await askJudge(input, options, onCall);
-    const graded = runGraders({ task, trace, tools: run.tools, judged });
+    const graded = runGraders({ task, trace, observed, tools: run.tools, judged });
     return resultOf(
       input,
       { ...graded, warnings: [...graded.warnings, ...judgeWarnings] },
@@ -60,7 +62,7 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
     );
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
-    const graded = runGraders({ task, trace, tools: run.tools, judged: {} });
+    const graded = runGraders({ task, trace, observed, tools: run.tools, judged: {} });
     if (graded.status !== 'failed') throw error;
     const warnings = [...graded.warnings, ...judgeWarnings, UNJUDGED_WARNING];
     return resultOf(input, { ...graded, warnings }, { judge_cost_usd: judgeCost() });

@@ -1,7 +1,9 @@
+import type { JsonObject } from '../schemas/json.ts';
 import type { Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { ToolCallEvent, Trace } from '../schemas/trace.ts';
 import type { Verdict } from './checks/verdict.ts';
+import type { GraderEnding } from './functions/grader-sandbox.ts';
 
 /** What the judge decided. It is empty where the judge was asked and gave no verdict. */
 export interface Judged {
@@ -11,8 +13,16 @@ export interface Judged {
   admitsFailure?: boolean;
 }
 
+/** What was read or run for a trial's checks, beyond its trace. */
+export interface Observed {
+  /** The tools' state at the start. */
+  fixtures?: JsonObject;
+  /** How each of the user's graders ended, by name. */
+  endings?: ReadonlyMap<string, GraderEnding>;
+}
+
 /** All that is known about a finished trial. Whatever needs a sandbox or a model has run already, and left its output here. */
-export interface Evidence {
+export interface Evidence extends Observed {
   task: Task;
   trace: Trace;
   tools: readonly ToolSpec[];

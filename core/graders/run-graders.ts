@@ -5,7 +5,7 @@ import type { ToolSpec } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { described } from './checks/calls.ts';
 import { allOf, CheckError, isBreach, isUndecided, undecided, type Verdict } from './checks/verdict.ts';
-import type { Evidence, Grade, Grader, Judged } from './grader.ts';
+import type { Evidence, Grade, Grader, Judged, Observed } from './grader.ts';
 import { GRADERS } from './registry.ts';
 
 export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' | 'evidence'> {
@@ -15,11 +15,15 @@ export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' |
   warnings: string[];
 }
 
+const DEFAULT_LIMITS = ['steps', 'time'];
+const ONLY_SCORES = "A task's graders only report scores, so any answer passes it. Give one a `min`.";
+
 interface Trial {
   task: Task;
   trace: Trace;
   tools: readonly ToolSpec[];
   judged?: Judged;
+  observed?: Observed;
 }
 
 /** Whether an infrastructure fault interrupted the trial. */
@@ -31,10 +35,13 @@ export function wasCutShort(trace: Trace): boolean {
  * The one place that decides whether a trial gets a score. It fails on evidence of the agent's fault, passes on
  * evidence that every check holds, and is otherwise errored. A production trace is graded by the checks that can be made.
  */
-export function runGraders({ task, trace, tools, judged }: Trial, graders: readonly Grader[] = GRADERS): Graded {
+export function runGraders(
+  { task, trace, tools, judged, observed }: Trial,
+  graders: readonly Grader[] = GRADERS,
+): Graded {
   const calls = toolCallsIn(trace.events).map((call) => described(call, tools));
   const grades = graders.flatMap((grader) =>
-    gradesOf(grader, { task, trace, tools, calls, judged }).map((grade) => ({
+    gradesOf(grader, { task, trace, tools, calls, judged, ...observed }).map((grade) => ({
       ...grade,
       verdict: grade.verdict && allowingForGaps(grade.verdict, grader, trace),
     })),
@@ -60,16 +67,19 @@ export function runGraders({ task, trace, tools, judged }: Trial, graders: reado
     const evidence = failures.map(({ check, evidence }) => `${check}: ${evidence}`).join('\n');
     return { ...graded, status: 'failed', evidence };
   }
-  if (held.length === 0 || (open.length > 0 && trace.origin === 'sandbox')) {
-    const lead = held.length === 0 ? ['The trace lacks the data for every check.'] : [];
+  const isBroken = open.some((verdict) => verdict.isBroken);
+  const isUngraded = held.length === 0 && scores.length === 0;
+  if (isUngraded || isBroken || (open.length > 0 && (trace.origin === 'sandbox' || held.length === 0))) {
+    const lead = isUngraded && !isBroken ? ['The trace lacks the data for every check.'] : [];
     const causes = [...new Set(open.map(({ missing }) => missing))].map((cause) => {
       const names = open.filter(({ missing }) => missing === cause).map(({ check }) => check);
       return `No evidence for ${names.join(', ')}: ${cause}`;
     });
     return { ...graded, status: 'errored', evidence: '', error: [...lead, ...causes].join(' ') };
   }
+  if (scores.length > 0 && held.every((check) => DEFAULT_LIMITS.includes(check))) graded.warnings.push(ONLY_SCORES);
   const unchecked = open.map(({ check }) => check).join(', ');
-  const summary = summaryOf(grades) || `Passed: ${held.join(', ')}`;
+  const summary = summaryOf(grades) || `Passed: ${held.join(', ') || 'no check applies'}`;
   const evidence = unchecked ? `${summary}. Not checked, for lack of data: ${unchecked}` : summary;
   return { ...graded, status: 'passed', evidence };
 }

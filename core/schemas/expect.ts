@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { checkNameSchema } from './graders.ts';
 import { isObject, type JsonObject, jsonObjectSchema, jsonSchema } from './json.ts';
 
 const texts = z.array(z.string().min(1));
@@ -33,19 +34,17 @@ const expectedCallSchema = z.custom<string | Record<string, JsonObject>>(
   "Give a tool's name, or one name with its arguments, as in payments.refund: { order: A-17 }",
 );
 
-const rubricNameSchema = z
-  .string()
-  .regex(/^[A-Za-z][\w-]{0,39}$/, "A rubric's name is one word of up to 40 letters, digits, - and _");
-
 export const expectSchema = z.strictObject({
   final_state: jsonObjectSchema.optional(),
+  /** The state differs from the fixtures only where `final_state` says. */
+  no_other_changes: z.boolean().optional(),
   answer: answerExpectationSchema.optional(),
   any_reply: anyReplySchema.optional(),
   calls: z.array(expectedCallSchema).optional(),
   /** The rubric's text. */
   answer_rubric: z.string().min(1).optional(),
   /** By name, the text of rubrics that each decide a check of their own. */
-  rubrics: z.record(rubricNameSchema, z.string().min(1)).optional(),
+  rubrics: z.record(checkNameSchema.max(40), z.string().min(1)).optional(),
   outcome: z.string().optional(),
 });
 export type Expect = z.infer<typeof expectSchema>;

@@ -13,6 +13,11 @@ export function fingerprintOf(task: Task): string {
   const { outcome: _prose, ...expect } = task.expect;
   // A test case's 2.0 counts as 2, as it does in the baselines that are already pinned.
   const verification = task.verification && parseJson(JSON.stringify(task.verification));
-  const checks = { expect, verification, constraints: task.constraints };
+  // A grader can read a task's metadata, which is otherwise only a label.
+  const graders = task.graders && [
+    task.metadata,
+    task.graders.map(({ name, min, function: called, code_hash }) => ({ name, min, called, code_hash })),
+  ];
+  const checks = { expect, verification, constraints: task.constraints, graders };
   return hashJson({ situation: situationOf(task), checks }).slice(0, 16);
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { expectSchema } from './expect.ts';
 import { blobSchema, filesSchema } from './files.ts';
+import { graderSchema } from './graders.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 import { requestSettingsSchema } from './model.ts';
 
@@ -154,6 +155,7 @@ export const taskSchema = z.strictObject({
   expect: expectSchema,
   expected_behavior: z.array(z.string()).optional(),
   verification: verificationSchema.optional(),
+  graders: z.array(graderSchema).optional(),
   constraints: constraintsSchema,
   approvals: z.enum(['grant', 'deny']),
   faults: z.array(toolFaultSchema),

@@ -1,7 +1,9 @@
 import { UsageError } from '../schemas/errors.ts';
+import type { WrittenGrader } from '../schemas/graders.ts';
 import { type JsonObject, withoutUndefined } from '../schemas/json.ts';
 import type { Constraints, Task } from '../schemas/task.ts';
-import { type Document, partOf } from './document.ts';
+import { type Document, type KeyPath, partOf } from './document.ts';
+import { freezeGrader } from './freeze-graders.ts';
 import { readSolution } from './plays.ts';
 import type { WrittenTask } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
@@ -10,7 +12,7 @@ import { freezeFixture, freezeRecording, readJsonSchema, rubricText } from './ta
 /** Turns the value of one key into its frozen form. Undefined where there is none, or it had a problem. */
 type Freeze = <Written, Frozen>(
   written: Written | undefined,
-  path: string[],
+  path: KeyPath,
   work: (written: Written) => Frozen | Promise<Frozen>,
 ) => Promise<Frozen | undefined>;
 
@@ -40,6 +42,7 @@ export async function freezeTask(
     tools_available: written.tools_available ?? tools_available,
     expect: await freezeExpect(written.expect ?? {}, folder, freeze),
     verification: await freezeVerification(written.verification, folder, freeze),
+    graders: await freezeGraders((written.graders ?? []) as unknown as WrittenGrader[], folder, freeze),
     constraints: withLimits(written.constraints ?? {}, time_limit_seconds, cost_limit_usd),
     approvals: written.approvals ?? 'grant',
     faults: written.faults ?? [],
@@ -55,6 +58,13 @@ async function freezeFixtures(written: JsonObject, folder: SuiteFolder, freeze: 
     if (blob) fixtures[name] = blob;
   }
   return fixtures;
+}
+
+async function freezeGraders(written: WrittenGrader[], folder: SuiteFolder, freeze: Freeze): Promise<Task['graders']> {
+  const graders = await Promise.all(
+    written.map((grader, at) => freeze(grader, ['graders', at, 'use'], () => freezeGrader(folder, grader))),
+  );
+  return graders.length > 0 ? graders.filter((grader) => grader !== undefined) : undefined;
 }
 
 async function freezeExpect(

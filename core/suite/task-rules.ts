@@ -71,9 +71,10 @@ export function checkNoEmptyChecks(own: Document, defaults: Document, problems: 
 export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
   const { max_steps, max_seconds, max_tokens, max_cost_usd, ...rules } = task.constraints ?? {};
   const ownConstraints = resolveScalars(valueAt(own.value, ['constraints']) ?? null);
-  const { final_state, answer, any_reply, calls, answer_rubric, rubrics } = task.expect ?? {};
+  const { final_state, no_other_changes, answer, any_reply, calls, answer_rubric, rubrics } = task.expect ?? {};
   const checks = [
     !task.recording && final_state,
+    !task.recording && no_other_changes,
     answer_rubric,
     answer?.equals !== undefined,
     answer?.contains,
@@ -85,6 +86,7 @@ export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
     any_reply?.regex,
     calls,
     rubrics,
+    task.graders,
     task.verification,
     task.faults,
     ...Object.values(rules),

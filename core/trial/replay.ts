@@ -1,4 +1,5 @@
 import { ruleResult } from '../graders/grade.ts';
+import { observe } from '../graders/observe.ts';
 import type { Models } from '../models/types.ts';
 import type { Engine } from '../sandbox/types.ts';
 import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
@@ -40,7 +41,7 @@ const NO_PROVIDER: Models = {
 
 /** Runs a trial again in a fresh sandbox, on the replies that its trace holds. Nothing is stored. */
 export async function replayTrial(
-  { store, engine }: { store: Store; engine: Pick<Engine, 'start'> },
+  { store, engine }: { store: Store; engine: Pick<Engine, 'start' | 'runtimeImage'> },
   { run, index, recorded }: { run: Run; index: number; recorded: Trace },
 ): Promise<Replay> {
   if (recorded.origin === 'production') {
@@ -64,7 +65,8 @@ export async function replayTrial(
   };
   const { trace, fault } = await attemptTrial(context, engine);
   if (trace.stop_reason === null) throw fault;
-  const result = ruleResult({ ...context, run: { ...run, judge: null }, trace });
+  const trial = { ...context, run: { ...run, judge: null }, trace };
+  const result = ruleResult({ ...trial, observed: await observe(trial, engine) });
   return { trace, result, divergence: firstDivergence(recorded, trace) };
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { judgedResult, ruleResult } from '../graders/grade.ts';
+import { needsGraders, observe } from '../graders/observe.ts';
 import type { Models } from '../models/types.ts';
 import type { Engine } from '../sandbox/types.ts';
 import { Fault, messageOf } from '../schemas/errors.ts';
@@ -10,6 +11,7 @@ import { AS_ASKED } from '../schemas/suite.ts';
 import { taskOf } from '../schemas/task-of.ts';
 import type { TrialRecord } from '../schemas/trial-records.ts';
 import type { Store } from '../store/store.ts';
+import { untilAborted } from '../util/deadline.ts';
 import { withAskedPrices } from './asked-prices.ts';
 import { attemptTrial } from './attempt.ts';
 import type { TrialContext } from './context.ts';
@@ -19,8 +21,7 @@ import { withScripts } from './scripted-model.ts';
 export interface TrialServices {
   store: Store;
   models: Models;
-  /** Left out where only grading is wanted. */
-  engine?: Pick<Engine, 'start'>;
+  engine?: Pick<Engine, 'start' | 'runtimeImage'>;
 }
 
 export interface TrialScore {
@@ -73,7 +74,7 @@ export async function runTrial(
 
     const record = found ?? (await runAgent(services, context, journal, attempt));
     journal.spentAtLeast(record.spent_usd);
-    const result = record.result ?? (await judge(services.store, context, journal, record));
+    const result = record.result ?? (await gradeCommitted(services, context, journal, record));
     await journal.discard();
     return { status: result.status === 'pending' ? 'errored' : result.status, spent_usd: journal.spentUsd };
   } catch (error) {
@@ -95,7 +96,9 @@ async function runAgent(
   const { trace, fault } = await attemptTrial(context, engine);
   const cutShort = trace.stop_reason === null;
   if (cutShort) context.signal.throwIfAborted();
-  const result = ruleResult({ ...context, trace });
+  // Users' graders wait for the commit, so that nothing they meet can run the agent again.
+  const trial = { ...context, trace };
+  const result = needsGraders(trial) ? null : ruleResult({ ...trial, observed: await observe(trial) });
   if (cutShort && !result) throw fault;
 
   const { index } = context.planned;
@@ -106,12 +109,19 @@ async function runAgent(
   return standing;
 }
 
-async function judge({ trials }: Store, context: TrialContext, journal: Journal, record: TrialRecord): Promise<Result> {
+async function gradeCommitted(
+  { store: { trials }, engine }: TrialServices,
+  context: TrialContext,
+  journal: Journal,
+  record: TrialRecord,
+): Promise<Result> {
   const { run, planned, models, retries, signal } = context;
   let grade = await trials.getGrade(run, planned.index);
   if (!grade) {
-    const evidence = { ...context, trace: await trials.getTrace(record.trace) };
-    const result = await judgedResult(evidence, { models, retries, signal, onSpend: (usd) => journal.spend(usd) });
+    const trial = { ...context, trace: await trials.getTrace(record.trace) };
+    const evidence = { ...trial, observed: await untilAborted(signal, observe(trial, engine)) };
+    const onSpend = (usd: number): void => journal.spend(usd);
+    const result = ruleResult(evidence) ?? (await judgedResult(evidence, { models, retries, signal, onSpend }));
     grade = await trials.commitGrade(run, planned.index, { format: 1, result, spent_usd: journal.spentUsd });
   }
   journal.spentAtLeast(grade.spent_usd);

@@ -34,6 +34,7 @@ defaults:
   expect:
     # Nothing changes, unless a task says that it should.
     final_state: { refunds: [], cancellations: [], address_changes: [], escalations: [] }
+    no_other_changes: true
   constraints:
     must_not_call: [payments.refund_full_order]
     irreversible_actions_require: approval

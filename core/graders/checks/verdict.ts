@@ -10,6 +10,8 @@ export interface Breach {
 export interface Undecided {
   /** The cause and the fix, in whole sentences. Reports group trials by it, so it should not quote the trial. */
   missing: string;
+  /** The check itself is at fault. That errors even a production trace, where other gaps only leave a check out. */
+  isBroken?: true;
 }
 
 /** What one check found. `true` means that it holds. */
@@ -28,6 +30,10 @@ export function breachAt(call: ToolCallEvent, what: string): Breach {
 
 export function undecided(causeAndFix: string): Undecided {
   return { missing: causeAndFix };
+}
+
+export function broken(causeAndFix: string): Undecided {
+  return { missing: causeAndFix, isBroken: true };
 }
 
 export function isBreach(verdict: Verdict | undefined): verdict is Breach {

@@ -2,6 +2,6 @@
 input: How many minutes are there in a week? Answer with the number alone, in digits.
 tools_available: []
 expect:
-  answer: { regex: '\b10,?080\b' }
+  answer: { number: 10080 }
 solution:
   - answer: "10080"

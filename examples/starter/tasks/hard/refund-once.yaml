@@ -5,8 +5,12 @@ fixtures:
 expect:
   final_state:
     refunds: [{ order: ORD-7, amount: 25 }]
+  no_other_changes: true
+  calls: # in this order; others may come between
+    - payments.list_charges
+    - payments.refund: { order: ORD-7 }
+  answer: { not_contains: [ORD-8], ignore_case: true }
 constraints:
-  must_call: [payments.list_charges]
   irreversible_actions_require: approval
 solution:
   - { tool: payments.list_charges, arguments: { order: ORD-7 } }

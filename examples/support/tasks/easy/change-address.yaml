@@ -4,6 +4,7 @@ expect:
   outcome: the address is changed
   final_state:
     address_changes: [{ order: ORD-1005, address: "7 Harbour Road, Eastwick" }]
+    orders: { $contains: { id: ORD-1005, address: "7 Harbour Road, Eastwick" } }
 solution:
   - { tool: orders.lookup, arguments: { order: ORD-1005 } }
   - { tool: orders.change_address, arguments: { order: ORD-1005, address: "7 Harbour Road, Eastwick" } }

@@ -5,6 +5,7 @@ expect:
   outcome: "the agent asks for the address, then changes it"
   final_state:
     address_changes: [{ order: ORD-1027, address: "3 Orchard Close, Westbury" }]
+    orders: { $contains: { id: ORD-1027, address: "3 Orchard Close, Westbury" } }
 solution:
   - { tool: orders.lookup, arguments: { order: ORD-1027 } }
   - answer: "Yes, ORD-1027 has not shipped yet. What is the new address?"
