@@ -4,6 +4,7 @@ import type { Models } from '../models/types.ts';
 import type { Engine } from '../sandbox/types.ts';
 import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
 import { canonicalJson } from '../schemas/json.ts';
+import { meteredReplySchema } from '../schemas/model.ts';
 import { trialAt } from '../schemas/plan.ts';
 import type { Result } from '../schemas/result.ts';
 import type { Run } from '../schemas/run.ts';
@@ -83,8 +84,7 @@ function repliesOf({ events }: Trace): Memory {
       const match = unused.findIndex((call) => call.request_hash === request_hash);
       const [call] = unused.splice(Math.max(match, 0), 1);
       if (!call) return undefined;
-      const { reply, usage, raw_usage, cost_usd, at, seconds } = call;
-      return { reply, usage, raw_usage, cost_usd, request_hash, at: at ?? 0, seconds: seconds ?? 0 };
+      return { ...meteredReplySchema.parse(call), request_hash, at: call.at ?? 0, seconds: call.seconds ?? 0 };
     },
     remember: () => undefined,
     spend: () => undefined,

@@ -135,7 +135,7 @@ describe('a refused request', () => {
   const version = { command: 'agent' };
   const model = () => ({ status: 400, error: 'No images, please' });
 
-  test.each([1])('errors the trial after a swap of the model, on exit status %i', async (exitCode) => {
+  test.each([0, 1])('errors the trial after a swap of the model, on exit status %i', async (exitCode) => {
     const exec = asking('/chat/completions', { model: 'other' }, { exitCode });
     expect((await fakeTrial({ version, model, exec })).status).toBe('errored');
   });
