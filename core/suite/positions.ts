@@ -1,65 +1,105 @@
-import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE } from 'js-yaml';
 import type { KeyPath } from './document.ts';
 
-/**
- * Where things stand in YAML or JSON text. The `yaml` package knows positions but parses several times slower than
- * js-yaml and `JSON.parse`, so only a file with something to report is parsed again here.
- */
+interface Node {
+  offset: number;
+  /** A scalar's text. */
+  text?: string;
+  isMap?: boolean;
+  /** A list's items, or a map's keys and values in turn. */
+  children: Node[];
+}
+
+/** From the end of one node to the colon or dash that an empty value follows. */
+const TO_EMPTY_VALUE = /(?:[\s'"\]}]|#.*\n)*[:-]/y;
+
+/** Where things stand in YAML or JSON text. Only a file with something to report is parsed again for this. */
 export class Positions {
   readonly #text: string;
-  readonly #lines = new LineCounter();
-  readonly #documents;
+  readonly #documents: Node[] = [];
+  readonly #lineStarts: number[];
+  readonly #comments: { offset: number; comment: string }[] = [];
+  #repeat: Node | undefined;
 
   constructor(text: string) {
     this.#text = text;
-    this.#documents = parseAllDocuments(text, { lineCounter: this.#lines, schema: 'failsafe', uniqueKeys: false });
+    this.#lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
+    // JSON allows a tab wherever it allows a space, and YAML does not.
+    this.#build(parseEvents(/^\s*[[{]/.test(text) ? text.replaceAll('\t', ' ') : text, {}));
   }
 
   /** The line of a key or an item, or else that of its nearest parent. */
   lineOf(documentIndex: number, path: KeyPath): number {
-    let node: unknown = this.#documents[documentIndex]?.contents;
+    let node = this.#documents[documentIndex]?.children[0];
     let marker = node;
     for (const key of path) {
-      const child = isMap(node)
-        ? node.items.find((pair) => String(pair.key) === String(key))
-        : isSeq(node) && node.items[Number(key)];
-      if (!child) break;
-      [marker, node] = isPair(child) ? [child.key, child.value] : [child, child];
+      const { children = [], isMap } = node ?? {};
+      const at = isMap ? children.findIndex(({ text }, index) => index % 2 === 0 && text === String(key)) : Number(key);
+      if (!children[at]) break;
+      [marker, node] = [children[at], children[isMap ? at + 1 : at]];
     }
-    return this.#lineOfNode(marker);
+    return this.#lineAt(marker?.offset ?? 0);
   }
 
   repeatedKey(): { line: number; key: string } | undefined {
-    let found: { line: number; key: string } | undefined;
-    for (const document of this.#documents) {
-      visit(document, {
-        Map: (_key, { items }) => {
-          const seen = new Set<string>();
-          const repeat = items.find(({ key }) => seen.size === seen.add(String(key)).size);
-          if (repeat) found ??= { line: this.#lineOfNode(repeat.key), key: String(repeat.key) };
-        },
-      });
-    }
-    return found;
+    return this.#repeat && { line: this.#lineAt(this.#repeat.offset), key: String(this.#repeat.text) };
   }
 
   /** Comments that were probably meant as part of a value, as in `contains: #4711` and `input: Close ticket #12`. */
   commentsInValues(): { line: number; comment: string }[] {
-    const found: { line: number; comment: string }[] = [];
-    for (const document of this.#documents) {
-      visit(document, (key, node) => {
-        if (key === 'key' || !isScalar(node) || node.type !== 'PLAIN' || !node.range) return;
-        if (/^([\d.]+|true|false)$/.test(String(node.value))) return;
-        const pattern = node.value ? / (#[^\s#]\S*)/y : /[ \t]*(#[^\s#]\S*)/y;
-        pattern.lastIndex = node.range[1];
-        const comment = pattern.exec(this.#text)?.[1];
-        if (comment) found.push({ line: this.#lines.linePos(node.range[1]).line, comment });
-      });
-    }
-    return found;
+    return this.#comments.map(({ offset, comment }) => ({ line: this.#lineAt(offset), comment }));
   }
 
-  #lineOfNode(node: unknown): number {
-    return isNode(node) && node.range ? this.#lines.linePos(node.range[0]).line : 1;
+  #build(events: Event[]): void {
+    const open: Node[] = [];
+    let end = 0;
+    for (const event of events) {
+      const parent = open.at(-1);
+      const node: Node = { offset: end, children: [] };
+      if (event.type === EVENT_ID.POP) {
+        if (parent?.isMap) this.#findRepeat(parent);
+        open.pop();
+        continue;
+      }
+      if (event.type === EVENT_ID.SCALAR) {
+        node.text = getScalarValue(this.#text, event);
+        const isEmpty = event.valueStart < 0;
+        end = isEmpty ? end + (this.#matchAt(TO_EMPTY_VALUE, end)?.[0].length ?? 0) : event.valueEnd;
+        node.offset = isEmpty ? end : event.valueStart;
+        if (event.style === SCALAR_STYLE.PLAIN) this.#findComment(node.text, end);
+      } else if (event.type === EVENT_ID.ALIAS) {
+        [node.offset, end] = [event.anchorStart, event.anchorEnd];
+      } else {
+        if (event.type !== EVENT_ID.DOCUMENT) end = event.start;
+        open.push(Object.assign(node, { offset: end, isMap: event.type === EVENT_ID.MAPPING }));
+      }
+      (parent?.children ?? this.#documents).push(node);
+    }
+  }
+
+  #findRepeat({ children }: Node): void {
+    const seen = new Set<string | undefined>();
+    this.#repeat ??= children.find(({ text }, index) => index % 2 === 0 && seen.size === seen.add(text).size);
+  }
+
+  #findComment(value: string, offset: number): void {
+    if (/^([\d.]+|true|false)$/.test(value)) return;
+    const comment = this.#matchAt(value ? / (#[^\s#]\S*)/y : /[ \t]+(#[^\s#]\S*)/y, offset)?.[1];
+    if (comment) this.#comments.push({ offset, comment });
+  }
+
+  #matchAt(pattern: RegExp, offset: number): RegExpExecArray | null {
+    pattern.lastIndex = offset;
+    return pattern.exec(this.#text);
+  }
+
+  #lineAt(offset: number): number {
+    let [low, high] = [0, this.#lineStarts.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#lineStarts[middle] ?? 0) <= offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 }
