@@ -1,28 +1,38 @@
 import { RequestRefused } from '../models/types.ts';
 import { argumentsOf } from '../schemas/arguments.ts';
+import type { Attachment } from '../schemas/conversation.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
+import type { ReadBlob } from '../schemas/files.ts';
 import {
+  type ContentPart,
   type Message,
   type ModelReply,
   settingsOf,
   type ToolResultPart,
   textOf,
   toolCallsOf,
-  userMessage,
 } from '../schemas/model.ts';
 import { wireName } from '../schemas/tools.ts';
+import { PDF } from '../util/media-type.ts';
 import type { Agent, AgentContext } from './types.ts';
 
 /** A plain tool loop: it adds nothing to the version's prompt, and ends a turn at the first reply with no call. */
-export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'referee' | 'version'>): Agent {
-  const { model = '', system_prompt: system } = version;
+export async function createBuiltInAgent(context: Omit<AgentContext, 'sandbox' | 'trial'>): Promise<Agent> {
+  const { referee, version, task, readBlob } = context;
+  const { model = '', system_prompt } = version;
+  const { history = [], attachments = [] } = task;
+  const instructions = history.flatMap(({ role, content }) => (role === 'system' ? content : []));
+  const system = instructions.length > 0 ? [system_prompt ?? [], instructions].flat().join('\n\n') : system_prompt;
   const settings = settingsOf(version);
   const tools = referee.tools.map(({ name, description, parameters }) => ({
     name: wireName(name),
     description,
     parameters,
   }));
-  const messages: Message[] = [];
+  const messages = history.flatMap(({ role, content: text }): Message[] =>
+    role === 'system' ? [] : [{ role, parts: [{ type: 'text', text }] }],
+  );
+  const unsent = await Promise.all(attachments.map((attachment) => partOf(attachment, readBlob)));
 
   async function nextReply(): Promise<ModelReply> {
     try {
@@ -37,7 +47,7 @@ export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'ref
 
   return {
     async respond(text) {
-      messages.push(userMessage(text));
+      messages.push({ role: 'user', parts: [...unsent.splice(0), { type: 'text', text }] });
       for (;;) {
         const reply = await nextReply();
         messages.push({ role: 'assistant', parts: reply.parts });
@@ -48,13 +58,18 @@ export function createBuiltInAgent({ referee, version }: Pick<AgentContext, 'ref
         const results: ToolResultPart[] = [];
         for (const call of calls) {
           const answer = await referee.callTool(call.name, argumentsOf(call));
-          const content = [{ type: 'text' as const, text: answer.text }];
+          const content = [{ type: 'text' as const, text: answer.text }, ...(answer.image ? [answer.image] : [])];
           results.push({ type: 'tool_result', id: call.id, content, is_error: answer.isError });
         }
         messages.push({ role: 'user', parts: results });
       }
     },
   };
+}
+
+async function partOf({ name, media_type, blob }: Attachment, readBlob: ReadBlob): Promise<ContentPart> {
+  const file = { media_type, base64: (await readBlob(blob)).toString('base64') };
+  return media_type === PDF ? { type: 'document', name, ...file } : { type: 'image', ...file };
 }
 
 function cutOff({ max_output_tokens: limit }: AgentContext['version']): AgentStop {

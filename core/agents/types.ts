@@ -2,13 +2,15 @@ import type { CallOptions, ModelCall, ModelResponse, Models } from '../models/ty
 import type { Sandbox } from '../sandbox/types.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { Json } from '../schemas/json.ts';
-import type { MeteredReply } from '../schemas/model.ts';
+import type { ImagePart, MeteredReply } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
 import type { Version } from '../schemas/suite.ts';
+import type { Task } from '../schemas/task.ts';
 import type { ListedTool } from '../tools/source.ts';
 
 export interface ToolAnswer {
   text: string;
+  image?: ImagePart;
   isError: boolean;
 }
 
@@ -42,7 +44,7 @@ export interface AgentContext {
   referee: Referee;
   sandbox: Sandbox;
   version: Version;
-  taskId: string;
+  task: Pick<Task, 'task_id' | 'history' | 'attachments'>;
   trial: number;
   readBlob: ReadBlob;
 }

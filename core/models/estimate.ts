@@ -10,6 +10,7 @@ import {
 import { costOf } from './prices.ts';
 
 export const CHARACTERS_PER_TOKEN = 4;
+/** A PDF's pages are not counted, so it is taken for one image. */
 const TOKENS_PER_IMAGE = 1600;
 
 export function estimateInputTokens({ system = '', tools, messages }: ModelRequest): number {
@@ -28,7 +29,7 @@ export function estimateOf(input: number, output: number, price: JsonObject | un
 
 function tokensIn(parts: (ContentPart | ReplyPart | ToolResultPart)[]): number {
   return parts.reduce((sum, part) => {
-    if (part.type === 'image') return sum + TOKENS_PER_IMAGE;
+    if (part.type === 'image' || part.type === 'document') return sum + TOKENS_PER_IMAGE;
     if (part.type === 'tool_result') return sum + tokensIn(part.content);
     return sum + (part.type === 'tool_call' ? part.name + part.arguments : part.text).length / CHARACTERS_PER_TOKEN;
   }, 0);

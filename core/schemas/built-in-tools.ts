@@ -27,7 +27,12 @@ export const BUILT_IN_TOOLS: readonly ToolSpec[] = [
       required: ['command'],
     },
   },
-  { name: 'Read', description: 'Read a text file.', effect: 'read', parameters: strings({ path }) },
+  {
+    name: 'Read',
+    description: 'Read a text file, or look at a PNG, JPEG, GIF or WebP image.',
+    effect: 'read',
+    parameters: strings({ path }),
+  },
   {
     name: 'Write',
     description: 'Write a text file, making its folders and replacing what it held.',

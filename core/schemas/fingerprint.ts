@@ -4,8 +4,19 @@ import type { Task } from './task.ts';
 
 /** All that the agent meets in a task, but for its tools and image, which are among the things a team compares. */
 export function situationOf(task: Task): unknown {
-  const { input, files, fixtures, approvals, faults, recording, user } = task;
-  return { input, files, fixtures, approvals, faults, recording, user, setup: task.sandbox.setup };
+  const { input, history, attachments, files, fixtures, approvals, faults, recording, user } = task;
+  return {
+    input,
+    history,
+    attachments,
+    files,
+    fixtures,
+    approvals,
+    faults,
+    recording,
+    user,
+    setup: task.sandbox.setup,
+  };
 }
 
 /** Equal where two tasks have the same prompt, files, fixtures and checks. Labels and prose do not count. */

@@ -18,7 +18,9 @@ export const replyPartSchema = z.discriminatedUnion('type', [
 export type ReplyPart = z.infer<typeof replyPartSchema>;
 export type ToolCallPart = Extract<ReplyPart, { type: 'tool_call' }>;
 
-export type ContentPart = { type: 'text'; text: string } | { type: 'image'; media_type: string; base64: string };
+export type ImagePart = { type: 'image'; media_type: string; base64: string };
+export type DocumentPart = { type: 'document'; name: string; media_type: string; base64: string };
+export type ContentPart = { type: 'text'; text: string } | ImagePart | DocumentPart;
 export type ToolResultPart = { type: 'tool_result'; id: string; content: ContentPart[]; is_error: boolean };
 
 export type Message =

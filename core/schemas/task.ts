@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attachmentSchema, historySchema } from './conversation.ts';
 import { expectSchema } from './expect.ts';
 import { blobSchema, filesSchema } from './files.ts';
 import { graderSchema } from './graders.ts';
@@ -141,6 +142,8 @@ export type RecordedCall = z.infer<typeof recordedCallSchema>;
 export const taskSchema = z.strictObject({
   task_id: z.string().min(1),
   input: z.string(),
+  history: historySchema.optional(),
+  attachments: z.array(attachmentSchema).optional(),
   description: z.string().optional(),
   category: z.string().optional(),
   tags: z.array(z.string()),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attachmentSchema, historyMessageSchema } from './conversation.ts';
 import { STOP_REASONS } from './errors.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 import { meteredReplySchema } from './model.ts';
@@ -11,6 +12,15 @@ const timing = { at: z.number().nullable(), seconds: z.number().nullable() };
 const messageEventSchema = z.object({
   type: z.literal('message'),
   role: z.enum(['system', 'user']),
+  text: z.string(),
+  attachments: z.array(attachmentSchema).optional(),
+  at: timing.at,
+});
+
+/** A message of the task's `history`. The task's author wrote it, so no check counts it as the agent's. */
+const historyEventSchema = z.object({
+  type: z.literal('history'),
+  role: historyMessageSchema.shape.role,
   text: z.string(),
   at: timing.at,
 });
@@ -88,6 +98,7 @@ const noteEventSchema = z.object({
 
 export const traceEventSchema = z.discriminatedUnion('type', [
   messageEventSchema,
+  historyEventSchema,
   modelCallEventSchema,
   toolCallEventSchema,
   sideCallEventSchema,
@@ -146,4 +157,9 @@ export type Trace = z.infer<typeof traceSchema>;
 
 export function toolCallsIn(events: readonly TraceEvent[]): ToolCallEvent[] {
   return events.filter((event) => event.type === 'tool_call');
+}
+
+/** A message's text for a reader, who is told the names of its attachments. */
+export function shownText({ text, attachments = [] }: z.infer<typeof messageEventSchema>): string {
+  return [text, ...attachments.map(({ name }) => `[attached: ${name}]`)].join('\n');
 }

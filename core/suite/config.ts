@@ -60,7 +60,7 @@ async function freezeVersion(
   document: Document,
   folder: SuiteFolder,
 ): Promise<Version> {
-  const { command, install } = settings;
+  const { command, install, env } = settings;
   const readPrompt = (path: string): string => {
     if (settings.system_prompt !== undefined) throw new UsageError('Give either system_prompt or system_prompt_file.');
     const text = readText(folder.resolve(path));
@@ -72,6 +72,7 @@ async function freezeVersion(
     ...settings,
     command: command && withholdCredentials(command, 'command'),
     install: install && withholdCredentials(install, 'command'),
+    env: env && Object.fromEntries(Object.entries(env).map(([key, value]) => [key, withholdFromAddress(value)])),
     system_prompt:
       promptFile === undefined
         ? settings.system_prompt
@@ -81,6 +82,10 @@ async function freezeVersion(
         ? undefined
         : await folder.attempt(partOf(document, 'files'), () => folder.files(files, 'version')),
   });
+}
+
+function withholdFromAddress(value: string): string {
+  return /^https?:\/\//i.test(value) ? withholdCredentials(value, 'url') : value;
 }
 
 function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<[key: string, message: string]> {

@@ -2,6 +2,7 @@ import { UsageError } from '../schemas/errors.ts';
 import type { WrittenGrader } from '../schemas/graders.ts';
 import { type JsonObject, withoutUndefined } from '../schemas/json.ts';
 import type { Constraints, Task } from '../schemas/task.ts';
+import { freezeAttachments, readHistory } from './conversation.ts';
 import { type Document, type KeyPath, partOf } from './document.ts';
 import { freezeGrader } from './freeze-graders.ts';
 import { readSolution } from './plays.ts';
@@ -31,6 +32,8 @@ export async function freezeTask(
   return withoutUndefined({
     ...shared,
     input: written.input ?? prompt ?? '',
+    history: await freeze(written.history, ['history'], (history) => readHistory(folder, history)),
+    attachments: await freeze(written.attachments, ['attachments'], (paths) => freezeAttachments(folder, paths)),
     tags: written.tags ?? [],
     files: await freeze(written.files, ['files'], (files) => folder.files(files)),
     fixtures: await freezeFixtures(written.fixtures ?? {}, folder, freeze),

@@ -28,7 +28,7 @@ export function hiddenPathsOf(task: Json | undefined): string[] {
     ...fixturePaths,
     ...graders.filter((use) => typeof use === 'string').map((use) => use.replace(/#[^#]*$/, '')),
     ...rubrics,
-    ...textsAt(task, [['recording'], ['expect', 'answer', 'json', 'schema'], ['verification', 'files']]),
+    ...textsAt(task, [['recording'], ['history'], ['expect', 'answer', 'json', 'schema'], ['verification', 'files']]),
   ];
 }
 

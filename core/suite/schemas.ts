@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { historySchema } from '../schemas/conversation.ts';
 import {
   answerExpectationSchema,
   expectSchema,
@@ -48,6 +49,8 @@ const writtenAnswerSchema = answerExpectationSchema.extend({
 export const writtenTaskSchema = taskSchema
   .extend({
     task: taskSchema.shape.input,
+    history: z.union([path, historySchema]),
+    attachments: z.array(path),
     files: writtenFilesSchema,
     fixtures: z.record(z.string(), jsonSchema),
     sandbox: sandboxSettingsSchema.extend({ dockerfile: writtenDockerfileSchema.optional() }),

@@ -62,7 +62,7 @@ function checkedSchema(schema: JsonObject): JsonObject {
   return schema;
 }
 
-function documentsIn(folder: SuiteFolder, written: string): Document[] {
+export function documentsIn(folder: SuiteFolder, written: string): Document[] {
   const path = folder.resolve(written);
   if (!DATA_FILE.test(path)) throw new UsageError(`"${written}" must end in .json, .jsonl, .yaml or .yml.`);
   const { documents, problems } = readDataFile(folder, path);

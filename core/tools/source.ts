@@ -1,6 +1,7 @@
 import type { Sandbox } from '../sandbox/types.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
+import type { ImagePart } from '../schemas/model.ts';
 import type { Task } from '../schemas/task.ts';
 import type { Effect, ToolSpec } from '../schemas/tools.ts';
 import type { ToolCallEvent } from '../schemas/trace.ts';
@@ -8,8 +9,9 @@ import type { ToolCallEvent } from '../schemas/trace.ts';
 /** `effect` is null where the source does not know it. */
 export type ListedTool = Omit<ToolSpec, 'effect'> & { effect: Effect | null };
 
-/** `result` is what the agent is told. */
-export type ToolResult = Pick<ToolCallEvent, 'outcome'> & Partial<Pick<ToolCallEvent, 'approved'>> & { result: string };
+/** `result` is what the agent is told. `image` goes to the agent beside it, and is not traced. */
+export type ToolResult = Pick<ToolCallEvent, 'outcome'> &
+  Partial<Pick<ToolCallEvent, 'approved'>> & { result: string; image?: ImagePart };
 
 /**
  * Where some of one trial's tools come from. The toolbox validates arguments, injects the task's faults and counts

@@ -3,6 +3,7 @@ import { FileRefused, type Sandbox } from '../sandbox/types.ts';
 import { BUILT_IN_TOOLS, DEFAULT_BASH_SECONDS } from '../schemas/built-in-tools.ts';
 import type { JsonObject } from '../schemas/json.ts';
 import type { BUILT_IN_TOOL_NAMES } from '../schemas/tools.ts';
+import { MAX_IMAGE_MB, mediaTypeOf } from '../util/media-type.ts';
 import type { OpenToolSource, ToolResult } from './source.ts';
 
 const MAX_OUTPUT_BYTES = 30_000;
@@ -44,8 +45,17 @@ const bash = tool(bashArguments, async (sandbox, { command, timeout_seconds: tim
 
 const read = tool({ path: text }, async (sandbox, { path }) => {
   const { data, truncated } = await sandbox.readFile(path, MAX_READ_BYTES);
+  const mediaType = mediaTypeOf(data);
+  if (mediaType?.startsWith('image/')) return readImage(sandbox, path, mediaType);
   return ok(truncated ? `${data}\n[the file goes on past ${MAX_READ_BYTES} bytes]` : data.toString() || '[empty file]');
 });
+
+async function readImage(sandbox: Sandbox, path: string, media_type: string): Promise<ToolResult> {
+  const { data, truncated } = await sandbox.readFile(path, MAX_IMAGE_MB * 2 ** 20);
+  if (truncated) return error(`${path} is over ${MAX_IMAGE_MB} MB, the limit for an image. Scale it down.`);
+  const image = { type: 'image', media_type, base64: data.toString('base64') } as const;
+  return { ...ok(`[${media_type}, ${data.length} bytes]`), image };
+}
 
 const write = tool({ path: text, content: text }, async (sandbox, { path, content }) => {
   await sandbox.writeFile(path, Buffer.from(content));

@@ -73,8 +73,8 @@ function openToolbox({ run, suite, task, planned, readBlob }: TrialContext): Pro
 async function createAgent(context: TrialContext, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
   const { task, planned, readBlob } = context;
   const { version, trial } = planned;
-  if (!isOwnAgent(version)) return createBuiltInAgent({ referee, version });
-  const parts = { referee, sandbox: await opening, version, trial, taskId: task.task_id, readBlob };
+  if (!isOwnAgent(version)) return referee.offClock(() => createBuiltInAgent({ referee, version, task, readBlob }));
+  const parts = { referee, sandbox: await opening, version, trial, task, readBlob };
   return referee.offClock(async () => (await import('../agents/own/agent.ts')).createOwnAgent(parts));
 }
 
@@ -83,14 +83,16 @@ async function converse(context: TrialContext, referee: TrialReferee, agent: Age
   // An agent of the user's own may ignore the version's prompt. Its trace gets the prompt from its requests.
   if (!isOwnAgent(version)) referee.transcript.system(version.system_prompt);
   let turn = context.task.input;
+  referee.transcript.history(context.task.history ?? []);
+  referee.transcript.user(turn, context.task.attachments);
   for (;;) {
-    referee.transcript.user(turn);
     const answer = await agent.respond(turn);
     referee.clock.check();
     referee.signal.throwIfAborted();
     const reply = await user.replyTo(answer);
     if (reply === undefined) return answer;
     turn = reply;
+    referee.transcript.user(turn);
   }
 }
 

@@ -116,13 +116,13 @@ export class TrialReferee implements Referee {
       this.#hold(event.tool + JSON.stringify(args));
       this.#sandbox ??= await this.#awaitSandbox();
       const startedAt = this.clock.seconds;
-      const ran = await this.#toolbox.call(this.#sandbox, event.tool, args);
+      const { image, ...ran } = await this.#toolbox.call(this.#sandbox, event.tool, args);
       // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
       const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
       Object.assign(event, ran, unheard, { seconds: this.clock.since(startedAt) });
       this.#context.memory.spend(event.cost_usd);
       this.#meter({ usage: null, cost_usd: event.cost_usd });
-      return { text: ran.result, isError: ran.outcome !== 'ok' };
+      return { text: ran.result, image, isError: ran.outcome !== 'ok' };
     });
   }
 

@@ -24,7 +24,7 @@ export function withScripts(models: Models, scene: { suite: Suite; task: Task; t
     async call(call, options) {
       const script = scriptNameOf(call.model);
       if (script === undefined) return models.call(call, options);
-      const reply = nextReply(playOf(script, scene), call.request);
+      const reply = nextReply(playOf(script, scene), call.request, scene.task);
       const [input, output] = [tokensIn(call.request), tokensIn(reply.parts)];
       const usage = { input, output, cache_read: 0, cache_write: 0, reasoning: 0 };
       return { reply, usage, raw_usage: null, cost_usd: options.price ? costOf(usage, options.price) : 0 };
@@ -33,7 +33,8 @@ export function withScripts(models: Models, scene: { suite: Suite; task: Task; t
 }
 
 function tokensIn(value: unknown): number {
-  return Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
+  const text = JSON.stringify(value, (key, part: unknown) => (key === 'base64' ? undefined : part));
+  return Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 }
 
 function playOf(script: string, { suite, task, trial }: { suite: Suite; task: Task; trial: number }): Play {
@@ -52,8 +53,11 @@ function lastToolResult({ messages }: ModelRequest): string {
 }
 
 /** The conversation says how far the play has got, so a script needs no state. */
-function nextReply(play: Play, request: ModelRequest): ModelReply {
-  const turn = request.messages.filter((message) => message.role === 'assistant').length;
+function nextReply(play: Play, request: ModelRequest, { history = [] }: Task): ModelReply {
+  const given = history.filter(({ role }) => role === 'assistant');
+  const turn = request.messages
+    .filter(({ role }) => role === 'assistant')
+    .filter(({ parts }, index) => textOf(parts) !== given[index]?.content).length;
   const move = play[turn] ?? { answer: lastToolResult(request) };
   if ('answer' in move) return { parts: separateThinking([{ type: 'text', text: move.answer }]), finish: 'stop' };
   const wire = wireName(move.tool);

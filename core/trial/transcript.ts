@@ -2,6 +2,7 @@ import { isApproved } from '../graders/checks/approval.ts';
 import { neverRan } from '../graders/checks/calls.ts';
 import type { ModelCall } from '../models/types.ts';
 import { argumentErrors, argumentsOf } from '../schemas/arguments.ts';
+import type { Attachment, HistoryMessage } from '../schemas/conversation.ts';
 import { canonicalJson, type Json, type JsonObject } from '../schemas/json.ts';
 import { type ToolCallPart, textOf } from '../schemas/model.ts';
 import { NOTES, type NoteCode } from '../schemas/notes.ts';
@@ -58,8 +59,13 @@ export class Transcript {
     this.events.push({ type: 'message', role: 'system', text: clip(text, MAX_RESULT_LENGTH), at: this.#clock.seconds });
   }
 
-  user(text: string): void {
-    this.events.push({ type: 'message', role: 'user', text, at: this.#clock.seconds });
+  history(messages: readonly HistoryMessage[]): void {
+    for (const { role, content } of messages) this.events.push({ type: 'history', role, text: content, at: 0 });
+  }
+
+  user(text: string, attachments?: Attachment[]): void {
+    const attached = attachments && { attachments };
+    this.events.push({ type: 'message', role: 'user', text, ...attached, at: this.#clock.seconds });
   }
 
   note(note: string | { code: NoteCode }): void {

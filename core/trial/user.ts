@@ -37,9 +37,11 @@ function simulatedUser(
   referee: TrialReferee,
   { model, instructions, max_turns = DEFAULT_MAX_TURNS, ...configured }: SimulatedUser,
 ): User {
+  const earlier = (context.task.history ?? []).filter(({ role }) => role !== 'system');
   const system = [
     'You play a user who is talking to an assistant. Write only your next message to it.',
     `Your instructions:\n${instructions}`,
+    ...earlier.map(({ role, content }) => `Earlier, ${role === 'user' ? 'you' : 'the assistant'} said:\n${content}`),
     `You opened the conversation with:\n${context.task.input}`,
     'Answer whatever the assistant asks of you, and after you confirm something, wait to hear that it is done. ' +
       `When nothing is left to say or to wait for, write only ${END}`,

@@ -203,8 +203,8 @@ test('a tool name that is too long for the provider is shortened there alone', a
 
 test('what cannot be translated is noted', async () => {
   const { post, notes } = await gatewayOn(() => ({ text: 'ok' }), { model: 'openai/m' });
-  const pdf = { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: PIXEL } };
-  await post('/v1/messages', requestIn('anthropic-messages', [pdf]));
+  const block = { type: 'document', source: { type: 'content', content: [{ type: 'text', text: 'Cite me' }] } };
+  await post('/v1/messages', requestIn('anthropic-messages', [block]));
   expect(notes).toEqual([expect.stringContaining('Left document content out')]);
 });
 

@@ -21,9 +21,12 @@ describe('the example suites', () => {
     expect(run.passed_by_doing_nothing).toEqual([]);
   });
 
-  it('spreadsheet: each row is a task that its solution passes', async () => {
-    const { run } = await cli.json(['validate', packagePath('examples/spreadsheet'), '--run']);
-    expect(run.solutions_passed).toEqual(['ticket-0071', 'ticket-0072', 'ticket-0073']);
+  it.each([
+    ['spreadsheet', ['ticket-0071', 'ticket-0072', 'ticket-0073']],
+    ['conversation', ['follow-up', 'invoice-total', 'read-an-image']],
+  ])('%s: only the solutions pass', async (name, tasks) => {
+    const { run } = await cli.json(['validate', packagePath(`examples/${name}`), '--run']);
+    expect(run.solutions_passed.toSorted()).toEqual(tasks);
     expect(run.passed_by_doing_nothing).toEqual([]);
   });
 

@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../../core/schemas/json.ts';
 import { reasoningOf, textOf } from '../../core/schemas/model.ts';
 import { sumUsd } from '../../core/schemas/totals.ts';
-import type { ModelCallEvent, ToolCallEvent, TraceEvent } from '../../core/schemas/trace.ts';
+import { type ModelCallEvent, shownText, type ToolCallEvent, type TraceEvent } from '../../core/schemas/trace.ts';
 import { hashJson } from '../../core/util/hash.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Call, Moment } from '../api.ts';
@@ -23,7 +23,14 @@ function momentOf(event: TraceEvent): Moment {
   const { at } = event;
   switch (event.type) {
     case 'message':
-      return { ...BLANK, kind: event.role, at, text: printable(event.text) };
+      return { ...BLANK, kind: event.role, at, text: printable(shownText(event)) };
+    case 'history':
+      return {
+        ...BLANK,
+        kind: 'note',
+        at,
+        text: printable(`In the task's history, from ${event.role}: ${event.text}`),
+      };
     case 'note':
       return { ...BLANK, kind: 'note', at, text: printable(event.text) };
     case 'side_call': {

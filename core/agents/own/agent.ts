@@ -1,3 +1,4 @@
+import { maskRestored, restoreCredentials } from '../../local/credentials.ts';
 import { splitModelName } from '../../models/providers.ts';
 import type { ExecResult } from '../../sandbox/types.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
@@ -6,6 +7,7 @@ import { unpackFiles } from '../../util/archive.ts';
 import { clip } from '../../util/text.ts';
 import type { Agent, AgentContext } from '../types.ts';
 import { Gateway } from './gateway/gateway.ts';
+import { openingForPreset, putAttachments } from './inputs.ts';
 import { fixedModelOf } from './models.ts';
 import { commandOf } from './presets.ts';
 
@@ -19,11 +21,18 @@ const LOAD_ERROR =
 
 /** Runs a version's `command` or preset in the sandbox, with the gateway as its only way out. */
 export async function createOwnAgent(context: AgentContext): Promise<Agent> {
-  const { referee, sandbox, version, readBlob } = context;
+  const { referee, sandbox, version, task, readBlob } = context;
   const gateway = new Gateway(referee, version);
   if (version.files && !version.install) await sandbox.putFiles('agent', await unpackFiles(version.files, readBlob));
   const env = environmentOf(context, await sandbox.listen((connection) => gateway.accept(connection)));
-  const conversation: { role: 'user' | 'assistant'; content: string }[] = [];
+  const attachments = await putAttachments(context);
+  if (attachments.length > 0) env.PASSK_ATTACHMENTS = JSON.stringify(attachments);
+  const { history = [] } = task;
+  const conversation = version.agent ? [] : [...history];
+  const frozenTexts = [version.command, ...Object.values(version.env ?? {})];
+  // Latin-1 keeps each byte as it is, in output that need not be UTF-8.
+  const masked = (output: Buffer): Buffer =>
+    Buffer.from(maskRestored(output.toString('latin1'), frozenTexts), 'latin1');
   const runs: Promise<ExecResult>[] = [];
 
   async function respond(text: string): Promise<string> {
@@ -33,7 +42,8 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
       await sandbox.putFiles('agent', [{ type: 'file', path: MESSAGES_FILE, data, executable: false }]);
       env.PASSK_MESSAGES = `${sandbox.paths.agent}/${MESSAGES_FILE}`;
     }
-    const run = sandbox.exec({ command: commandOf(version), stdin: text, env, maxOutputBytes: MAX_OUTPUT_BYTES });
+    const stdin = version.agent && runs.length === 0 ? openingForPreset(text, history, attachments) : text;
+    const run = sandbox.exec({ command: commandOf(version), stdin, env, maxOutputBytes: MAX_OUTPUT_BYTES });
     runs.push(run);
     const result = await run;
     const excuse = await referee.offClock(() => gateway.excuseFor(result.exitCode === 0 ? 'answer' : 'crash'));
@@ -46,7 +56,7 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
   }
 
   function blameForExit({ exitCode, stdout, stderr }: ExecResult): AgentStop | Fault {
-    const said = clip(stderr.toString().trim() || stdout.toString().trim(), 600);
+    const said = clip(`${masked(stderr)}`.trim() || `${masked(stdout)}`.trim(), 600);
     const exit = `exited with status ${exitCode}${said && `: ${said}`}`;
     const setup = { source: 'setup', remedy: 'give_up' } as const;
     if (
@@ -71,7 +81,7 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     if (gateway.causedRefusal) referee.note({ code: 'request_refused' });
     const ended = await Promise.allSettled(runs);
     const outputs = ended.flatMap((run) => (run.status === 'fulfilled' ? [run.value.stderr] : []));
-    const stderr = Buffer.concat(outputs);
+    const stderr = masked(Buffer.concat(outputs));
     // One turn's is capped already, with its start kept.
     return { stderr: outputs.length > 1 ? stderr.subarray(-MAX_OUTPUT_BYTES) : stderr };
   }
@@ -84,7 +94,7 @@ function hasSuiteTools({ referee }: AgentContext): boolean {
 }
 
 function environmentOf(context: AgentContext, port: number): Record<string, string> {
-  const { sandbox, version, taskId, trial } = context;
+  const { sandbox, version, task, trial } = context;
   const gateway = `http://127.0.0.1:${port}`;
   const model = fixedModelOf(version);
   return {
@@ -95,14 +105,14 @@ function environmentOf(context: AgentContext, port: number): Record<string, stri
     GEMINI_API_KEY: PLACEHOLDER_KEY,
     // That SDK would otherwise spend the agent's time on trying to upload its traces.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
-    ...version.env,
+    ...Object.fromEntries(Object.entries(version.env ?? {}).map(([name, value]) => [name, restoreCredentials(value)])),
     OPENAI_BASE_URL: `${gateway}/v1`,
     OPENAI_API_BASE: `${gateway}/v1`,
     ANTHROPIC_BASE_URL: gateway,
     GOOGLE_GEMINI_BASE_URL: gateway,
     PASSK_MCP_URL: `${gateway}/mcp`,
     PASSK_AGENT_DIR: sandbox.paths.agent,
-    PASSK_TASK_ID: taskId,
+    PASSK_TASK_ID: task.task_id,
     PASSK_TRIAL: String(trial),
     ...(model && { PASSK_MODEL: splitModelName(model).id }),
     ...(version.system_prompt && { PASSK_SYSTEM_PROMPT: version.system_prompt }),

@@ -59,7 +59,7 @@ export function argumentOf({ task, trace, calls }: Pick<Evidence, 'task' | 'trac
 
 function messagesIn({ events, answer }: Trace): Trial['messages'] {
   const messages = events.flatMap((event): Trial['messages'] => {
-    if (event.type === 'message') return [{ role: event.role, content: event.text }];
+    if (event.type === 'message' || event.type === 'history') return [{ role: event.role, content: event.text }];
     const content = event.type === 'model_call' ? textOf(event.reply.parts) : '';
     return content ? [{ role: 'assistant', content }] : [];
   });

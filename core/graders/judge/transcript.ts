@@ -1,5 +1,5 @@
 import { reasoningOf, textOf } from '../../schemas/model.ts';
-import type { ChangedFile, Trace, TraceEvent } from '../../schemas/trace.ts';
+import { type ChangedFile, shownText, type Trace, type TraceEvent } from '../../schemas/trace.ts';
 import { clip } from '../../util/text.ts';
 
 /** About 30,000 tokens. */
@@ -45,7 +45,9 @@ function lineOf(entry: Entry, longest: number): string {
 }
 
 function eventEntries(event: TraceEvent): Entry[] {
-  if (event.type === 'message') return [{ from: event.role, text: event.text }];
+  if (event.type === 'message') return [{ from: event.role, text: shownText(event) }];
+  if (event.type === 'history')
+    return [{ from: `${event.role}, before this run and not to be graded`, text: event.text }];
   if (event.type === 'tool_call') {
     const { step, tool, result, outcome } = event;
     const status = ['ok', 'unanswered', 'not_run'].includes(outcome) ? outcome : 'error';

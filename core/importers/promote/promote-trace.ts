@@ -47,6 +47,9 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
       'The trace holds no message from a user, so a task would have no prompt. Record content in your telemetry.',
     );
   }
+  if (trace.events.some((event) => event.type === 'history' || (event.type === 'message' && event.attachments))) {
+    throw new UsageError('A promoted task would lack the history or the attachments of this one. Copy its task file.');
+  }
   const calls = toolCallsIn(trace.events);
   const { answer, answer_rubric } = graded.expect;
   const rubric = graded.verification?.type === 'rubric' ? graded.verification : undefined;

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isObject, type JsonObject } from '../../schemas/json.ts';
 import type { ContentPart, Message, ModelRequest } from '../../schemas/model.ts';
+import { PDF } from '../../util/media-type.ts';
 
 // Bodies are read field by field, and a field of the wrong type reads as absent. A schema would turn away what the
 // many near-copies of these APIs send, and what the provider itself would have accepted from an agent.
@@ -49,6 +50,9 @@ export function unixTime(): number {
   return Math.floor(Date.now() / 1000);
 }
 
+/** OpenAI's APIs require a file to have a name. */
+export const UNNAMED_DOCUMENT = 'document.pdf';
+
 /** Called for each part of a request that cannot be translated. */
 export type OnLoss = (what: string) => void;
 
@@ -64,7 +68,14 @@ export function readDataUrl(url: unknown, onLoss: OnLoss): ContentPart {
   return { type: 'image', media_type: mediaType, base64: asText(url).slice(head.length) };
 }
 
-export function writeDataUrl({ media_type, base64 }: Extract<ContentPart, { type: 'image' }>): string {
+/** A file that a request to one of OpenAI's APIs holds in place. One given by id or by URL cannot be translated. */
+export function readFilePart({ filename, file_data }: JsonObject, type: unknown, onLoss: OnLoss): ContentPart {
+  const part = readDataUrl(file_data, () => {});
+  if (part.type !== 'image' || part.media_type !== PDF) return lostPart(type, onLoss);
+  return { ...part, type: 'document', name: asText(filename) || UNNAMED_DOCUMENT };
+}
+
+export function writeDataUrl({ media_type, base64 }: Exclude<ContentPart, { type: 'text' }>): string {
   return `data:${media_type};base64,${base64}`;
 }
 

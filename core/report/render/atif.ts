@@ -2,7 +2,7 @@ import { isObject } from '../../schemas/json.ts';
 import { reasoningOf, textOf } from '../../schemas/model.ts';
 import type { Result } from '../../schemas/result.ts';
 import { totalsOf } from '../../schemas/totals.ts';
-import type { ModelCallEvent, ToolCallEvent, Trace } from '../../schemas/trace.ts';
+import { type ModelCallEvent, shownText, type ToolCallEvent, type Trace } from '../../schemas/trace.ts';
 
 /** The newest version that every current Harbor reads. ATIF refuses unknown fields, so passk's go under `extra`. */
 const SCHEMA_VERSION = 'ATIF-v1.7';
@@ -53,7 +53,11 @@ function stepsOf(trace: Trace): Step[] {
   for (const event of trace.events) {
     const timestamp =
       event.at === null ? undefined : new Date(Date.parse(trace.started_at) + event.at * 1000).toISOString();
-    if (event.type === 'message') steps.push({ source: event.role, timestamp, message: event.text });
+    if (event.type === 'message') steps.push({ source: event.role, timestamp, message: shownText(event) });
+    if (event.type === 'history') {
+      const source = event.role === 'assistant' ? 'agent' : event.role;
+      steps.push({ source, timestamp, message: event.text, is_copied_context: true });
+    }
     if (event.type === 'model_call') {
       const step = { ...replyStep(event), timestamp };
       steps.push(step);

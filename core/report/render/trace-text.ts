@@ -1,6 +1,6 @@
 import { reasoningOf, textOf } from '../../schemas/model.ts';
 import type { Result } from '../../schemas/result.ts';
-import type { ToolCallEvent, Trace, TraceEvent } from '../../schemas/trace.ts';
+import { shownText, type ToolCallEvent, type Trace, type TraceEvent } from '../../schemas/trace.ts';
 import { decimal, evidenceOf, seconds, usd } from '../../util/format.ts';
 import { clip, count, printable } from '../../util/text.ts';
 import { oneLine, paint, paragraphs } from './screen.ts';
@@ -77,7 +77,9 @@ function passagesOf(event: TraceEvent, faultsAt: (step: number | null) => string
   const at = event.at === null ? '' : `  [${seconds(event.at)}]`;
   switch (event.type) {
     case 'message':
-      return [{ title: event.role, text: event.text }];
+      return [{ title: event.role, text: shownText(event) }];
+    case 'history':
+      return [{ title: `${event.role}, in the task's history`, text: event.text }];
     case 'note':
       return [{ title: `note${at}`, text: event.text }];
     case 'side_call':

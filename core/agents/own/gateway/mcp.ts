@@ -16,8 +16,9 @@ export function createMcpEndpoint(referee: Referee): McpEndpoint {
     server.setRequestHandler('tools/list', () => ({ tools: referee.tools.map(describe) }));
     server.setRequestHandler('tools/call', async ({ params }) => {
       try {
-        const { text, isError } = await referee.callTool(params.name, (params.arguments ?? {}) as JsonObject);
-        return { content: [{ type: 'text', text }], isError };
+        const { text, image, isError } = await referee.callTool(params.name, (params.arguments ?? {}) as JsonObject);
+        const images = image ? [{ type: 'image' as const, mimeType: image.media_type, data: image.base64 }] : [];
+        return { content: [{ type: 'text', text }, ...images], isError };
       } catch {
         throw new Error('The trial has ended.');
       }

@@ -107,7 +107,7 @@ function writeToolResult({ id, content, is_error }: ToolResultPart): Written {
 
 function writeContent(part: ContentPart): Written[] {
   if (part.type === 'text') return writeText(part.text);
-  return [{ type: 'image', source: { type: 'base64', media_type: part.media_type, data: part.base64 } }];
+  return [{ type: part.type, source: { type: 'base64', media_type: part.media_type, data: part.base64 } }];
 }
 
 /** Other providers' ids can hold characters that this API refuses. */

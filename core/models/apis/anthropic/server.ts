@@ -23,6 +23,7 @@ import {
   newId,
   type OnLoss,
   readToolChoice,
+  UNNAMED_DOCUMENT,
   type Written,
 } from '../wire.ts';
 import { readAssistantBlocks, writeAssistantBlocks } from './blocks.ts';
@@ -88,8 +89,10 @@ function readContent(block: JsonObject, onLoss: OnLoss): ContentPart {
   if (block.type === 'text') return { type: 'text', text: asText(block.text) };
   if (block.type === 'tool_reference') return { type: 'text', text: `Tool available: ${asText(block.tool_name)}` };
   if (source.type === 'text') return { type: 'text', text: asText(source.data) };
-  if (block.type !== 'image' || source.type !== 'base64') return lostPart(block.type, onLoss);
-  return { type: 'image', media_type: asText(source.media_type), base64: asText(source.data) };
+  if (source.type !== 'base64') return lostPart(block.type, onLoss);
+  const file = { media_type: asText(source.media_type), base64: asText(source.data) };
+  if (block.type === 'document') return { type: 'document', name: UNNAMED_DOCUMENT, ...file };
+  return block.type === 'image' ? { type: 'image', ...file } : lostPart(block.type, onLoss);
 }
 
 function readTool(tool: JsonObject, onLoss: OnLoss): ModelRequest['tools'] {

@@ -68,7 +68,7 @@ function writeMessage(message: Message): Written[] {
     .map((result) => ({ role: 'tool', tool_call_id: result.id, content: textOf(result.content) }));
   // A tool message holds only text, so a result's images follow in a user message.
   const rest = message.parts.flatMap((part) =>
-    part.type === 'tool_result' ? part.content.filter((inner) => inner.type === 'image') : [part],
+    part.type === 'tool_result' ? part.content.filter((inner) => inner.type !== 'text') : [part],
   );
   if (rest.length === 0) return results;
   const content = rest.every((part) => part.type === 'text') ? textOf(rest) : rest.map(writePart);
@@ -77,6 +77,7 @@ function writeMessage(message: Message): Written[] {
 
 function writePart(part: ContentPart): Written {
   if (part.type === 'text') return { type: 'text', text: part.text };
+  if (part.type === 'document') return { type: 'file', file: { filename: part.name, file_data: writeDataUrl(part) } };
   return { type: 'image_url', image_url: { url: writeDataUrl(part) } };
 }
 

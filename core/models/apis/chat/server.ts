@@ -21,6 +21,7 @@ import {
   type OnLoss,
   readCustomTool,
   readDataUrl,
+  readFilePart,
   readParameters,
   readToolChoice,
   unixTime,
@@ -80,7 +81,9 @@ function readContent(content: unknown, onLoss: OnLoss): ContentPart[] {
   return asBlocks(content).map((block) => {
     if (block.type === 'text') return { type: 'text', text: asText(block.text) };
     if (block.type === 'image_url') return readDataUrl(asObject(block.image_url).url ?? block.image_url, onLoss);
-    return lostPart(block.type, onLoss);
+    return block.type === 'file'
+      ? readFilePart(asObject(block.file), block.type, onLoss)
+      : lostPart(block.type, onLoss);
   });
 }
 

@@ -73,11 +73,11 @@ function writeMessage(message: Message): Written[] {
 
 function writeContent(parts: ContentPart[]): string | Written[] {
   if (parts.every((part) => part.type === 'text')) return textOf(parts);
-  return parts.map((part) =>
-    part.type === 'text'
-      ? { type: 'input_text', text: part.text }
-      : { type: 'input_image', image_url: writeDataUrl(part), detail: 'auto' },
-  );
+  return parts.map((part) => {
+    if (part.type === 'text') return { type: 'input_text', text: part.text };
+    if (part.type === 'document') return { type: 'input_file', filename: part.name, file_data: writeDataUrl(part) };
+    return { type: 'input_image', image_url: writeDataUrl(part), detail: 'auto' };
+  });
 }
 
 function joinEvents(events: JsonObject[]): JsonObject | undefined {

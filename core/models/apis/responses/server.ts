@@ -21,6 +21,7 @@ import {
   type OnLoss,
   readCustomTool,
   readDataUrl,
+  readFilePart,
   readParameters,
   readToolChoice,
   unixTime,
@@ -96,6 +97,7 @@ function readOutput({ type, output, tools }: JsonObject, onLoss: OnLoss): Conten
 function readContent(content: unknown, onLoss: OnLoss): ContentPart[] {
   return asBlocks(content).map((block) => {
     if (typeof block.text === 'string') return { type: 'text', text: block.text };
+    if (block.type === 'input_file') return readFilePart(block, block.type, onLoss);
     return block.type === 'input_image' ? readDataUrl(block.image_url, onLoss) : lostPart(block.type, onLoss);
   });
 }
