@@ -2,11 +2,12 @@ import { relative, sep } from 'node:path';
 import { BUNDLE_FILE, SOURCE_MAP_FILE } from '../../sandbox-images/graders/protocol.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
-import { type GraderSpec, partsOfUse, type WrittenGrader } from '../schemas/graders.ts';
-import { withoutUndefined } from '../schemas/json.ts';
+import { type GraderSpec, partsOfUse, type WrittenGrader, writtenGraderSchema } from '../schemas/graders.ts';
+import { type Json, withoutUndefined } from '../schemas/json.ts';
 import { packFiles } from '../util/archive.ts';
 import { hashBytes } from '../util/hash.ts';
 import { bundleCode } from './bundle.ts';
+import { valueAt } from './document.ts';
 import { isFolder } from './layout.ts';
 import { nearestName } from './problems.ts';
 import { pythonSources } from './python-sources.ts';
@@ -15,7 +16,7 @@ import type { SuiteFolder } from './suite-folder.ts';
 
 const DEFINITION = /^(?:export +)?(?:default +)?(?:async +)?(?:def|function\*?|const|let|var) +([\p{ID_Continue}$]+)/u;
 
-export interface GraderCode {
+interface GraderCode {
   spec: Pick<GraderSpec, 'file' | 'line' | 'function' | 'archive' | 'code_hash'>;
   /** The real paths of the files that went into it. */
   sources: string[];
@@ -35,8 +36,16 @@ export async function freezeGrader(folder: SuiteFolder, written: WrittenGrader):
   return code && withoutUndefined({ name, ...settings, ...code.spec });
 }
 
+/** The files that the graders of these written tasks consist of. A faulty grader is reported where it is frozen. */
+export async function graderSources(folder: SuiteFolder, tasks: (Json | undefined)[]): Promise<string[]> {
+  const written = tasks.flatMap((task) => valueAt(task, ['graders']) ?? []);
+  const uses = new Set(written.map((grader) => writtenGraderSchema.shape.use.safeParse(valueAt(grader, ['use'])).data));
+  const codes = await Promise.all([...uses].map((use) => use && graderCode(folder, use).catch(() => undefined)));
+  return codes.flatMap((code) => (code ? code.sources : []));
+}
+
 /** The code is only read here, never run. */
-export function graderCode(folder: SuiteFolder, use: string): Promise<GraderCode | undefined> {
+function graderCode(folder: SuiteFolder, use: string): Promise<GraderCode | undefined> {
   return folder.once(`grader ${use}`, async () => {
     const { path: written, name } = partsOfUse(use);
     const path = folder.resolve(written);

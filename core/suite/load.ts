@@ -8,13 +8,14 @@ import { findOneOf, loadVersions, readConfig } from './config.ts';
 import { conformKeys } from './conform.ts';
 import { readDefinition } from './definition.ts';
 import { type Document, partOf, valueAt } from './document.ts';
+import { graderSources } from './freeze-graders.ts';
 import { findLayout, TOOLS_NAMES } from './layout.ts';
 import { listScriptFiles, readScripts } from './plays.ts';
 import type { Problems } from './problems.ts';
 import { configSchema } from './schemas.ts';
 import { SuiteFolder } from './suite-folder.ts';
 import { readRubric } from './task-data.ts';
-import { findSecretPaths, readTaskFiles } from './task-files.ts';
+import { findSecretPaths, readTaskFiles, readWholeSuite } from './task-files.ts';
 import { loadDefaults, loadTasks } from './tasks.ts';
 
 const MAX_PATHS_NAMED = 20;
@@ -68,7 +69,11 @@ export async function inspectSuite(path: string, options: LoadOptions = {}): Pro
   const isConfigValid = problems.reports === 0;
   const toolsFile = versionsOnly ? undefined : findOneOf(folder, TOOLS_NAMES);
   const tools = toolsFile ? await bundleTools(folder, toolsFile) : undefined;
-  folder.toolSources = tools?.sources ?? new Set();
+  folder.importedPaths = () =>
+    folder.once('imports', async () => {
+      const graders = await graderSources(folder, readWholeSuite(folder, document, given?.files).tasks);
+      return new Set([...(tools?.sources ?? []), ...graders]);
+    });
   folder.secretPaths = () =>
     folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder), given?.files));
 

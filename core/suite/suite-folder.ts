@@ -22,8 +22,8 @@ export class SuiteFolder {
   readonly blobs = new Map<string, Buffer>();
   /** Real paths that no packed folder takes along, since an agent would find answers there. */
   secretPaths: () => ReadonlySet<string> = () => new Set();
-  /** What tools.ts imports. It is as secret, unless a version's own code shares it. */
-  toolSources: ReadonlySet<string> = new Set();
+  /** What tools.ts and graders import. It is as secret, unless a version's own code shares it. */
+  importedPaths: () => Promise<ReadonlySet<string>> = async () => new Set();
   /** The files that were not packed because they may hold credentials, relative to the suite. */
   readonly leftOut = new Set<string>();
   readonly #remembered = new Map<unknown, unknown>();
@@ -78,7 +78,8 @@ export class SuiteFolder {
     if (!isFolder(folder)) throw new UsageError(`"${written}" is a file. Give a folder, or a map of path to text.`);
     // The suite's top holds answers, and files that change with every run, so nobody gets all of it.
     const reader = folder === this.path ? 'workspace' : use;
-    const choose = (path: string): Choice => (this.#isSecret(join(folder, path), reader) ? 'leave_out' : 'keep');
+    const isSecret = await this.#secretsFrom(reader);
+    const choose = (path: string): Choice => (isSecret(join(folder, path)) ? 'leave_out' : 'keep');
     return { archive: await this.once(`files ${use} ${folder}`, () => this.#pack(folder, choose, use)) };
   }
 
@@ -88,18 +89,18 @@ export class SuiteFolder {
     const context = typeof written === 'string' ? dirname(file) : this.resolve(written.context);
     if (!isWithin(context, dirname(file))) throw new UsageError('The Dockerfile must lie inside its context folder.');
     const path = relative(context, file).replaceAll(sep, '/');
-    const pack = (): Promise<string> => {
+    const pack = async (): Promise<string> => {
+      const isSecret = await this.#secretsFrom('workspace');
       const asDocker = dockerChoice(context, path, this.resolve.bind(this));
-      return this.#pack(context, (inner) =>
-        this.#isSecret(join(context, inner), 'workspace') ? 'leave_out' : asDocker(inner),
-      );
+      return this.#pack(context, (inner) => (isSecret(join(context, inner)) ? 'leave_out' : asDocker(inner)));
     };
     return { path, context: await this.once(`image ${context} ${path}`, pack) };
   }
 
-  #isSecret(path: string, use: FolderUse): boolean {
-    if (use === 'verifier') return false;
-    return this.secretPaths().has(path) || (use === 'workspace' && this.toolSources.has(path));
+  async #secretsFrom(reader: FolderUse): Promise<(path: string) => boolean> {
+    if (reader === 'verifier') return () => false;
+    const imported = reader === 'workspace' ? await this.importedPaths() : undefined;
+    return (path) => this.secretPaths().has(path) || imported?.has(path) === true;
   }
 
   async #pack(folder: string, choose: (path: string) => Choice, use: FolderUse = 'workspace'): Promise<string> {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../schemas/errors.ts';
-import { isObject } from '../schemas/json.ts';
+import { isObject, type Json } from '../schemas/json.ts';
 import { type Document, itemsOf, valueAt } from './document.ts';
 import {
   CONFIG_NAMES,
@@ -107,7 +107,9 @@ function hasPrompt({ value }: Document): boolean {
 }
 
 function hasCheck({ value }: Document): boolean {
-  return ['expect', 'verification', 'constraints', 'solution'].some((key) => valueAt(value, [key]) !== undefined);
+  return ['expect', 'graders', 'verification', 'constraints', 'solution'].some(
+    (key) => valueAt(value, [key]) !== undefined,
+  );
 }
 
 /** The paths that no agent may see. Every task counts, so that a task gets the same files when it is loaded alone. */
@@ -117,11 +119,7 @@ export function findSecretPaths(
   scriptFiles: string[],
   givenFiles: TaskFile[] = [],
 ): Set<string> {
-  const files = [...readTaskFiles(folder, folder.path, config), ...givenFiles];
-  const tasks = [
-    valueAt(config.value, ['defaults']),
-    ...files.flatMap(({ documents }) => documents.map(({ value }) => value)),
-  ];
+  const { files, tasks } = readWholeSuite(folder, config, givenFiles);
   const written = new Set([
     ...SECRET_NAMES,
     ...scriptFiles,
@@ -131,4 +129,20 @@ export function findSecretPaths(
   ]);
   const paths = [...written].map((path) => resolve(folder.path, path)).filter((path) => existsSync(path));
   return new Set(paths.flatMap((path) => [path, realpathSync.native(path)]));
+}
+
+/** Every task file of the suite, and each task as it is written, with the defaults as one of them. */
+export function readWholeSuite(
+  folder: SuiteFolder,
+  config: Document,
+  givenFiles: TaskFile[] = [],
+): { files: TaskFile[]; tasks: (Json | undefined)[] } {
+  return folder.once('whole suite', () => {
+    const files = [...readTaskFiles(folder, folder.path, config), ...givenFiles];
+    const tasks = [
+      valueAt(config.value, ['defaults']),
+      ...files.flatMap(({ documents }) => documents.map(({ value }) => value)),
+    ];
+    return { files, tasks };
+  });
 }
