@@ -1,7 +1,7 @@
 import { matcherProblems } from '../graders/checks/matchers.ts';
 import { patternProblem } from '../graders/checks/pattern.ts';
 import { CHECK_NAMES } from '../graders/registry.ts';
-import { checkNameSchema, partsOfUse, type WrittenGrader } from '../schemas/graders.ts';
+import { checkNameSchema, partsOfUse } from '../schemas/graders.ts';
 import type { KeyPath } from './document.ts';
 import type { WrittenTask } from './schemas.ts';
 
@@ -20,10 +20,7 @@ export function* checkProblems({ expect = {}, constraints, graders = [] }: Writt
     yield* matcherProblems(answer.json.matches, ['expect', 'answer', 'json', 'matches']);
   yield* nameProblems([
     ...Object.keys(rubrics ?? {}).map((name): [KeyPath, string] => [['expect', 'rubrics', name], name]),
-    ...(graders as unknown as WrittenGrader[]).map(({ use, name }, at): [KeyPath, string] => [
-      ['graders', at],
-      name ?? partsOfUse(use).name,
-    ]),
+    ...graders.map(({ use, name }, at): [KeyPath, string] => [['graders', at], name ?? partsOfUse(use).name]),
   ]);
 }
 

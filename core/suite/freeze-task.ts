@@ -45,7 +45,7 @@ export async function freezeTask(
     tools_available: written.tools_available ?? tools_available,
     expect: await freezeExpect(written.expect ?? {}, folder, freeze),
     verification: await freezeVerification(written.verification, folder, freeze),
-    graders: await freezeGraders((written.graders ?? []) as unknown as WrittenGrader[], folder, freeze),
+    graders: await freezeGraders(written.graders ?? [], folder, freeze),
     constraints: withLimits(written.constraints ?? {}, time_limit_seconds, cost_limit_usd),
     approvals: written.approvals ?? 'grant',
     faults: written.faults ?? [],

@@ -6,6 +6,7 @@ import {
   jsonExpectationSchema,
   numberExpectationSchema,
 } from '../schemas/expect.ts';
+import { writtenGraderSchema } from '../schemas/graders.ts';
 import { type Json, jsonSchema } from '../schemas/json.ts';
 import { suiteSchema, versionSchema } from '../schemas/suite.ts';
 import {
@@ -67,6 +68,7 @@ export const writtenTaskSchema = taskSchema
       rubricVerificationSchema,
     ]),
     expect: expectSchema.extend({ answer: writtenAnswerSchema.optional() }),
+    graders: z.array(writtenGraderSchema),
     recording: path,
     solution: jsonSchema,
   })
