@@ -17,7 +17,7 @@ const READS_AT_ONCE = 16;
 const SHARDS_AHEAD = 4;
 const FEW_SHARDS = 8;
 
-/** Where each planned trial stands, pending ones too, in the order of the plan. No trace is read. */
+/** The state of each planned trial, including pending ones, in the order of the plan. No trace is read. */
 export interface EntryStore {
   readShard(run: Run, shard: number): Promise<TrialEntry[]>;
   /** As `readShard`, and brings the shard's summary up to date. */
@@ -77,8 +77,8 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
     return run.decide ? documents.get(keys.rounds(run.run_id), roundsSchema) : undefined;
   }
 
-  /** Two listings spare a large run that has only begun two requests for each of its shards. */
-  async function begunShards({ run_id }: Run): Promise<Set<number>> {
+  /** Finds the shards that have any stored object. In a large run that has just started, this saves two requests a shard. */
+  async function startedShards({ run_id }: Run): Promise<Set<number>> {
     const [summaries, folders] = await Promise.all([
       objects.list(keys.allSummaries(run_id)),
       objects.folders(keys.allShards(run_id)),
@@ -102,12 +102,12 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
     async *readRun(run) {
       const shards = Array.from({ length: shardCount(run) }, (_, shard) => shard);
       const markUnasked = unaskedMarker(run, await readRounds(run));
-      const begun = shards.length > FEW_SHARDS ? await begunShards(run) : new Set(shards);
+      const started = shards.length > FEW_SHARDS ? await startedShards(run) : new Set(shards);
       const entriesOf = async (shard: number): Promise<TrialEntry[]> =>
         markUnasked(
-          begun.has(shard)
+          started.has(shard)
             ? (await read(run, shard)).entries
-            : trialsOfShard(run, shard).map((trial) => untouched(run, trial)),
+            : trialsOfShard(run, shard).map((trial) => pendingEntry(run, trial)),
         );
       while (shards.length > 0) yield* await Promise.all(shards.splice(0, SHARDS_AHEAD).map(entriesOf));
     },
@@ -124,6 +124,6 @@ function unaskedMarker(run: Run, rounds: Rounds | undefined): (entries: TrialEnt
   return (entries) => entries.map((entry) => (isUnasked(entry) ? { ...entry, unasked } : entry));
 }
 
-function untouched(run: Run, planned: PlannedTrial): TrialEntry {
+function pendingEntry(run: Run, planned: PlannedTrial): TrialEntry {
   return { index: planned.index, trace: null, spent_usd: 0, result: pendingResult(run, planned) };
 }
