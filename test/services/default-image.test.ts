@@ -54,7 +54,7 @@ test.runIf(hasPrivateEngine)(
       'up',
     ]);
 
-    expect(ended).toMatchObject({ status: 0, stderr: expect.stringMatching(/did not build: .*127\.0\.0\.1/) });
+    expect(ended).toMatchObject({ status: 0, stderr: expect.stringMatching(/did not build:\n.*127\.0\.0\.1/) });
     expect((await docker.getImage(shared.default_image).inspect()).Config.Cmd).toEqual(['bash']);
   },
 );

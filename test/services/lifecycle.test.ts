@@ -42,6 +42,7 @@ describe.runIf(existsSync(join(process.env.PASSK_TEST_HOME, 'minio.pid')))('loca
       'temporal_address',
       'temporal_ui',
       's3_endpoint',
+      's3_bucket',
       'docker_host',
       'default_image',
     ]);
