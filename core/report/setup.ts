@@ -42,7 +42,7 @@ export function printsOf(task: Task): TaskPrints {
     timeout_seconds: undefined,
     ...task.verification,
   };
-  const { setup: _command, image, dockerfile, ...container } = task.sandbox;
+  const { setup: _command, image, dockerfile, image_startup, ...container } = task.sandbox;
   const setup = withoutUnset({
     max_steps,
     max_seconds,
@@ -55,6 +55,8 @@ export function printsOf(task: Task): TaskPrints {
     tools_available: shortHash(task.tools_available),
     image,
     dockerfile: shortHash(dockerfile),
+    image_startup: image_startup ? 'true' : undefined,
+    services: shortHash(task.services),
     ...container,
   });
   const identity = fingerprintOf({ ...task, constraints, expect, verification } as Task);

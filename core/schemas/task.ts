@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { dockerfileSchema, memorySchema, platformSchema } from './container.ts';
 import { attachmentSchema, historySchema } from './conversation.ts';
 import { expectSchema } from './expect.ts';
 import { blobSchema, filesSchema } from './files.ts';
 import { graderSchema } from './graders.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 import { requestSettingsSchema } from './model.ts';
+import { servicesSchema } from './services.ts';
 
 export const DIFFICULTIES = ['easy', 'medium', 'hard'] as const;
 export const difficultySchema = z.enum(DIFFICULTIES);
@@ -36,36 +38,23 @@ export const constraintsSchema = z.strictObject({
 });
 export type Constraints = z.infer<typeof constraintsSchema>;
 
-export const MIN_MEMORY_MB = 64;
 export const ROOT_USER = /^(root|0+)(:|$)/;
-const NEVER_ROOT =
-  'The agent never runs as root, who could reach tool state and hidden tests. Leave user out: ' +
-  'in an image of your own, the agent owns the workdir and may make new top-level folders';
 
 export const sandboxSettingsSchema = z.strictObject({
   image: z.string().min(1).optional(),
-  /** `context` is a tar blob, and `path` lies inside it. */
-  dockerfile: z.strictObject({ context: blobSchema, path: z.string() }).optional(),
-  platform: z
-    .string()
-    .regex(
-      /^linux\/(amd64|arm64|arm|386|ppc64le|s390x|riscv64)(\/v\d)?$/,
-      'Give a platform such as linux/amd64 or linux/arm64',
-    )
-    .optional(),
+  dockerfile: dockerfileSchema.optional(),
+  platform: platformSchema.optional(),
   workdir: z
     .string()
     .regex(/^\/+[^/]/, 'Give an absolute path below the root, such as /app')
     .optional(),
-  user: z
-    .string()
-    .min(1)
-    .refine((user) => !ROOT_USER.test(user), NEVER_ROOT)
-    .optional(),
-  memory_mb: z.int().min(MIN_MEMORY_MB).optional(),
+  user: z.string().min(1).optional(),
+  memory_mb: memorySchema.optional(),
   disk_mb: positiveInteger.optional(),
   cpus: positive.optional(),
   setup: z.string().min(1).optional(),
+  /** Runs the image's ENTRYPOINT before `setup`, and every command in a login shell. */
+  image_startup: z.boolean().optional(),
 });
 export type SandboxSettings = z.infer<typeof sandboxSettingsSchema>;
 
@@ -153,6 +142,7 @@ export const taskSchema = z.strictObject({
   /** Name to JSON blob. */
   fixtures: z.record(z.string(), blobSchema),
   sandbox: sandboxSettingsSchema,
+  services: servicesSchema.optional(),
   metadata: jsonObjectSchema,
   tools_available: toolNames.optional(),
   expect: expectSchema,

@@ -7,6 +7,7 @@ import { type Document, type KeyPath, partOf } from './document.ts';
 import { freezeGrader } from './freeze-graders.ts';
 import { readSolution } from './plays.ts';
 import type { WrittenTask } from './schemas.ts';
+import { freezeServices } from './services.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 import { freezeFixture, freezeRecording, readJsonSchema, rubricText } from './task-data.ts';
 
@@ -41,6 +42,7 @@ export async function freezeTask(
       ...sandbox,
       dockerfile: await freeze(dockerfile, ['sandbox', 'dockerfile'], (path) => folder.dockerfile(path)),
     }),
+    services: await freezeServices(written.services ?? {}, document, folder),
     metadata,
     tools_available: written.tools_available ?? tools_available,
     expect: await freezeExpect(written.expect ?? {}, folder, freeze),

@@ -8,6 +8,7 @@ import {
 } from '../schemas/expect.ts';
 import { writtenGraderSchema } from '../schemas/graders.ts';
 import { type Json, jsonSchema } from '../schemas/json.ts';
+import { serviceNameSchema, serviceSchema } from '../schemas/services.ts';
 import { suiteSchema, versionSchema } from '../schemas/suite.ts';
 import {
   codeVerificationSchema,
@@ -27,6 +28,11 @@ export type WrittenFiles = z.infer<typeof writtenFilesSchema>;
 
 const writtenDockerfileSchema = z.union([path, z.strictObject({ path, context: path })]);
 export type WrittenDockerfile = z.infer<typeof writtenDockerfileSchema>;
+
+const writtenServiceSchema = serviceSchema
+  .omit({ name: true })
+  .extend({ files: writtenFilesSchema.optional(), dockerfile: writtenDockerfileSchema.optional() });
+export type WrittenService = z.infer<typeof writtenServiceSchema>;
 
 /** A test case's value, in which 2.0 stays a float because Python tells it from 2. */
 export const testValueSchema = z.custom<Json>((value) => value !== undefined, 'Required');
@@ -55,6 +61,7 @@ export const writtenTaskSchema = taskSchema
     files: writtenFilesSchema,
     fixtures: z.record(z.string(), jsonSchema),
     sandbox: sandboxSettingsSchema.extend({ dockerfile: writtenDockerfileSchema.optional() }),
+    services: z.record(serviceNameSchema, writtenServiceSchema),
     metadata: z
       .object({
         tools_available: taskSchema.shape.tools_available,

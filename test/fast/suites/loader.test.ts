@@ -349,7 +349,6 @@ describe('errors', () => {
       { 'a.json': { input: 'Do it', verification: { type: 'code', test_cases: [{ input: 1, expected: 1 }] } } },
       /does not plainly ask for one function/,
     ],
-    ['root', { 'a.json': { ...TASK, sandbox: { user: 0 } } }, /never runs as root/],
     ['a reserved name', { 'a.yaml': `${dump(TASK)}fixtures: { __proto__: 1 }` }, /reserved/],
     [
       "a provider's address",
