@@ -22,7 +22,7 @@ export interface TaskTally {
   reruns: { passed: number; failed: number; errored: number };
   /** The trials that `--decide` did without. Undefined in any other run. */
   skipped: number | undefined;
-  /** By trial. */
+  /** By trial, but for those that were skipped. */
   marks: string[];
   moments: Moments;
   /** By name. Most tasks have none, and a run may have tens of thousands of tasks. */
@@ -127,7 +127,7 @@ function emptyVersion(version: Version, tasks: readonly RunTask[], rounds: Round
     errored: 0,
     reruns: { passed: 0, failed: 0, errored: 0 },
     skipped: asked && (rounds?.ended ? task.trials - asked(task) : 0),
-    marks: new Array(task.trials).fill(MARK_OF.pending),
+    marks: new Array(asked && rounds?.ended ? asked(task) : task.trials).fill(MARK_OF.pending),
     moments: new Moments(),
     guarded: { permission_violation: false, leakage: false },
     costOfPasses: 0,
@@ -159,8 +159,8 @@ function addEntry({ run, versions, spent, errors }: RunTally, { result, spent_us
     if (held === null) countIn(version.unchecked, check);
   }
 
+  if (result.status === 'pending') return;
   tally.marks[result.trial] = MARK_OF[result.status];
-  if (result.status !== 'passed' && result.status !== 'failed' && result.status !== 'errored') return;
   const isRerun = result.trial >= tally.counted;
   (isRerun ? tally.reruns : tally)[result.status]++;
   if (result.status === 'errored') {

@@ -123,6 +123,8 @@ export const verifierOutputSchema = z.object({
   /** One line. */
   evidence: z.string(),
   output: z.string(),
+  /** For `type: tests`: the share of tests that passed. */
+  score: z.number().optional(),
 });
 export type VerifierOutput = z.infer<typeof verifierOutputSchema>;
 

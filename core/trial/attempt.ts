@@ -5,6 +5,7 @@ import { verify } from '../graders/verify.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
+import { runsCommand } from '../schemas/task.ts';
 import { isWorkspaceTool } from '../schemas/tools.ts';
 import type { Trace } from '../schemas/trace.ts';
 import { Toolbox } from '../tools/toolbox.ts';
@@ -106,7 +107,7 @@ async function gatherEvidence(
   parts: { sandbox: Sandbox; toolbox: Toolbox; agent: Agent | undefined; trace: Trace; finished: boolean },
 ): Promise<void> {
   const { sandbox, toolbox, agent, trace, finished } = parts;
-  const keepProcesses = finished && task.verification?.type === 'command' && task.verification.keep_processes;
+  const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
   try {
     if (!keepProcesses) await sandbox.killAgent();
   } finally {

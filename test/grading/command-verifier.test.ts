@@ -1,3 +1,4 @@
+import { expect, test } from 'vitest';
 import { addDoes, CALC, FIX_CALC, testCommandCases } from './command-cases.ts';
 
 const CHECK = { 'check.py': 'import json, calc\nassert calc.add(2, 3) == 5\n' };
@@ -29,7 +30,7 @@ const junit = (must_pass) => ({
 });
 const ENDED = /(calc\.py|add\.js) ended the process/;
 
-testCommandCases({
+const run = testCommandCases({
   piped: [
     'true',
     'failed',
@@ -141,4 +142,9 @@ testCommandCases({
     /sandbox.disk_mb/,
     { hidden: { big: 'x'.repeat(2 ** 20 + 1) }, command: 'true', sandbox: { disk_mb: 1 } },
   ],
+});
+
+test('the share of tests that passed is a score', () => {
+  const scores = ['reportPasses', 'reportFails', 'reportMissing'].map((name) => run.results[name].grading.scores.tests);
+  expect(scores).toEqual([1, 0.5, 0]);
 });

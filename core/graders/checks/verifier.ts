@@ -15,8 +15,12 @@ export const verifier: Grader = {
     // A regraded trace may hold the output of a verifier that the task no longer has.
     if (!sandboxVerifierOf(task)) return [];
     if (!trace.verifier) return [{ name, verdict: undecided('The verifier never ran. Run the task again.') }];
-    const { passed, evidence, output } = trace.verifier;
-    if (passed) return [{ name, verdict: true, summary: evidence }];
-    return [{ name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) }];
+    const { passed, evidence, output, score } = trace.verifier;
+    const scores = score === undefined ? [] : [{ name: 'tests', score }];
+    if (passed) return [{ name, verdict: true, summary: evidence }, ...scores];
+    return [
+      { name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) },
+      ...scores,
+    ];
   },
 };

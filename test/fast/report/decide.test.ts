@@ -18,6 +18,7 @@ describe('--decide', () => {
       decision: { saved_trials: 240, saved_usd: 2.4 },
     });
     expect(Object.keys(report.versions.current.pass_all_k)).toEqual(['1']);
+    expect(report.versions.current.by_task.t0.marks).toBe('p');
     expect(notesOf(report).join(' ')).toMatch(/saved 240 of 300 trials.*could not tell.*pass\^k beyond k = 1/);
   });
 
