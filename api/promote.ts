@@ -48,7 +48,10 @@ function adviceOn({ task, recording, masked }: Promotion, defaults: Task): strin
   const unrecorded = required.filter((name) => !recording.some((call) => isNamed(call, name)));
   const demandsWork =
     required.length > 0 ||
-    [task, defaults].some((keys) => keys.expect?.answer ?? keys.expect?.answer_rubric ?? keys.verification);
+    [task, defaults].some(
+      ({ expect: { answer, any_reply, calls, answer_rubric, rubrics } = {}, verification, graders }) =>
+        [answer, any_reply, calls, answer_rubric, rubrics, verification, graders].some(Boolean),
+    );
   return [
     `Masked: ${secrets.join(', ')}.`,
     'Names, addresses and other personal data remain, so read both files before you commit them.',

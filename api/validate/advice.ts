@@ -35,6 +35,9 @@ export function* adviceOn(suite: Suite, tools: readonly ToolSpec[]): Generator<s
   if (unproven > 0)
     yield `There is no solution for ${count(unproven, 'task')}. With one, --run shows that a task can be passed.`;
   const stateless = suite.tools ? 0 : tasks.filter(({ expect }) => expect.final_state).length;
+  const unchangeable = suite.tools ? 0 : tasks.filter(({ expect }) => expect.no_other_changes).length;
+  if (unchangeable > 0)
+    yield `There is no tools.ts to change any state, so no_other_changes cannot fail in ${count(unchangeable, 'task')}. It does not look at files.`;
   if (stateless > 0)
     yield `There is no tools.ts to change the state that expect.final_state checks in ${count(stateless, 'task')}.`;
   const guarded = tasks.filter(({ constraints }) => constraints.irreversible_actions_require).length;

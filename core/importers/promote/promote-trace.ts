@@ -1,6 +1,7 @@
 import { wasRejected } from '../../graders/checks/calls.ts';
 import { UsageError } from '../../schemas/errors.ts';
-import { canonicalJson, isObject } from '../../schemas/json.ts';
+import type { WrittenGrader } from '../../schemas/graders.ts';
+import { canonicalJson, isObject, withoutUndefined } from '../../schemas/json.ts';
 import type { Constraints, RecordedCall, Task } from '../../schemas/task.ts';
 import { APPROVAL_TOOL_NAME } from '../../schemas/tools.ts';
 import { type ToolCallEvent, type Trace, toolCallsIn } from '../../schemas/trace.ts';
@@ -22,7 +23,18 @@ const CONSTRAINT_OF: Partial<Record<string, keyof Constraints>> = {
 
 /** The keys of a task's file, as an author would write them. */
 type PromotedTask = Partial<
-  Pick<Task, 'input' | 'user' | 'constraints' | 'expect' | 'verification' | 'approvals' | 'faults' | 'tools_available'>
+  Pick<
+    Task,
+    | 'input'
+    | 'user'
+    | 'constraints'
+    | 'expect'
+    | 'verification'
+    | 'approvals'
+    | 'faults'
+    | 'tools_available'
+    | 'metadata'
+  > & { graders: WrittenGrader[] }
 >;
 
 export interface Promotion {
@@ -51,7 +63,6 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
     throw new UsageError('A promoted task would lack the history or the attachments of this one. Copy its task file.');
   }
   const calls = toolCallsIn(trace.events);
-  const { answer, answer_rubric } = graded.expect;
   const rubric = graded.verification?.type === 'rubric' ? graded.verification : undefined;
   // A trace that passed is kept to every check.
   const keeps = (check: string): boolean => broken.length === 0 || broken.includes(check);
@@ -60,7 +71,8 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
     recording: calls.flatMap(recordedCallOf),
     own: constraintsBehind(broken, graded.constraints),
     inherited: defaults.constraints,
-    answer: keeps('answer') && (answer || answer_rubric) ? { answer, answer_rubric } : undefined,
+    expect: keptExpectations(graded.expect, keeps),
+    graderKeys: graderKeysOf(graded, defaults, keeps),
   });
 
   // An inherited constraint that names a masked string must name its stand-in.
@@ -78,10 +90,40 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
     approvals: requests.length > 0 && requests.every(({ approved }) => approved === false) ? 'deny' : undefined,
     faults: trace.origin === 'sandbox' && graded.faults.length > 0 ? graded.faults : undefined,
     constraints: Object.keys(constraints).length > 0 ? constraints : undefined,
-    expect: value.answer,
+    expect: value.expect,
+    ...value.graderKeys,
     verification: keeps('outcome') ? rubric : undefined,
   };
   return { task, recording: value.recording, masked: counts };
+}
+
+function keptExpectations(expect: Task['expect'], keeps: (check: string) => boolean): Task['expect'] | undefined {
+  const { answer, answer_rubric, any_reply, calls } = expect;
+  const rubrics = Object.entries(expect.rubrics ?? {}).filter(([name]) => keeps(name));
+  const kept = withoutUndefined({
+    ...(keeps('answer') && { answer, answer_rubric }),
+    ...(keeps('any_reply') && { any_reply }),
+    ...(keeps('calls') && { calls }),
+    ...(rubrics.length > 0 && { rubrics: Object.fromEntries(rubrics) }),
+  });
+  return Object.keys(kept).length > 0 ? kept : undefined;
+}
+
+/** A task's own graders replace those of the defaults, so where one is added the inherited ones are named again. */
+function graderKeysOf(
+  { graders = [], metadata }: Task,
+  { graders: inherited = [] }: Task,
+  keeps: (check: string) => boolean,
+): Pick<PromotedTask, 'graders' | 'metadata'> {
+  const kept = graders.filter(({ name }) => keeps(name));
+  const added = kept.filter(({ name }) => !inherited.some((other) => other.name === name));
+  const written = [...inherited, ...added].map(({ file, function: called, name, min, timeout_seconds }) =>
+    withoutUndefined({ use: `${file}#${called}`, name, min, timeout_seconds }),
+  );
+  return {
+    ...(added.length > 0 && { graders: written }),
+    ...(kept.length > 0 && Object.keys(metadata).length > 0 && { metadata }),
+  };
 }
 
 /** A trace that broke no constraint is kept to all of them. */
