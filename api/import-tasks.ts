@@ -2,11 +2,12 @@ import { basename, join, relative, resolve } from 'node:path';
 import { convertTask, taskFileOf } from '../core/importers/harbor/convert.ts';
 import { findHarborTasks, readHarborTask } from '../core/importers/harbor/harbor-task.ts';
 import { type ImportOptions, notesOf, refusalsOf } from '../core/importers/harbor/review.ts';
+import { convertConfig, findPromptfooConfig, type PromptfooOptions } from '../core/importers/promptfoo/convert.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import { isFolder, listTaskFiles } from '../core/suite/layout.ts';
 import { isTaken, writeNewFiles } from '../core/suite/write-files.ts';
 
-export interface ImportTasksOptions extends ImportOptions {
+export interface ImportTasksOptions extends ImportOptions, PromptfooOptions {
   /** The suite to write or add to. */
   out: string;
 }
@@ -19,16 +20,38 @@ export interface ImportedTask {
   messages: string[];
 }
 
-/** Converts the Harbor tasks under `dir` into tasks of a suite. */
-export function importTasks(dir: string, options: ImportTasksOptions): ImportedTask[] {
-  const folders = findHarborTasks(resolve(dir));
-  if (folders.length === 0) throw new UsageError(`${dir} holds no Harbor task: no folder there has a task.toml.`);
+export interface Imported {
+  source: 'harbor' | 'promptfoo';
+  tasks: ImportedTask[];
+  /** What is not carried over, apart from the tasks. */
+  notes: string[];
+}
+
+/** Converts a promptfoo config, or the Harbor tasks in a folder, into a suite. */
+export function importTasks(path: string, options: ImportTasksOptions): Imported {
   if (!isFolder(join(options.out, 'tasks')) && listTaskFiles(options.out).length > 0) {
     throw new UsageError(
       `${options.out} has task files outside tasks/, which a new tasks/ would hide. Move them there.`,
     );
   }
-  return [...taskIdsOf(folders, resolve(dir))].map(([taskId, folder]) => importTask(taskId, folder, options));
+  const config = findPromptfooConfig(path);
+  if (config) return importPromptfoo(config, options);
+  const folders = findHarborTasks(resolve(path));
+  if (folders.length === 0) {
+    throw new UsageError(`${path} holds no Harbor task and no promptfooconfig.yaml: no folder there has a task.toml.`);
+  }
+  const tasks = [...taskIdsOf(folders, resolve(path))].map(([taskId, folder]) => importTask(taskId, folder, options));
+  return { source: 'harbor', tasks, notes: [] };
+}
+
+function importPromptfoo(config: string, options: ImportTasksOptions): Imported {
+  const { files, tasks, notes } = convertConfig(config, options);
+  writeNewFiles(options.out, files);
+  return {
+    source: 'promptfoo',
+    tasks: tasks.map(({ task_id, task, messages }) => ({ task_id, status: task ? 'imported' : 'refused', messages })),
+    notes,
+  };
 }
 
 /** Each task's folder by its id: the folder's name, or its whole path where two share a name. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { type ImportedTask, type ImportTasksOptions, importTasks } from '../../api/import-tasks.ts';
+import { type Imported, type ImportedTask, type ImportTasksOptions, importTasks } from '../../api/import-tasks.ts';
 import { shellWord } from '../../core/util/shell.ts';
 import { count, printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
@@ -8,15 +8,17 @@ import { printJson } from '../output.ts';
 
 export default function importCommand(command: Command): void {
   command
-    .argument('<dir>', 'a Harbor task, or a folder of them')
+    .argument('<path>', 'a promptfoo config, a Harbor task, or a folder of Harbor tasks')
     .requiredOption('--out <suite>', 'the suite to write or add to')
     .option('--reward-key <key>', 'the key of reward.json that decides a trial', rewardKey)
     .option('--assume-offline', 'also import tasks whose tests seem to download something')
+    .option('--partial', 'import promptfoo tests without the assertions that cannot be carried over')
     .option('--json', "print each task's outcome as JSON")
-    .action((dir: string, options: ImportTasksOptions & { json?: boolean }) => {
-      const outcomes = importTasks(dir, options);
-      if (options.json) printJson({ suite: resolve(options.out), tasks: outcomes });
-      else console.log(printable(describe(outcomes, options.out)));
+    .action((path: string, options: ImportTasksOptions & { json?: boolean }) => {
+      const imported = importTasks(path, options);
+      const outcomes = imported.tasks;
+      if (options.json) printJson({ suite: resolve(options.out), ...imported });
+      else console.log(printable(describe(imported, options.out)));
 
       const refused = outcomes.filter(({ status }) => status === 'refused').length;
       if (refused > 0) process.exitCode = refused === outcomes.length ? EXIT.usage : EXIT.incomplete;
@@ -28,7 +30,7 @@ function rewardKey(value: string): string {
   throw new InvalidArgumentError('A key has letters, digits, dots, dashes and underscores.');
 }
 
-function describe(outcomes: ImportedTask[], suite: string): string {
+function describe({ source, tasks: outcomes, notes }: Imported, suite: string): string {
   const total = (status: ImportedTask['status']): number =>
     outcomes.filter((outcome) => outcome.status === status).length;
   const lines = outcomes.flatMap(({ task_id, status, messages }) => [
@@ -36,12 +38,15 @@ function describe(outcomes: ImportedTask[], suite: string): string {
     ...messages.map((message) => message.replace(/^/gm, ' '.repeat(12))),
   ]);
   lines.push(
+    ...notes.map((note) => `${'note'.padEnd(8)}  ${note}`),
     '',
     `${count(total('imported'), 'task')} imported, ${total('refused')} refused, ${total('kept')} already there.`,
   );
   if (total('imported') > 0) {
     lines.push(
-      `Here agents and tests have no network and are not root. Prove the tasks: passk validate ${shellWord(suite)} --run`,
+      source === 'promptfoo'
+        ? `Run it: passk run ${shellWord(suite)}`
+        : `Here agents and tests have no network and are not root. Prove the tasks: passk validate ${shellWord(suite)} --run`,
     );
   }
   return lines.join('\n');

@@ -53,18 +53,21 @@ export async function bundleCode(
   }
 }
 
-/** Lends passk's own zod to a suite that has none, and keeps imports inside the suite and installed packages. */
+/** Lends passk's validators to a suite that lacks them, and keeps imports inside the suite and installed packages. */
 function suiteImports(suite: string): Plugin {
   return {
     name: 'suite-imports',
     setup(build) {
-      build.onResolve({ filter: /^zod($|\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
-        if (pluginData) return undefined;
-        const own = await build.resolve(path, { kind, resolveDir, pluginData: true });
-        return own.errors.length === 0
-          ? own
-          : build.resolve(path, { kind, resolveDir: packagePath(''), pluginData: true });
-      });
+      build.onResolve(
+        { filter: /^(zod|@cfworker\/json-schema)($|\/)/ },
+        async ({ path, kind, resolveDir, pluginData }) => {
+          if (pluginData) return undefined;
+          const own = await build.resolve(path, { kind, resolveDir, pluginData: true });
+          return own.errors.length === 0
+            ? own
+            : build.resolve(path, { kind, resolveDir: packagePath(''), pluginData: true });
+        },
+      );
       // passk exports only types, which leave nothing to bundle.
       build.onResolve({ filter: /^passk$/ }, ({ path }) => ({ path, namespace: 'types' }));
       build.onLoad({ filter: /./, namespace: 'types' }, () => ({ contents: 'export {}' }));
