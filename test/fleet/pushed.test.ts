@@ -26,8 +26,8 @@ const runSuite = (input, workflowId = uniqueName('run')) =>
 
 test('a pushed suite runs by name with no folder, gated by the baseline that was pushed with it', async () => {
   fleet.script = () => ({ text: 'Wrong' });
-  const report = await cli.json(['run', name, '--queue', queue, '--sample', 2, '-k', 2], { status: 1 });
-  expect(report.trials).toMatchObject({ planned: 4, failed: 4 });
+  const report = await cli.json(['run', name, '--queue', queue, '--sample', 3, '-k', 6], { status: 1 });
+  expect(report.trials).toMatchObject({ planned: 18, failed: 18 });
   expect(report.gate.findings.map(({ rule }) => rule)).toContain('completion_drop');
 });
 
