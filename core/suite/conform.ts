@@ -94,7 +94,7 @@ function tidyScalar(schema: z.core.$ZodType, value: Json): Json {
   }
   if (typeof value !== 'string') return resolveScalars(value);
   const word = value.trim().toLowerCase();
-  if (schema instanceof z.ZodNumber && /^-?\d*\.?\d+$/.test(word)) return Number(word);
+  if (schema instanceof z.ZodNumber && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(word)) return Number(word);
   if (schema instanceof z.ZodBoolean && /^(true|yes|false|no)$/.test(word)) return word === 'true' || word === 'yes';
   const isChoice = schema instanceof z.ZodEnum || schema instanceof z.ZodLiteral;
   return isChoice && schema.safeParse(word).success ? word : value;
@@ -105,7 +105,9 @@ function optionFor(union: z.ZodUnion, value: Json): z.core.$ZodType | undefined 
   if (Array.isArray(value)) return union.options.find((option) => option instanceof z.ZodArray);
   if (!isObject(value)) {
     const fitsAsItIs = union.safeParse(resolveScalars(value)).success;
-    return fitsAsItIs ? undefined : union.options.find((option) => option instanceof z.ZodString);
+    return fitsAsItIs
+      ? undefined
+      : union.options.find((option) => option instanceof z.ZodString || option instanceof z.ZodNumber);
   }
   const objects = union.options.filter((option) => option instanceof z.ZodObject);
   if (union instanceof z.ZodDiscriminatedUnion) {

@@ -61,6 +61,12 @@ describe('each', () => {
     expect(await rowsOf('a.json', row, { input: '{{question.a}}!' })).toEqual([['1', '[1]!', 'x', 'y']]);
   });
 
+  it('reads a cell as a number where the key takes one', async () => {
+    const task = { expect: { answer: { number: '{{answer}}' } } };
+    const tasks = await tasksOf('a.csv', 'id,question,answer\n1,q,1.2205E+03\n2,q,049', task);
+    expect(tasks.map(({ expect }) => expect.answer.number.value)).toEqual([1220.5, 49]);
+  });
+
   it('leaves braces alone in a task with no table', async () => {
     const { suite } = await loadSuite(folderOf({ 'a.json': TEMPLATE }));
     expect(suite.tasks[0].input).toBe('Q: {{question}}');
