@@ -1,4 +1,5 @@
 import { UsageError } from '../schemas/errors.ts';
+import { findCredentials } from '../util/credentials.ts';
 import { PROVIDER_NAMES, registrationOf, splitModelName } from './providers.ts';
 import type { Environment } from './types.ts';
 
@@ -10,7 +11,7 @@ export interface Endpoint {
   headers: Record<string, string>;
   keyVariable: string;
   urlVariable: string;
-  /** Removes the key and the values of custom headers from a text. */
+  /** Removes the key, the address's credentials and the values of custom headers from a text. */
   redact(text: string): string;
 }
 
@@ -45,6 +46,7 @@ export function findEndpoint(model: string, env: Environment): Endpoint {
   const custom = parseHeaders(env[headersVariable] ?? '', headersVariable);
   const secrets = [
     { value: key, variable: keyVariable },
+    ...findCredentials(url.href, 'url').map(({ secret }) => ({ value: secret, variable: urlVariable })),
     ...Object.values(custom).map((value) => ({ value: value.replace(/^Bearer /i, ''), variable: headersVariable })),
   ].filter(({ value }) => value.length >= MIN_SECRET_LENGTH);
   return {

@@ -27,18 +27,27 @@ export type CredentialPlace = keyof typeof PATTERNS;
 /** A variable, a command's output or an earlier mask stands where the credential would. */
 const NOT_A_CREDENTIAL = /^(\$[\w{(]|`|\[masked)/;
 
-/** Replaces the passwords, tokens and keys in a shell command or a URL. They are found by label or by a known prefix. */
-export function replaceCredentials(text: string, place: CredentialPlace, replace: (secret: string) => string): string {
+/** The passwords, tokens and keys in a shell command or a URL, in order. Each is found by a label or a known prefix. */
+export function findCredentials(text: string, place: CredentialPlace): { start: number; secret: string }[] {
   const spans = PATTERNS[place]
     .flatMap((pattern) => [...text.matchAll(pattern)].map((match) => match.indices?.groups?.secret))
     .filter((span) => span !== undefined)
     .sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  let done = 0;
+  return spans.flatMap(([start, end]) => {
+    const secret = text.slice(start, end);
+    if (start < done || NOT_A_CREDENTIAL.test(secret)) return [];
+    done = end;
+    return { start, secret };
+  });
+}
+
+export function replaceCredentials(text: string, place: CredentialPlace, replace: (secret: string) => string): string {
   let result = '';
   let done = 0;
-  for (const [start, end] of spans) {
-    if (start < done || NOT_A_CREDENTIAL.test(text.slice(start, end))) continue;
-    result += text.slice(done, start) + replace(text.slice(start, end));
-    done = end;
+  for (const { start, secret } of findCredentials(text, place)) {
+    result += text.slice(done, start) + replace(secret);
+    done = start + secret.length;
   }
   return result + text.slice(done);
 }

@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { restoreCredentials } from '../../../core/local/credentials.ts';
+import { findEndpoint } from '../../../core/models/endpoint.ts';
 import { loadSuite } from '../../../core/suite/load.ts';
 import { unpackFiles } from '../../../core/util/archive.ts';
 import { withContext } from '../../../core/util/context.ts';
 import { maskCredentials } from '../../../core/util/credentials.ts';
 import { folderOf } from '../../support/cli.ts';
+import { fakeTrial } from '../../support/fake-trial.ts';
 
 const TASK = { input: 'x', expect: { answer: { equals: 'x' } } };
 
@@ -91,5 +93,28 @@ describe('credentials in a command', () => {
     expect(() => restoreCredentials(install)).toThrow(`Set ${variable}`);
     vi.stubEnv(variable, 'hunter2');
     expect(restoreCredentials(install)).toBe(mine.install);
+  });
+});
+
+describe('credentials in a base URL', () => {
+  const url = 'http://127.0.0.1:1/v1?api-key=hunter2-secret';
+
+  it("are removed from a provider's errors", () => {
+    const { redact, pathTo } = findEndpoint('local/m', { LOCAL_BASE_URL: url });
+    expect(redact(`Cannot POST ${pathTo('/x')}`)).toBe('Cannot POST /v1/x?api-key=[LOCAL_BASE_URL]');
+  });
+
+  it('reach an own agent, and stay out of its trace and result', async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const seen = [];
+    const { trace, result } = await fakeTrial({
+      version: { command: 'agent', env: { SHOP_URL: url } },
+      exec({ env }) {
+        seen.push(env.SHOP_URL);
+        return { exitCode: 1, stderr: `Cannot reach ${env.SHOP_URL}` };
+      },
+    });
+    expect(seen).toEqual([url]);
+    expect(JSON.stringify([trace, result, atob(trace.stderr_base64)])).not.toContain('hunter2');
   });
 });
