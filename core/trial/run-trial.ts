@@ -9,6 +9,7 @@ import type { Result } from '../schemas/result.ts';
 import type { Run } from '../schemas/run.ts';
 import { AS_ASKED } from '../schemas/suite.ts';
 import { taskOf } from '../schemas/task-of.ts';
+import type { Trace } from '../schemas/trace.ts';
 import type { TrialRecord } from '../schemas/trial-records.ts';
 import type { Store } from '../store/store.ts';
 import { untilAborted } from '../util/deadline.ts';
@@ -72,9 +73,10 @@ export async function runTrial(
     const models = withScripts(priced, { suite, task, trial: planned.trial });
     const context = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
 
-    const record = found ?? (await runAgent(services, context, journal, attempt));
+    const committed = found ? { record: found } : await runAgent(services, context, journal, attempt);
+    const { record } = committed;
     journal.spentAtLeast(record.spent_usd);
-    const result = record.result ?? (await gradeCommitted(services, context, journal, record));
+    const result = record.result ?? (await gradeCommitted(services, context, journal, committed));
     await journal.discard();
     return { status: result.status === 'pending' ? 'errored' : result.status, spent_usd: journal.spentUsd };
   } catch (error) {
@@ -84,12 +86,18 @@ export async function runTrial(
   }
 }
 
+interface Committed {
+  record: TrialRecord;
+  /** Set where this attempt has just committed it, which saves reading it back. */
+  trace?: Trace;
+}
+
 async function runAgent(
   { store, engine }: TrialServices,
   context: TrialContext,
   journal: Journal,
   attempt: string,
-): Promise<TrialRecord> {
+): Promise<Committed> {
   if (!engine || context.run.kind !== 'run') {
     throw new Fault('This trial has no stored trace to grade', { source: 'worker', remedy: 'give_up' });
   }
@@ -105,20 +113,21 @@ async function runAgent(
   const key = await store.trials.putTrace(index, attempt, trace);
   const record = { format: 1 as const, trace: key, result, spent_usd: journal.spentUsd };
   const standing = await store.trials.commitRecord(context.run, index, record);
-  if (standing.trace !== key) await store.trials.removeTrace(key);
-  return standing;
+  if (standing.trace === key) return { record: standing, trace };
+  await store.trials.removeTrace(key);
+  return { record: standing };
 }
 
 async function gradeCommitted(
   { store: { trials }, engine }: TrialServices,
   context: TrialContext,
   journal: Journal,
-  record: TrialRecord,
+  { record, trace }: Committed,
 ): Promise<Result> {
   const { run, planned, models, retries, signal } = context;
-  let grade = await trials.getGrade(run, planned.index);
+  let grade = trace ? undefined : await trials.getGrade(run, planned.index);
   if (!grade) {
-    const trial = { ...context, trace: await trials.getTrace(record.trace) };
+    const trial = { ...context, trace: trace ?? (await trials.getTrace(record.trace)) };
     const evidence = { ...trial, observed: await untilAborted(signal, observe(trial, engine)) };
     const onSpend = (usd: number): void => journal.spend(usd);
     const result = ruleResult(evidence) ?? (await judgedResult(evidence, { models, retries, signal, onSpend }));

@@ -17,6 +17,7 @@ export class GraderPool {
   readonly #queue = new Set<() => void>();
   #busy = 0;
   #width = 1;
+  #hasOpened = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
   static of(engine: GraderEngine, run: GradedRun): GraderPool {
@@ -51,6 +52,7 @@ export class GraderPool {
     let sandbox = this.#idle.pop();
     while (sandbox && !sandbox.isReusable) sandbox = this.#idle.pop();
     sandbox ??= await this.#open();
+    this.#hasOpened = true;
     try {
       const value = await work(sandbox);
       if (sandbox.isReusable) this.#idle.push(sandbox);
@@ -66,7 +68,8 @@ export class GraderPool {
     clearTimeout(this.#idleTimer);
     const turn = new Promise<void>((resolve) => this.#queue.add(resolve));
     const widen = setInterval(() => {
-      this.#width = Math.min(this.#width + 1, MAX_SANDBOXES);
+      // A wait for the first sandbox to start says nothing about the graders.
+      if (this.#hasOpened) this.#width = Math.min(this.#width + 1, MAX_SANDBOXES);
       this.#admit();
     }, PATIENCE_MS);
     this.#admit();
