@@ -7,6 +7,7 @@ import type { FileEntry } from '../schemas/files.ts';
 import { environment } from '../util/context.ts';
 import { shellWord } from '../util/shell.ts';
 import { type Containers, WORKER_LABEL } from './containers.ts';
+import { InstallProgress } from './install-progress.ts';
 import { runScript, tailOf } from './run-script.ts';
 
 /** Marks an image that has an agent installed. */
@@ -88,14 +89,19 @@ export async function install(containers: Containers, step: InstallStep): Promis
     ...(await stepFiles(step.command)),
     ...step.files.map((entry) => ({ ...entry, path: `${AGENT_FOLDER.slice(1)}/${entry.path}` })),
   ];
-  await runScript(containers, { options, files }, async ({ container, exitCode, log }) => {
-    if (exitCode !== 0) throw new UsageError(`The install command exited with ${exitCode}:\n${tailOf(log)}`);
-    const restored = {
-      User: config.User,
-      Entrypoint: config.Entrypoint ?? [],
-      Cmd: config.Cmd ?? (config.Entrypoint?.length ? [] : ['/bin/sh']),
-      Labels: { [INSTALL_LABEL]: 'true', [WORKER_LABEL]: '' },
-    };
-    await container.commit({ _query: { container: container.id, ...step.name }, _body: restored });
-  });
+  using progress = new InstallProgress(step.command);
+  await runScript(
+    containers,
+    { options, files, onOutput: (data) => progress.add(data) },
+    async ({ container, exitCode, log }) => {
+      if (exitCode !== 0) throw new UsageError(`The install command exited with ${exitCode}:\n${tailOf(log)}`);
+      const restored = {
+        User: config.User,
+        Entrypoint: config.Entrypoint ?? [],
+        Cmd: config.Cmd ?? (config.Entrypoint?.length ? [] : ['/bin/sh']),
+        Labels: { [INSTALL_LABEL]: 'true', [WORKER_LABEL]: '' },
+      };
+      await container.commit({ _query: { container: container.id, ...step.name }, _body: restored });
+    },
+  );
 }

@@ -17,7 +17,7 @@ export interface ScriptEnd {
 /** Runs a container to its end, with `files` put at its root first. It is removed once `use` is done with it. */
 export async function runScript<T>(
   containers: Containers,
-  script: { options: Dockerode.ContainerCreateOptions; files: FileEntry[] },
+  script: { options: Dockerode.ContainerCreateOptions; files: FileEntry[]; onOutput?(data: Buffer): void },
   use: (end: ScriptEnd) => Promise<T> | T,
 ): Promise<T> {
   const archive = await packFiles(script.files);
@@ -26,7 +26,10 @@ export async function runScript<T>(
   );
   try {
     const log = new Capture(KEPT_LOG_BYTES);
-    const keep = (data: Buffer): void => log.add(data);
+    const keep = (data: Buffer): void => {
+      log.add(data);
+      script.onOutput?.(data);
+    };
     await finished(stream.on('data', demultiplexer(keep, keep)), { writable: false });
     const { StatusCode: exitCode } = await container.wait();
     return await use({ container, exitCode, log: log.bytes().toString() });

@@ -185,6 +185,14 @@ export class SupervisedSandbox implements Sandbox {
     return (await this.ask('toolState', {}, jsonObjectSchema)).value;
   }
 
+  async connect(port: number): Promise<Duplex | undefined> {
+    // The supervisor hands the connection over before it answers.
+    const connections: Duplex[] = [];
+    const listener = this.#link.addListener((connection) => connections.push(connection));
+    await this.ask('connect', { listener, port }, nothingSchema);
+    return connections.pop();
+  }
+
   async listen(onConnection: (connection: Duplex) => void): Promise<number> {
     return (await this.ask('listen', { listener: this.#link.addListener(onConnection) }, portSchema)).value;
   }

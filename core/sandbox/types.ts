@@ -113,6 +113,8 @@ export interface Sandbox extends AsyncDisposable {
   loadTools(bundle: Buffer, state: JsonObject): Promise<void>;
   callTool(name: string, args: JsonObject): Promise<SuiteToolResult>;
   toolState(): Promise<JsonObject>;
+  /** Connects to a port on the sandbox's loopback. Undefined where nothing listens there. */
+  connect(port: number): Promise<Duplex | undefined>;
   /** Listens on the sandbox's loopback, hands over each connection, and gives the port. */
   listen(onConnection: (connection: Duplex) => void): Promise<number>;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { blobSchema, filesSchema } from './files.ts';
+import { serveSchema, turnRequestSchema } from './http-agent.ts';
 import { requestSettingsSchema } from './model.ts';
 import { playSchema, taskSchema } from './task.ts';
 import { thresholdsSchema, weightsSchema } from './thresholds.ts';
@@ -26,6 +27,12 @@ export const versionSchema = z.strictObject({
   files: filesSchema.optional(),
   env: z.record(z.string(), z.string()).optional(),
   install: z.string().min(1).optional(),
+  /** Where this is given, `install` sees only these of `files`, and the rest are added in each trial. */
+  install_inputs: filesSchema.optional(),
+  serve: serveSchema.optional(),
+  request: turnRequestSchema.optional(),
+  workdir: z.enum(['workspace', 'agent']).optional(),
+  answer_from: z.enum(['stdout', 'model']).optional(),
   agent: z.enum(['claude-code', 'codex']).optional(),
   agent_version: z.string().min(1).optional(),
   model_map: z.record(z.string(), modelNameSchema).optional(),
@@ -79,5 +86,5 @@ export interface SuiteWithBlobs {
 }
 
 export function isOwnAgent(version: Version): boolean {
-  return version.command !== undefined || version.agent !== undefined;
+  return version.command !== undefined || version.agent !== undefined || version.serve !== undefined;
 }

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { withholdCredentials } from '../local/credentials.ts';
 import { UsageError } from '../schemas/errors.ts';
 import { withoutUndefined } from '../schemas/json.ts';
-import { isOwnAgent, type Suite, type Version } from '../schemas/suite.ts';
+import type { Suite, Version } from '../schemas/suite.ts';
+import { agentProblems, type VersionProblem } from './agent-rules.ts';
 import { type Document, partOf } from './document.ts';
+import { packInstallInputs } from './install-inputs.ts';
 import { CONFIG_NAMES, listNames } from './layout.ts';
 import { BUILT_IN_SCRIPTS } from './plays.ts';
 import { suggestName } from './problems.ts';
@@ -48,7 +50,7 @@ export async function loadVersions(
   for (const [name, settings] of Object.entries(written).sort(([a], [b]) => lineOf(a) - lineOf(b))) {
     const version = await freezeVersion(name, settings, partOf(document, name), folder);
     for (const [key, message] of versionProblems(version, scripts))
-      folder.problems.add(document.locate([name, key]), message);
+      folder.problems.add(document.locate([name, key].flat()), message);
     versions.push(version);
   }
   return versions;
@@ -56,11 +58,17 @@ export async function loadVersions(
 
 async function freezeVersion(
   name: string,
-  { files, system_prompt_file: promptFile, ...settings }: WrittenVersion,
+  { files: writtenFiles, install: writtenInstall, system_prompt_file: promptFile, ...settings }: WrittenVersion,
   document: Document,
   folder: SuiteFolder,
 ): Promise<Version> {
-  const { command, install, env } = settings;
+  const { command, serve, env } = settings;
+  const { run: install, inputs } = typeof writtenInstall === 'object' ? writtenInstall : { run: writtenInstall };
+  const files =
+    writtenFiles === undefined
+      ? undefined
+      : await folder.attempt(partOf(document, 'files'), () => folder.files(writtenFiles, 'version'));
+  const filesAreRead = files !== undefined || writtenFiles === undefined;
   const readPrompt = (path: string): string => {
     if (settings.system_prompt !== undefined) throw new UsageError('Give either system_prompt or system_prompt_file.');
     const text = readText(folder.resolve(path));
@@ -72,15 +80,17 @@ async function freezeVersion(
     ...settings,
     command: command && withholdCredentials(command, 'command'),
     install: install && withholdCredentials(install, 'command'),
+    install_inputs:
+      inputs && filesAreRead
+        ? await folder.attempt(partOf(document, 'install'), () => packInstallInputs(inputs, files, folder))
+        : undefined,
+    serve: serve && { ...serve, command: withholdCredentials(serve.command, 'command') },
     env: env && Object.fromEntries(Object.entries(env).map(([key, value]) => [key, withholdFromAddress(value)])),
     system_prompt:
       promptFile === undefined
         ? settings.system_prompt
         : await folder.attempt(partOf(document, 'system_prompt_file'), () => readPrompt(promptFile)),
-    files:
-      files === undefined
-        ? undefined
-        : await folder.attempt(partOf(document, 'files'), () => folder.files(files, 'version')),
+    files,
   });
 }
 
@@ -88,16 +98,10 @@ function withholdFromAddress(value: string): string {
   return /^https?:\/\//i.test(value) ? withholdCredentials(value, 'url') : value;
 }
 
-function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<[key: string, message: string]> {
+function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<VersionProblem> {
   const promptFile = fileUrlPath(version.system_prompt);
   if (promptFile) yield ['system_prompt', `This would be sent as text. Write system_prompt_file: ${promptFile}`];
-  if (version.command && version.agent) yield ['agent', 'Give either command or agent.'];
-  if (version.agent && !version.model) yield ['model', `Missing. Say which model ${version.agent} is to use.`];
-  if (version.agent_version && !version.agent) yield ['agent_version', 'This pins an agent. Add agent, or remove it.'];
-  for (const key of ['env', 'model_map', ...(version.install ? [] : ['files'])]) {
-    if (key in version && !isOwnAgent(version))
-      yield [key, 'Only an agent of your own uses this. Add command, or remove it.'];
-  }
+  yield* agentProblems(version);
   const known = [...Object.keys(scripts), ...BUILT_IN_SCRIPTS].map((name) => `scripted/${name}`);
   if (version.model?.startsWith('scripted/') && !known.includes(version.model)) {
     const file = `${version.model.replace('scripted', 'scripts')}.yaml`;

@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { UsageError } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
 import { maskCredentials } from '../util/credentials.ts';
+import { git } from './git.ts';
 import { shownPath } from './problems.ts';
 
 const CREDENTIAL_FILE = /^(\.env.*|\.npmrc|\.netrc|\.pypirc)$/i;
@@ -40,10 +40,4 @@ function isIgnoredByGit(path: string, suite: string): boolean {
     `${shownPath(path)} may hold credentials, and is packed only if git does not ignore it. ` +
       `Fix git, or move the file. git failed with: ${result.error?.message ?? result.stderr?.trim()}`,
   );
-}
-
-function git(cwd: string, args: string[]): { status: number | null; stderr: string | null; error?: Error } {
-  // A git hook sets the first three for its own repository. A repository's fsmonitor setting would run a program.
-  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, LC_ALL: 'C' };
-  return spawnSync('git', ['-c', 'core.fsmonitor=false', ...args], { cwd, env, encoding: 'utf8' });
 }

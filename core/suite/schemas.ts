@@ -82,9 +82,16 @@ export const writtenTaskSchema = taskSchema
   .partial();
 export type WrittenTask = z.infer<typeof writtenTaskSchema>;
 
-const writtenVersionSchema = versionSchema
-  .omit({ name: true })
-  .extend({ files: writtenFilesSchema.optional(), system_prompt_file: path.optional() });
+const writtenInstallSchema = z.union([
+  z.string().min(1),
+  z.strictObject({ run: z.string().min(1), inputs: z.array(path) }),
+]);
+
+const writtenVersionSchema = versionSchema.omit({ name: true, install_inputs: true }).extend({
+  files: writtenFilesSchema.optional(),
+  install: writtenInstallSchema.optional(),
+  system_prompt_file: path.optional(),
+});
 export type WrittenVersion = z.infer<typeof writtenVersionSchema>;
 
 const versionNameSchema = z.string().regex(/^[^\s,]+$/, "A version's name has no spaces or commas");

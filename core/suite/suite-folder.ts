@@ -11,6 +11,7 @@ import { isFolder, isWithin, listNames } from './layout.ts';
 import { type Choice, dockerChoice, readFolder } from './pack-folder.ts';
 import { nearestName, Problems } from './problems.ts';
 import { fileUrlPath } from './references.ts';
+import { repositoryAround, repositoryChoice } from './repository.ts';
 import type { WrittenDockerfile, WrittenFiles } from './schemas.ts';
 
 type FolderUse = 'workspace' | 'verifier' | 'version';
@@ -54,28 +55,42 @@ export class SuiteFolder {
     return hash;
   }
 
-  /** The real path of something that exists inside the suite. */
-  resolve(written: string): string {
+  /** The real path of something that exists inside the suite, or with `reach` inside the git repository around it. */
+  resolve(written: string, reach: 'suite' | 'repository' = 'suite'): string {
     const bare = fileUrlPath(written);
     if (bare) throw new UsageError(`Write the path without file://, as ${bare}`);
     const path = resolve(this.path, written);
     const shown = isAbsolute(written) && isWithin(this.path, path) ? relative(this.path, path) : written;
-    const outside = (): Error => new UsageError(`"${shown}" leads out of the suite. Copy it into the suite's folder.`);
-    if (!isWithin(this.path, path)) throw outside();
+    const requireInReach = (place: string): void => {
+      if (isWithin(this.path, place)) return;
+      if (reach === 'suite')
+        throw new UsageError(`"${shown}" leads out of the suite. Copy it into the suite's folder.`);
+      const root = this.once('repository', () => repositoryAround(this.path));
+      if (root && isWithin(root, place)) return;
+      const why = root
+        ? `and of its git repository. Name a folder within ${root}.`
+        : "which is in no git repository. Run `git init` in the agent's folder, or copy that into the suite's.";
+      throw new UsageError(`"${shown}" leads out of the suite${root ? '' : ','} ${why}`);
+    };
+    requireInReach(path);
     if (!existsSync(path)) {
       const nearest = nearestName(basename(path), listNames(dirname(path)));
       const fix = nearest ? `Did you mean "${join(dirname(shown), nearest)}"?` : 'Paths are relative to the suite.';
       throw new UsageError(`"${shown}" does not exist. ${fix}`);
     }
     const real = realpathSync.native(path);
-    if (!isWithin(this.path, real)) throw outside();
+    requireInReach(real);
     return real;
   }
 
   async files(written: WrittenFiles, use: FolderUse = 'workspace'): Promise<Files> {
     if (typeof written !== 'string') return { text: checkFileMap(written) };
-    const folder = this.resolve(written);
+    const folder = this.resolve(written, use === 'version' ? 'repository' : 'suite');
     if (!isFolder(folder)) throw new UsageError(`"${written}" is a file. Give a folder, or a map of path to text.`);
+    if (!isWithin(this.path, folder)) {
+      const pack = (): Promise<string> => this.#pack(folder, repositoryChoice(folder, this.path), use);
+      return { archive: await this.once(`repository ${folder}`, pack) };
+    }
     // The suite's top holds answers, and files that change with every run, so nobody gets all of it.
     const reader = folder === this.path ? 'workspace' : use;
     const isSecret = await this.#secretsFrom(reader);

@@ -111,7 +111,7 @@ async function gatherEvidence(
   try {
     if (!keepProcesses) await sandbox.killAgent();
   } finally {
-    trace.stderr_base64 = (await agent?.finish?.())?.stderr.toString('base64') ?? null;
+    trace.stderr_base64 = (await agent?.finish?.(Boolean(keepProcesses)))?.stderr.toString('base64') ?? null;
   }
   if (finished) await toolbox.settle();
   trace.final_state = await toolbox.finalState(sandbox);

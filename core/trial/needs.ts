@@ -3,6 +3,7 @@ import { installOf } from '../agents/own/presets.ts';
 import { howToPrice } from '../models/prices.ts';
 import type { ImageSpec } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
+import { sendsConversation } from '../schemas/http-agent.ts';
 import type { Run } from '../schemas/run.ts';
 import { AS_ASKED, isOwnAgent, type Suite, type Version } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
@@ -44,6 +45,14 @@ export function checkRunnable(
   for (const version of versions) {
     if (!version.model && !isOwnAgent(version)) {
       problems.push(`Version "${version.name}" has no model. Give it \`model\` or \`command\`, or pass --model.`);
+    }
+    const withHistory =
+      version.request && !sendsConversation(version.request) && tasks.find((task) => task.history?.length);
+    if (withHistory) {
+      problems.push(
+        `Task "${withHistory.task_id}" has a history, which version "${version.name}" would never get. ` +
+          'Put {{messages}} in its request.body.',
+      );
     }
     if (version.model === AS_ASKED && (version.agent || !isOwnAgent(version))) {
       problems.push(

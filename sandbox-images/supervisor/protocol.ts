@@ -89,6 +89,7 @@ export interface Methods {
   describeTools: NoParams;
   callTool: { name: string; args: unknown };
   toolState: NoParams;
+  connect: { listener: number; port: number };
   listen: { listener: number };
 }
 

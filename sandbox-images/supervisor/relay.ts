@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { Channel, type ChannelMessage } from './channel.ts';
 import type { Send } from './frames.ts';
 import { MAX_CONNECTIONS } from './protocol.ts';
@@ -20,6 +20,15 @@ export class Relay {
     // Failing to accept one connection is no reason to end the sandbox.
     server.on('error', () => {});
     return (server.address() as AddressInfo).port;
+  }
+
+  /** Hands the worker a connection to the port, if anything listens there. */
+  async connect(listener: number, port: number): Promise<void> {
+    for (const host of ['127.0.0.1', '::1']) {
+      const socket = connect({ host, port, allowHalfOpen: true, noDelay: true });
+      const connected = await once(socket, 'connect').catch(() => undefined);
+      if (connected) return this.#accept(listener, socket);
+    }
   }
 
   receive({ channel, event }: ChannelMessage, body: Buffer): void {

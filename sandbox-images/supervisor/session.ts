@@ -79,6 +79,9 @@ export class Session {
         await killAll(agent);
         this.#workspace.forgetAgentHome();
         return {};
+      case 'connect':
+        await this.#relay.connect(call.params.listener, call.params.port);
+        return {};
       case 'listen':
         return { value: await this.#relay.listen(call.params.listener) };
       default:

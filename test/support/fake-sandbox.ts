@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { compileFunction } from 'node:vm';
 import { FileRefused } from '../../core/sandbox/types.ts';
 
@@ -85,6 +85,10 @@ export function fakeSandbox(exec = () => '') {
       }
     },
     toolState: async () => structuredClone(state),
+    connect: (port) =>
+      new Promise((resolve) => {
+        const socket = connect(port, '127.0.0.1', () => resolve(socket)).on('error', () => resolve(undefined));
+      }),
     async listen(onConnection) {
       const server = createServer({ noDelay: true }, onConnection);
       servers.push(server);

@@ -4,6 +4,7 @@ import { packagePath } from '../../package-path.ts';
 import type { ImageSpec } from '../../sandbox/types.ts';
 import type { Version } from '../../schemas/suite.ts';
 import { shellWord } from '../../util/shell.ts';
+import { runsInAgentFolder } from './driver.ts';
 
 const PRESETS = {
   'claude-code': { package: '@anthropic-ai/claude-code', version: '2.1.358' },
@@ -11,7 +12,8 @@ const PRESETS = {
 };
 
 /** What a version adds to each task's image, if anything. */
-export function installOf({ install, files, agent, agent_version }: Version): ImageSpec['install'] | undefined {
+export function installOf(version: Version): ImageSpec['install'] | undefined {
+  const { install, agent, agent_version, install_inputs: files = version.files } = version;
   const own = install === undefined ? undefined : { command: install, ...(files && { files }) };
   if (!agent) return own;
   const preset = PRESETS[agent];
@@ -23,7 +25,10 @@ export function installOf({ install, files, agent, agent_version }: Version): Im
 
 /** The shell command that starts an own agent. */
 export function commandOf(version: Version): string {
-  return version.agent ? readScript(`${version.agent}.sh`) : withAgentFiles(restoreCredentials(version.command ?? ''));
+  const { agent, serve, command = serve?.command ?? '' } = version;
+  const script = agent ? readScript(`${agent}.sh`) : restoreCredentials(command);
+  if (runsInAgentFolder(version)) return `cd "$PASSK_AGENT_DIR" || exit\n${script}`;
+  return agent ? script : withAgentFiles(script);
 }
 
 /**

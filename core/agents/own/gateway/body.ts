@@ -48,9 +48,18 @@ function refusalOfSize(size: number): Refusal {
     : new Refusal(429, `The requests under way may hold at most ${MAX_BYTES_HELD / MB} MB together.`);
 }
 
-/** JSON of a few megabytes can overflow the stack or fill the heap, so its shape is measured before it is parsed. */
 export function parseBody(body: Buffer): Json {
   const text = body.toString();
+  const excess = excessOf(text);
+  if (excess === 'depth') throw new Refusal(400, `A request may nest ${MAX_DEPTH} deep at most.`);
+  if (excess === 'values') throw new Refusal(413, `A request may hold at most ${MAX_VALUES} JSON values.`);
+  const value = tryParseJson(text);
+  if (value === undefined) throw new Refusal(400, 'A request was not valid JSON.');
+  return value;
+}
+
+/** JSON of a few megabytes can overflow the stack or fill the heap, so its shape is measured before it is parsed. */
+export function excessOf(text: string): 'depth' | 'values' | undefined {
   let depth = 0;
   let values = 0;
   for (let index = 0; index < text.length; index++) {
@@ -58,14 +67,11 @@ export function parseBody(body: Buffer): Json {
     if (character === '"') index = endOfString(text, index);
     else if (character === ']' || character === '}') depth--;
     else if (character === '[' || character === '{' || character === ',') {
-      if (character !== ',' && ++depth > MAX_DEPTH)
-        throw new Refusal(400, `A request may nest ${MAX_DEPTH} deep at most.`);
-      if (++values > MAX_VALUES) throw new Refusal(413, `A request may hold at most ${MAX_VALUES} JSON values.`);
+      if (character !== ',' && ++depth > MAX_DEPTH) return 'depth';
+      if (++values > MAX_VALUES) return 'values';
     }
   }
-  const value = tryParseJson(text);
-  if (value === undefined) throw new Refusal(400, 'A request was not valid JSON.');
-  return value;
+  return undefined;
 }
 
 function endOfString(text: string, start: number): number {

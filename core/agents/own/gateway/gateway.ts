@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { type NativeRequest, type NativeResponse, RequestRefused } from '../../../models/types.ts';
 import { isObject } from '../../../schemas/json.ts';
-import type { Api } from '../../../schemas/model.ts';
+import type { Api, ModelReply } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import { clip } from '../../../util/text.ts';
 import type { Referee } from '../../types.ts';
@@ -40,6 +40,10 @@ export class Gateway {
 
   get mcpWasUsed(): boolean {
     return this.#mcp !== undefined;
+  }
+
+  get lastReply(): ModelReply | undefined {
+    return this.#turns.lastReply;
   }
 
   get wasContacted(): boolean {

@@ -8,7 +8,7 @@ import { restoreThinking } from '../../../models/think-tags.ts';
 import type { NativeRequest, NativeResponse } from '../../../models/types.ts';
 import { parseJson } from '../../../schemas/exact-number.ts';
 import type { JsonObject } from '../../../schemas/json.ts';
-import { settingsOf } from '../../../schemas/model.ts';
+import { type ModelReply, settingsOf } from '../../../schemas/model.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import type { Referee } from '../../types.ts';
 import { type ChosenModel, chooseChatModel } from '../models.ts';
@@ -26,6 +26,7 @@ export class Turns {
   readonly #context: GatewayContext;
   readonly #stored = new StoredResponses();
   readonly #reasoning = new HiddenReasoning();
+  lastReply: ModelReply | undefined;
 
   constructor(context: GatewayContext) {
     this.#context = context;
@@ -62,6 +63,7 @@ export class Turns {
     if (!apisOf(model).includes(api)) noteLosses();
 
     const answered = await referee.callModel({ model, request, settings, native, onDelay });
+    this.lastReply = answered.reply;
     // The agent gets <think> text as the provider sent it, whether the reply is passed through, translated or replayed.
     const response = { ...answered, reply: { ...answered.reply, parts: restoreThinking(answered.reply.parts) } };
     // A provider may also have turned the request away to another of its APIs.
