@@ -4,7 +4,6 @@ import type Dockerode from 'dockerode';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import { unpackFiles } from '../util/archive.ts';
-import { openBuildSession } from './build-session.ts';
 import { statusOf } from './docker-errors.ts';
 import { type EngineInfo, isPodman, isPrivate } from './engine-info.ts';
 import { proxyVariables } from './install.ts';
@@ -49,7 +48,8 @@ export async function buildImage(docker: Dockerode, build: Build): Promise<void>
 async function runBuild(docker: Dockerode, info: EngineInfo, build: Build): Promise<string | undefined> {
   const unsupported = info.BuildahVersion && unsupportedByPodman(await dockerfileText(build), info.BuildahVersion);
   if (unsupported) return unsupported;
-  using session = isPodman(info) ? undefined : await openBuildSession(docker);
+  const { openBuildSession } = await import('./build-session.ts');
+  using session = isPodman(info) ? undefined : await openBuildSession(docker, build.context);
   const options = {
     t: build.tag,
     dockerfile: build.dockerfile,
@@ -58,10 +58,10 @@ async function runBuild(docker: Dockerode, info: EngineInfo, build: Build): Prom
     ...(build.platform && { platform: build.platform }),
     ...(isPrivate(info) && { networkmode: 'host' }),
     // Given the text "2", dockerode would open a session of its own, which fails the engine's health checks.
-    ...(session && { version: 2 as never, session: session.id }),
+    ...(session && { version: 2 as never, session: session.id, remote: session.contextUrl }),
   };
   try {
-    return await followBuild(await docker.buildImage(Readable.from([build.context]), options));
+    return await followBuild(await docker.buildImage(Readable.from(session ? [] : [build.context]), options));
   } catch (error) {
     if (statusOf(error) === undefined) throw error;
     return messageOf(error);
