@@ -9,6 +9,7 @@ import { trialsInWords } from '../core/report/words.ts';
 import { readSide, readTally } from '../core/runs/read-report.ts';
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
 import type { Run } from '../core/schemas/run.ts';
+import { recordPin } from '../core/store/pins.ts';
 import { findLayout } from '../core/suite/layout.ts';
 import { connectStore } from './open-store.ts';
 import { requireVersion, resolveRun } from './run-reference.ts';
@@ -47,6 +48,8 @@ export async function pinBaseline(
   const others = (await Promise.all(further.map(read))).map((other) => other.side);
   const baseline = baselineOf(run, side, others);
   await replaceFile(file, baselineText(baseline));
+  // The record only tells the viewer, so whoever may read the store but not write to it can still pin.
+  await Promise.allSettled([side, ...others].map(({ run_id, version }) => recordPin(store, run_id, version)));
   return { file, baseline, trials: trialsIn(side, ...others) };
 }
 

@@ -1,31 +1,51 @@
 import { compare as compareSides } from '../core/report/compare.ts';
 import { haveTaskInCommon } from '../core/report/setup.ts';
+import type { RunSide } from '../core/report/side.ts';
 import type { Comparison } from '../core/report/types.ts';
 import { readSide, readTally } from '../core/runs/read-report.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import type { Run } from '../core/schemas/run.ts';
 import type { Version } from '../core/schemas/suite.ts';
 import { gateSettings } from '../core/schemas/thresholds.ts';
+import type { Store } from '../core/store/store.ts';
 import { connectStore } from './open-store.ts';
 import { type RunReference, requireVersion, resolveRun } from './run-reference.ts';
 
+/** A comparison with the two sides that it was made from. */
+export interface ComparedRuns {
+  comparison: Comparison;
+  base: { run: Run; side: RunSide };
+  candidate: { run: Run; side: RunSide };
+}
+
+interface CompareOptions {
+  strict?: boolean;
+}
+
 /** Holds `second` to `first` by the thresholds of `second`. Each is `RUN` or `RUN:VERSION`. */
-export async function compareRuns(
+export async function compareRuns(first: string, second: string, options: CompareOptions = {}): Promise<Comparison> {
+  return (await readComparison(await connectStore(), first, second, options)).comparison;
+}
+
+export async function readComparison(
+  store: Store,
   first: string,
   second: string,
-  { strict }: { strict?: boolean } = {},
-): Promise<Comparison> {
-  const store = await connectStore();
+  { strict }: CompareOptions = {},
+): Promise<ComparedRuns> {
   const [base, candidate] = await Promise.all([resolveRun(store, first), resolveRun(store, second)]);
   const [baseVersion, candidateVersion] = [versionOf(base, candidate), versionOf(candidate, base)];
   requireCommonTask(base.run, candidate.run);
   const baseTally = await readTally(store, base.run);
   const candidateTally = candidate.run.run_id === base.run.run_id ? baseTally : await readTally(store, candidate.run);
-  return compareSides(
-    await readSide(store, baseTally, baseVersion, candidate.run.tasks),
-    await readSide(store, candidateTally, candidateVersion, base.run.tasks),
-    gateSettings({ ...candidate.run.thresholds, ...(strict && { strict }) }),
-  );
+  const baseSide = await readSide(store, baseTally, baseVersion, candidate.run.tasks);
+  const candidateSide = await readSide(store, candidateTally, candidateVersion, base.run.tasks);
+  const settings = gateSettings({ ...candidate.run.thresholds, ...(strict && { strict }) });
+  return {
+    comparison: compareSides(baseSide, candidateSide, settings),
+    base: { run: base.run, side: baseSide },
+    candidate: { run: candidate.run, side: candidateSide },
+  };
 }
 
 /** Where none is named, a version stands against its namesake in the other run. */

@@ -1,4 +1,5 @@
 import { UsageError } from '../../core/schemas/errors.ts';
+import { trialKeyOf } from '../../core/schemas/labels.ts';
 import type { Result } from '../../core/schemas/result.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Row } from './labels-file.ts';
@@ -26,7 +27,7 @@ export function labelsIn(
   rows: readonly Row[],
   { file, run, results }: Labelled,
 ): { labels: Label[]; unjudged: number } {
-  const keyOf = (task: string, version: string, trial: number): string => JSON.stringify([task, version, trial]);
+  const keyOf = (task_id: string, version: string, trial: number): string => trialKeyOf({ task_id, version, trial });
   const byKey = new Map(
     results.map((result) => [keyOf(result.task_id, result.agent_config.version, result.trial), result]),
   );

@@ -20,14 +20,16 @@ function either(flag: boolean | null | undefined, yes: string, no: string): stri
   return flag ? yes : no;
 }
 
+export const RUBRIC_QUESTION: Question = {
+  column: 'label',
+  title: "The task's rubric",
+  reasons: ['task_rubric', 'answer_rubric'],
+  grades: { pass: /^(pass(ed)?|y|yes|true|1)$/i, fail: /^(fail(ed)?|n|no|false|0)$/i },
+  judgeGrade: ({ grading }) => either(grading.rubric_met, 'pass', 'fail'),
+};
+
 export const QUESTIONS: Question[] = [
-  {
-    column: 'label',
-    title: "The task's rubric",
-    reasons: ['task_rubric', 'answer_rubric'],
-    grades: { pass: /^(pass(ed)?|y|yes|true|1)$/i, fail: /^(fail(ed)?|n|no|false|0)$/i },
-    judgeGrade: ({ grading }) => either(grading.rubric_met, 'pass', 'fail'),
-  },
+  RUBRIC_QUESTION,
   {
     column: 'output_quality',
     title: 'Output quality',

@@ -2,24 +2,24 @@ import type { Command } from 'commander';
 import { type CalibrateOptions, calibrateJudge } from '../../api/calibrate/calibrate.ts';
 import type { Disagreement } from '../../api/calibrate/labels.ts';
 import { howToLabel, QUESTIONS } from '../../api/calibrate/questions.ts';
-import type { Agreement, Calibration } from '../../core/schemas/calibration.ts';
+import { DEFAULT_SAMPLE } from '../../api/calibrate/sample.ts';
+import { type Agreement, type Calibration, FEW_LABELS } from '../../core/schemas/calibration.ts';
 import { decimal, percent } from '../../core/util/format.ts';
 import { count } from '../../core/util/text.ts';
 import { RUN_ARGUMENT, wholeNumber } from '../flags.ts';
 import { print, printJson } from '../output.ts';
 
-const FEW_LABELS = 30;
 const SHOWN_DISAGREEMENTS = 20;
 
 export default function calibrate(command: Command): void {
   command
     .argument(...RUN_ARGUMENT)
-    .requiredOption(
+    .option(
       '--labels <file>',
-      "People's grades, as .csv or .jsonl. A missing file is written as a sample to label",
+      "People's grades, as .csv or .jsonl. A missing file is written as a sample to label (default: the viewer's labels)",
     )
-    .option('--sample <n>', 'Trials in a new sample', wholeNumber(1), 50)
-    .option('--seed <n>', 'Decides a new sample', wholeNumber(0), 0)
+    .option('--sample <n>', 'Trials in a new sample', wholeNumber(1), DEFAULT_SAMPLE.size)
+    .option('--seed <n>', 'Decides a new sample', wholeNumber(0), DEFAULT_SAMPLE.seed)
     .option('--json', 'Print JSON')
     .action(act);
 }

@@ -1,5 +1,8 @@
 import { z } from 'zod';
 
+/** With fewer labels than this, agreement and kappa are rough. */
+export const FEW_LABELS = 30;
+
 /** How the judge and people agree on one question. */
 const agreementSchema = z.object({
   question: z.string(),

@@ -32,6 +32,8 @@ export const keys = {
   rounds: (runId: string): string => `runs/${runId}/rounds.json`,
   report: (runId: string): string => `runs/${runId}/report.json`,
   overview: (runId: string): string => `runs/${runId}/overview.json`,
+  labels: (runId: string): string => `runs/${runId}/labels.json`,
+  pin: (runId: string): string => `runs/${runId}/pin.json`,
   traceFolder: (runId: string): string => `runs/${runId}/traces/`,
   trace: (runId: string, index: number, attempt: string): string =>
     `${keys.traceFolder(runId)}${index}.${attempt}.json`,
