@@ -22,7 +22,7 @@ export function addWorkflows(suite: string): { written: string[]; kept: string[]
   return { written: written.map((name) => join(folder, name)), kept: kept.map((name) => join(folder, name)) };
 }
 
-function repositoryOf(folder: string): string | undefined {
+export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }

@@ -33,7 +33,7 @@ export function repositoryChoice(folder: string, suite: string): (path: string) 
 }
 
 /** Git lists a submodule or a nested repository as one entry, so each is asked about its own files. */
-function listUnignored(folder: string): string[] {
+export function listUnignored(folder: string): string[] {
   const { status, stdout, stderr, error } = git(folder, [
     'ls-files',
     '-z',

@@ -1,0 +1,123 @@
+import { execFileSync } from 'node:child_process';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createCli, folderOf, uniqueName } from '../support/cli.ts';
+import { startProvider } from '../support/provider.ts';
+
+const SERVER = `
+import http.server, json, os, sys, time, urllib.request
+
+class Chat(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        messages = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"]
+        said = messages[-1]["content"]
+        print("heard", said)
+        if said == "die": os._exit(9)
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        while said == "flood": self.wfile.write(b"x" * 65536)
+        body = json.dumps({"model": "asked", "messages": messages}).encode()
+        reply = json.load(urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body))
+        for piece in [*reply["choices"][0]["message"]["content"], f" after {len(messages)}"]:
+            self.wfile.write(f"data: {json.dumps({'delta': piece})}\\n\\n".encode())
+
+print("starting")
+task = os.environ["PASSK_TASK_ID"]
+if task == "broken": sys.exit("DATABASE_URL is not set")
+if task == "turns": time.sleep(4)
+http.server.HTTPServer(("localhost", int(os.environ["PORT"])), Chat).serve_forever()
+`;
+
+/** Lists its own folder after it has written there, and searches its sandbox for the task's text. */
+const LOOK = `echo x > own.txt && echo x > deps/cache && cat prompt.txt deps/seen && find . -type f | sort
+grep -rls "only in the [s]uite" /opt /workspace /passk /tmp; true`;
+
+const cli = createCli();
+let provider = null;
+let root = '';
+let results = {};
+const run = (...args) => cli.run(['run', 'evals', '-k', 1, '--retries', 0, ...args], { cwd: root, env: provider.env });
+
+beforeAll(async () => {
+  provider = await startProvider(() => ({ text: 'Finished' }));
+  const finished = { expect: { answer: { contains: 'Finished' } }, tags: ['http'] };
+  const tasks = {
+    turns: { ...finished, user: { replies: ['And then?'] }, constraints: { max_seconds: 3.5 } },
+    kept: {
+      ...finished,
+      verification: { type: 'command', command: 'exec 3<>/dev/tcp/127.0.0.1/8000', keep_processes: true },
+    },
+    die: finished,
+    flood: finished,
+    broken: finished,
+    look: { expect: { answer: { not_contains: 'only in the suite' } } },
+  };
+  const request = { path: '/chat', body: { messages: '{{messages}}' }, answer: 'delta' };
+  const serve = { command: 'python3 server.py', port: 8000 };
+  const install = { run: 'seen=$(ls) && mkdir deps && echo "$seen" > deps/seen', inputs: ['deps.txt'] };
+  root = folderOf({
+    '.gitignore': 'deps/\n',
+    '.env': 'KEY=secret',
+    'deps/from-the-host': '',
+    'deps.txt': uniqueName('dependency'),
+    'prompt.txt': 'First prompt\n',
+    'server.py': SERVER,
+    'look.sh': LOOK,
+    'evals/config.json': {
+      versions: {
+        http: { files: '..', model: 'local/m', serve, request },
+        silent: { serve: { command: 'echo waiting; sleep 60', port: 8000, timeout_seconds: 0.5 }, request },
+        cli: { files: '..', install, command: 'sh look.sh', workdir: 'agent' },
+      },
+    },
+    ...Object.fromEntries(
+      Object.entries(tasks).map(([id, task]) => [`evals/tasks/${id}.json`, { input: id, ...task }]),
+    ),
+  });
+  execFileSync('git', ['init', '--quiet'], { cwd: root });
+  await run('--versions', 'http', '--tag', 'http');
+  results = Object.fromEntries((await cli.results()).map((result) => [result.task_id, result]));
+}, 120_000);
+afterAll(() => provider.close());
+
+const traceOf = (task) => cli.json(['trace', 'latest', task]);
+
+test('a server starts off the clock, streams several turns and leaves its log', async () => {
+  expect(results.turns.status).toBe('passed');
+  const trace = await traceOf('turns');
+  expect(trace.answer).toBe('Finished after 3');
+  expect(Buffer.from(trace.stderr_base64, 'base64').toString()).toContain('heard And then?');
+});
+
+test('a verifier with keep_processes finds the server running', () => {
+  expect(results.kept.status).toBe('passed');
+});
+
+test('a server that dies or floods fails its trial', async () => {
+  expect([results.die.status, results.flood.status]).toEqual(['failed', 'failed']);
+  expect((await traceOf('die')).stop_message).toMatch(/exited with status 9.*heard die/s);
+  expect((await traceOf('flood')).stop_message).toContain('over 16 MB');
+});
+
+test('a server that does not come up is a set-up error with its log', async () => {
+  expect(results.broken).toMatchObject({
+    status: 'errored',
+    error: expect.stringMatching(/starting\nDATABASE_URL is not set/),
+  });
+  await run('--versions', 'silent', '--task', 'die');
+  expect(await cli.results()).toMatchObject([
+    { status: 'errored', error: expect.stringMatching(/within 0.5 s.*\nwaiting/s) },
+  ]);
+});
+
+test('the agent gets its checkout without the suite, and a prompt edit installs nothing', async () => {
+  const files = ['.gitignore', 'deps.txt', 'deps/cache', 'deps/seen', 'look.sh', 'own.txt', 'prompt.txt', 'server.py'];
+  const answerWith = (prompt) => [prompt, 'deps.txt', ...files.map((path) => `./${path}`)].join('\n');
+  const first = await run('--versions', 'cli', '--task', 'look');
+  expect(first.stderr).toContain('Installing the agent');
+  expect((await traceOf('look')).answer).toBe(answerWith('First prompt'));
+
+  folderOf({ 'prompt.txt': 'Second prompt\n' }, root);
+  expect((await run('--versions', 'cli', '--task', 'look')).stderr).not.toContain('Installing');
+  expect((await traceOf('look')).answer).toBe(answerWith('Second prompt'));
+});
