@@ -10,7 +10,9 @@ globalThis.fetch = (url, options) =>
 const [folder, repeat] = process.argv.slice(2);
 const require = createRequire(`${folder}/`);
 const config = require('js-yaml').load(readFileSync('promptfooconfig.yaml', 'utf8'));
-const evaluation = await require('promptfoo').evaluate(config, {
+// promptfoo's CommonJS build crashes when it logs an error.
+const promptfoo = await import(`${folder}/node_modules/promptfoo/dist/src/index.js`);
+const evaluation = await promptfoo.evaluate(config, {
   cache: false,
   maxConcurrency: 1,
   repeat: Number(repeat),
