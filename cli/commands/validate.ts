@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Proof } from '../../api/validate/prove.ts';
 import { validateSuite } from '../../api/validate/validate.ts';
@@ -27,6 +28,8 @@ export default function validate(command: Command): void {
 }
 
 async function act(path: string, flags: Flags): Promise<void> {
+  // By default V8 lets its heap grow to four times what is in use, which doubles the memory that a large table takes.
+  setFlagsFromString('--heap-growing-percent=70');
   const { summary, prove } = await validateSuite(path);
   const { suite, tasks, difficulties, versions, tools, advice } = summary;
   if (!flags.json) {
