@@ -36,7 +36,7 @@ export type TaskPrints = Pick<RunTask, 'task_id' | 'fingerprint' | 'identity' | 
 
 export function printsOf(task: Task): TaskPrints {
   const { max_steps, max_seconds, max_tokens, max_cost_usd, max_repeats, ...constraints } = task.constraints;
-  const { answer_rubric, ...expect } = task.expect;
+  const { answer_rubric, rubrics, ...expect } = task.expect;
   const { rubric, timeout_seconds, ...verification } = {
     rubric: undefined,
     timeout_seconds: undefined,
@@ -52,6 +52,7 @@ export function printsOf(task: Task): TaskPrints {
     timeout_seconds,
     rubric: shortHash(rubric),
     answer_rubric: shortHash(answer_rubric),
+    rubrics: shortHash(rubrics),
     tools_available: shortHash(task.tools_available),
     image,
     dockerfile: shortHash(dockerfile),
