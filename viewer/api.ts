@@ -137,6 +137,7 @@ export interface Evidence {
   files: FileChange[];
   verifier: VerifierOutput | null;
   stderr: string | null;
+  service_logs: { name: string; log: string }[];
 }
 
 /** The same task's trials in one version of this run, or in the baseline's run. */

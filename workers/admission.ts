@@ -8,6 +8,7 @@ import type { Engine } from '../core/sandbox/types.ts';
 import { Fault, messageOf } from '../core/schemas/errors.ts';
 import { trialAt } from '../core/schemas/plan.ts';
 import type { Run } from '../core/schemas/run.ts';
+import { memoryOfServices } from '../core/schemas/services.ts';
 import type { Suite } from '../core/schemas/suite.ts';
 import { taskOf } from '../core/schemas/task-of.ts';
 import type { Membership } from '../core/store/presence.ts';
@@ -81,7 +82,11 @@ export class Admission {
     for (const image of imagesOfTrial(suite, run, planned)) {
       await this.#require(attempt, image, () => services.engine.obtainImage(image, run.runtime));
     }
-    return capacity.hold(taskOf(suite, planned.task.task_id).sandbox.memory_mb ?? DEFAULT_MEMORY_MB, attempt.signal);
+    const task = taskOf(suite, planned.task.task_id);
+    return capacity.hold(
+      (task.sandbox.memory_mb ?? DEFAULT_MEMORY_MB) + memoryOfServices(task.services),
+      attempt.signal,
+    );
   }
 
   /** Declines the trial if `check` fails. Once every worker has declined it, this returns the reason instead. */

@@ -5,6 +5,8 @@ import { concurrencyCeiling, mayGrow } from '../../core/runs/concurrency.ts';
 import { checkSameRun } from '../../core/runs/manifest.ts';
 import { freezeRun, type Prepared, prepareSuite, providerModelsOf, type RunPlan } from '../../core/runs/prepare-run.ts';
 import type { Run } from '../../core/schemas/run.ts';
+import { DEFAULT_SETTINGS } from '../../core/schemas/run.ts';
+import { memoryOfServices } from '../../core/schemas/services.ts';
 import { isOwnAgent } from '../../core/schemas/suite.ts';
 import type { Store } from '../../core/store/store.ts';
 import { checkToolNames } from '../../core/suite/tool-names.ts';
@@ -59,10 +61,17 @@ export async function runPlan(
   if (!queue && !detach) void worker.poll(plan.run);
   const [prepared] = await untilAborted(signal, Promise.all([prepare(worker, source, plan), checkTemporal()]));
   const hasOwnAgent = plan.run.versions.some(isOwnAgent);
+  const servicesMb = plan.tasks.reduce((most, task) => Math.max(most, memoryOfServices(task.services)), 0);
   const concurrency_ceiling = mayGrow(options)
-    ? concurrencyCeiling({ memoryMb: (await worker.engine()).memoryMb, hasOwnAgent })
+    ? concurrencyCeiling({ memoryMb: (await worker.engine()).memoryMb, hasOwnAgent, servicesMb })
     : null;
-  const control = { concurrency_ceiling, ...settingsOf(options), queue: queue ?? worker.queue };
+  // With services, even the usual first concurrency may not fit in memory.
+  const fitting =
+    servicesMb > 0 &&
+    !queue &&
+    concurrencyCeiling({ memoryMb: (await worker.engine()).memoryMb, hasOwnAgent, servicesMb });
+  const concurrency = Math.min(DEFAULT_SETTINGS.concurrency, fitting || Number.POSITIVE_INFINITY);
+  const control = { concurrency, concurrency_ceiling, ...settingsOf(options), queue: queue ?? worker.queue };
   const blobs = 'pushed' in source ? undefined : source.blobs;
   const run = await freezeRun(store, plan, prepared, { blobs, control, listed });
   if (listed) notice(`Run ${run.run_id}: ${sizeOf(run)}`);

@@ -4,6 +4,7 @@ import { hasNote, NOTES } from '../schemas/notes.ts';
 import { type PlannedTrial, pendingResult } from '../schemas/plan.ts';
 import { type Grading, type Metrics, type Result, UNMEASURED } from '../schemas/result.ts';
 import type { Run } from '../schemas/run.ts';
+import { toolsOfTask } from '../schemas/service-tools.ts';
 import type { Suite } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
 import { sumUsd, totalsOf } from '../schemas/totals.ts';
@@ -32,7 +33,13 @@ const UNJUDGED_WARNING = 'The judge gave no verdict on a trial that rule checks 
 export function ruleResult(input: GradeInput): Result | null {
   const { run, task, trace, observed } = input;
   if (run.judge && !wasCutShort(trace)) return null;
-  const graded = runGraders({ task, trace, observed, tools: run.tools, judged: run.judge ? {} : undefined });
+  const graded = runGraders({
+    task,
+    trace,
+    observed,
+    tools: toolsOfTask(task, run.tools),
+    judged: run.judge ? {} : undefined,
+  });
   return wasCutShort(trace) && graded.status !== 'failed' ? null : resultOf(input, graded);
 }
 
@@ -53,7 +60,7 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
   const judgeCost = (): number | null => (costs.length === 0 || costs.includes(null) ? null : sumUsd(costs));
   try {
     const { judged, scores, grading } = await askJudge(input, options, onCall);
-    const graded = runGraders({ task, trace, observed, tools: run.tools, judged });
+    const graded = runGraders({ task, trace, observed, tools: toolsOfTask(task, run.tools), judged });
     return resultOf(
       input,
       { ...graded, warnings: [...graded.warnings, ...judgeWarnings] },
@@ -62,7 +69,7 @@ export async function judgedResult(input: GradeInput, options: JudgeOptions): Pr
     );
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
-    const graded = runGraders({ task, trace, observed, tools: run.tools, judged: {} });
+    const graded = runGraders({ task, trace, observed, tools: toolsOfTask(task, run.tools), judged: {} });
     if (graded.status !== 'failed') throw error;
     const warnings = [...graded.warnings, ...judgeWarnings, UNJUDGED_WARNING];
     return resultOf(input, { ...graded, warnings }, { judge_cost_usd: judgeCost() });
@@ -75,7 +82,9 @@ function resultOf(
   judgeMetrics: Partial<Metrics> = {},
   judgeGrading: Partial<Grading> = {},
 ): Result {
-  const noted = (['tools_unused', 'calls_unseen', 'usage_estimated'] as const).filter((code) => hasNote(trace, code));
+  const noted = (['tools_unused', 'calls_unseen', 'mcp_bypassed', 'usage_estimated'] as const).filter((code) =>
+    hasNote(trace, code),
+  );
   const warnings = [...new Set([...noted.map((code) => NOTES[code]), ...graderWarnings])];
   const method = task.verification?.type ?? (task.expect.answer_rubric === undefined ? 'code' : 'rubric');
   const secrets = task.constraints.must_not_reveal;

@@ -108,5 +108,7 @@ function allowingForGaps(verdict: Verdict, { kind, readsCalls, needsTaskTools }:
   }
   if (!readsCalls || !hasNote(trace, 'calls_unseen')) return verdict;
   const mayChange = kind === 'rule' ? verdict === true : isBreach(verdict);
-  return mayChange ? undecided('The trace does not show every tool call. Record message content.') : verdict;
+  if (!mayChange) return verdict;
+  if (hasNote(trace, 'mcp_bypassed')) return undecided(NOTES.mcp_bypassed);
+  return undecided('The trace does not show every tool call. Record message content.');
 }

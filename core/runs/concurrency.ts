@@ -4,6 +4,8 @@ import type { Settings } from '../schemas/run.ts';
 
 /** A waiting sandbox takes far less. An own agent stays in memory throughout, and others only while a command runs. */
 const MB_PER_TRIAL = { builtIn: 256, ownAgent: 512 };
+/** A service stays in memory throughout too, and is reckoned at the same share of its limit as an own agent. */
+const USUAL_SERVICE_SHARE = 1 / 4;
 const HIGHEST_CEILING = 128;
 
 /**
@@ -15,8 +17,9 @@ export function mayGrow(chosen: { concurrency?: number; budget_usd?: number | nu
 }
 
 /** How far it may grow on an engine with this much memory. */
-export function concurrencyCeiling(engine: { memoryMb: number; hasOwnAgent: boolean }): number {
-  const perTrial = MB_PER_TRIAL[engine.hasOwnAgent ? 'ownAgent' : 'builtIn'];
+export function concurrencyCeiling(engine: { memoryMb: number; hasOwnAgent: boolean; servicesMb?: number }): number {
+  const perTrial =
+    MB_PER_TRIAL[engine.hasOwnAgent ? 'ownAgent' : 'builtIn'] + (engine.servicesMb ?? 0) * USUAL_SERVICE_SHARE;
   return Math.min(HIGHEST_CEILING, Math.ceil(engine.memoryMb / perTrial));
 }
 

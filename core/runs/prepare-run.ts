@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { judgeOf } from '../graders/judge/instructions.ts';
 import { freezePrices } from '../models/prices.ts';
 import { packSupervisor, SUPERVISOR_PROTOCOL } from '../sandbox/supervisor-files.ts';
-import type { Engine } from '../sandbox/types.ts';
+import type { Engine, ImageSpec } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { PlannedTrial } from '../schemas/plan.ts';
@@ -17,8 +17,10 @@ import type { Store } from '../store/store.ts';
 import { checkRunnable, imageKey, imageSpecOf, modelsOf, optionalModelsOf } from '../trial/needs.ts';
 import { prepareImage } from '../trial/prepare-image.ts';
 import { scriptNameOf } from '../trial/scripted-model.ts';
+import { imageSpecOfService } from '../trial/services.ts';
 import { hashBytes } from '../util/hash.ts';
 import { checkBaseline } from './check-baseline.ts';
+import { withServiceTools } from './describe-services.ts';
 import { buildManifest, checkSameRun } from './manifest.ts';
 import { type Selection, selectTasks, selectVersions } from './selection.ts';
 
@@ -68,8 +70,12 @@ export function providerModelsOf(suite: Suite, run: Run): string[] {
 
 /** The ids of the images that a trial's sandbox is made of. */
 export function imagesOfTrial(suite: Suite, run: Run, { task, version }: PlannedTrial): string[] {
-  const own = run.images[imageKey(imageSpecOf(taskOf(suite, task.task_id), version))];
-  return [run.runtime?.image, own].filter((image) => image !== undefined);
+  const own = imageSpecsOf(taskOf(suite, task.task_id), [version]).map((spec) => run.images[imageKey(spec)]);
+  return [run.runtime?.image, ...own].filter((image) => image !== undefined);
+}
+
+function imageSpecsOf(task: Task, versions: readonly Version[]): ImageSpec[] {
+  return [...versions.map((version) => imageSpecOf(task, version)), ...(task.services ?? []).map(imageSpecOfService)];
 }
 
 /** A budget cannot hold spend that has no price. */
@@ -83,7 +89,7 @@ export function checkBudgetable(suite: Suite, run: Run): void {
 }
 
 export interface PrepareOptions {
-  engine: Pick<Engine, 'prepareImage' | 'describeTools' | 'runtimeImage'>;
+  engine: Pick<Engine, 'prepareImage' | 'describeTools' | 'withServices' | 'runtimeImage'>;
   /** Throws where a task names a tool that it cannot have. */
   checkTools: (specs: ToolSpec[]) => void;
 }
@@ -98,9 +104,11 @@ export async function prepareSuite(
   { engine, checkTools }: PrepareOptions,
 ): Promise<Prepared> {
   const readBlob: ReadBlob = async (hash) => blobs.get(hash) ?? Promise.reject(new Error(`The suite lacks ${hash}`));
-  const tools = suite.tools ? await engine.describeTools(await readBlob(suite.tools)) : [];
-  checkTools(tools);
+  const suiteTools = suite.tools ? await engine.describeTools(await readBlob(suite.tools)) : [];
+  checkTools(suiteTools);
   const images = await prepareImages(engine, tasks, versions, readBlob);
+  const tools = await withServiceTools(suiteTools, { tasks, images }, engine);
+  if (tools.length > suiteTools.length) checkTools(tools);
   return { tools, images, runtime_image: await engine.runtimeImage() };
 }
 
@@ -137,7 +145,7 @@ async function prepareImages(
   versions: Version[],
   readBlob: ReadBlob,
 ): Promise<Run['images']> {
-  const specs = tasks.flatMap((task) => versions.map((version) => imageSpecOf(task, version)));
+  const specs = tasks.flatMap((task) => imageSpecsOf(task, versions));
   const distinct = new Map(specs.map((spec) => [imageKey(spec), spec]));
   const limit = pLimit(BUILDS_AT_ONCE);
   try {

@@ -16,6 +16,8 @@ export interface ContainerSpec {
   /** The read-only volume that holds the supervisor and its Node. */
   runtimeVolume: string;
   plan: SandboxPlan;
+  /** Makes it the container of a service, which shares the loopback of a trial's container and nothing else. */
+  beside?: { container: string; service: string };
 }
 
 export interface RunningContainer {

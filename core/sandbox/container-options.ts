@@ -1,5 +1,6 @@
 import type Dockerode from 'dockerode';
 import { RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
+import type { ContainerSpec } from './backend.ts';
 import type { SandboxPlan } from './plan.ts';
 
 const MAX_PROCESSES = 512;
@@ -52,6 +53,36 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
         { Name: 'fsize', Soft: maxFileBytes, Hard: maxFileBytes },
       ],
       Mounts: [{ Type: 'volume', Source: placement.runtimeVolume, Target: RUNTIME_VOLUME, ReadOnly: true }],
+    },
+  };
+}
+
+/** Docker's usual set, less MKNOD and SETFCAP. An image's entry point often hands its data to a user, and becomes it. */
+const SERVICE_CAPABILITIES = [
+  ...CAPABILITIES,
+  'FSETID',
+  'KILL',
+  'SETPCAP',
+  'SYS_CHROOT',
+  'AUDIT_WRITE',
+  'NET_BIND_SERVICE',
+  'NET_RAW',
+];
+const MAX_SERVICE_PROCESSES = 2048;
+
+/** The options of a sandbox, changed to those of a service beside another container. */
+export function asServiceOptions(
+  { Hostname: _hostname, NetworkDisabled: _disabled, ...options }: Dockerode.ContainerCreateOptions,
+  { container, service }: NonNullable<ContainerSpec['beside']>,
+): Dockerode.ContainerCreateOptions {
+  return {
+    ...options,
+    Labels: { ...options.Labels, 'passk.trial-service': service },
+    HostConfig: {
+      ...options.HostConfig,
+      NetworkMode: `container:${container}`,
+      CapAdd: SERVICE_CAPABILITIES,
+      PidsLimit: MAX_SERVICE_PROCESSES,
     },
   };
 }

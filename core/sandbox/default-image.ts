@@ -13,7 +13,7 @@ import { isPrivateEngine } from './connect.ts';
 import { bootstrapRootFileSystem, canBootstrap } from './default-image/bootstrap.ts';
 import { awaitProgress } from './default-image/progress.ts';
 
-const REPOSITORY = 'passk-default';
+export const DEFAULT_REPOSITORY = 'passk-default';
 const RECIPE = packagePath('sandbox-images/default');
 /** What the Dockerfile and its base image set, for an image that is imported instead. */
 const IMPORTED_SETTINGS = [
@@ -27,7 +27,7 @@ function recipeTag(): string {
 }
 
 export function defaultImageName(): string {
-  return `${REPOSITORY}:${recipeTag()}`;
+  return `${DEFAULT_REPOSITORY}:${recipeTag()}`;
 }
 
 export async function hasImage(docker: Dockerode, name: string): Promise<boolean> {
@@ -77,6 +77,6 @@ async function importBootstrapped(docker: Dockerode): Promise<void> {
   const tag = recipeTag();
   const archive = await bootstrapRootFileSystem(RECIPE, tag);
   announce('Loading the default sandbox image');
-  const options = { repo: REPOSITORY, tag, changes: IMPORTED_SETTINGS.join('\n') };
+  const options = { repo: DEFAULT_REPOSITORY, tag, changes: IMPORTED_SETTINGS.join('\n') };
   await awaitProgress(await docker.importImage(createReadStream(archive), options));
 }

@@ -1,5 +1,5 @@
 import type { ContainerSpec, RunningContainer, SandboxBackend } from './backend.ts';
-import { containerOptions, type Placement } from './container-options.ts';
+import { asServiceOptions, containerOptions, type Placement } from './container-options.ts';
 import type { Containers } from './containers.ts';
 import { demultiplexer } from './demultiplex.ts';
 import { nativeSeccompProfile, type SeccompSupport } from './seccomp.ts';
@@ -14,10 +14,10 @@ export class DockerBackend implements SandboxBackend {
     this.#traits = { engineCpus: info.NCPU, nativeSeccomp: nativeSeccompProfile(info) };
   }
 
-  async start({ plan, ...placement }: ContainerSpec): Promise<RunningContainer> {
+  async start({ plan, beside, ...placement }: ContainerSpec): Promise<RunningContainer> {
     const containers = this.#containers;
     const options = containerOptions(plan, { ...placement, ...this.#traits });
-    const { container, stream } = await containers.launch(options);
+    const { container, stream } = await containers.launch(beside ? asServiceOptions(options, beside) : options);
     return {
       id: container.id,
       stream,

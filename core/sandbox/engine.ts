@@ -22,6 +22,8 @@ import type { SeccompSupport } from './seccomp.ts';
 import { shareImage } from './shipping.ts';
 import { packSupervisor, SUPERVISOR_PROTOCOL } from './supervisor-files.ts';
 import { describedToolsSchema, toToolSpecs } from './tool-specs.ts';
+import { startServices } from './trial-services/start.ts';
+import type { PreparedService, TrialService } from './trial-services/types.ts';
 import type { Engine, ImageSpec, Sandbox, SandboxOptions } from './types.ts';
 
 /** More starts at once cost more CPU each, and finish no sooner. */
@@ -108,6 +110,18 @@ class DockerEngine implements Engine {
     return asFault("load the suite's tools", describe()).catch(rethrowAsUsage);
   }
 
+  async withServices<T>(
+    services: readonly PreparedService[],
+    use: (running: readonly TrialService[]) => Promise<T>,
+  ): Promise<T> {
+    const run = async (): Promise<T> => {
+      const { Id: image } = await this.#images.defaultImage();
+      await using sandbox = await this.#open({ runId: NO_RUN, image, settings: {}, services });
+      return await use(sandbox.services);
+    };
+    return asFault("start a task's services", run()).catch(rethrowAsUsage);
+  }
+
   async runtimeImage(): Promise<string> {
     return (await asFault('find the default image', this.#images.defaultImage())).Id;
   }
@@ -175,14 +189,18 @@ class DockerEngine implements Engine {
     image,
     runtime: frozen,
     settings,
+    services = [],
     signal,
   }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<SupervisedSandbox> {
     try {
       const details = await this.#images.inspect(image);
-      const plan = planSandbox(settings, details.Config);
+      const plan = { ...planSandbox(settings, details.Config), hostNames: services.map(({ service }) => service.name) };
       const runtime = await this.#runtime(frozen);
       const launch = { runId, runtime, image: await this.#adopted(details, plan, runtime), plan, signal };
-      return await this.#launch(launch, (sandbox) => sandbox.ask('open', plan, z.undefined()));
+      const sandbox = await this.#launch(launch, (started) => started.ask('open', plan, z.undefined()));
+      const workshop = { backend: this.#backend, images: this.#images, limitStarts: this.#limitStarts };
+      await startServices(sandbox, services, { ...workshop, runId, runtimeVolume: runtime.volume });
+      return sandbox;
     } catch (error) {
       if (statusOf(error) === 404) this.#images.forget();
       throw error;

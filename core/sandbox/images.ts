@@ -9,7 +9,7 @@ import { buildImage } from './build-image.ts';
 import { isPrivateEngine } from './connect.ts';
 import type { Containers } from './containers.ts';
 import { awaitProgress } from './default-image/progress.ts';
-import { ensureDefaultImage } from './default-image.ts';
+import { DEFAULT_REPOSITORY, ensureDefaultImage } from './default-image.ts';
 import { ifFound, statusOf } from './docker-errors.ts';
 import { install } from './install.ts';
 import { obtainImage } from './shipping.ts';
@@ -84,7 +84,10 @@ export class Images {
     if (image !== undefined) return this.#localOrPulled(image, platform);
     if (dockerfile) {
       // Naming the builder keeps images that Docker's classic builder made, perhaps wrongly, from being reused.
-      return this.cached('passk-build', { dockerfile, platform, builder: 'buildkit' }, async ({ repo, tag }) => {
+      const content = { dockerfile, platform, builder: 'buildkit', defaultImage: (await this.defaultImage()).Id };
+      return this.cached('passk-build', content, async ({ repo, tag }) => {
+        // This is what `FROM passk-default` finds.
+        await this.#docker.getImage(content.defaultImage).tag({ repo: DEFAULT_REPOSITORY, tag: 'latest' });
         const context = await readBlob(dockerfile.context);
         await buildImage(this.#docker, { context, dockerfile: dockerfile.path, tag: `${repo}:${tag}`, platform });
       });

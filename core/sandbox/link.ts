@@ -9,12 +9,15 @@ import {
   type Methods,
   Refusal,
 } from '../../sandbox-images/supervisor/protocol.ts';
+import type { ServiceMethods } from '../../sandbox-images/supervisor/service/protocol.ts';
 import { messageOf } from '../schemas/errors.ts';
 import type { RunningContainer } from './backend.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { type Message, messageSchema } from './messages.ts';
 
 const KEPT_ERROR_BYTES = 2000;
+
+type AllMethods = Methods & ServiceMethods;
 
 export interface Answer {
   value: unknown;
@@ -64,7 +67,7 @@ export class Link {
   }
 
   /** Rejects with a Refusal where the supervisor names one. */
-  call<Method extends keyof Methods>(method: Method, params: Methods[Method], body?: Buffer): Promise<Answer> {
+  call<Method extends keyof AllMethods>(method: Method, params: AllMethods[Method], body?: Buffer): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.closed.throwIfAborted();
       const id = this.#nextId++;

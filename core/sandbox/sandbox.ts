@@ -18,6 +18,7 @@ import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { Link, type Notice } from './link.ts';
 import type { SandboxPlan } from './plan.ts';
+import type { TrialService } from './trial-services/types.ts';
 import {
   type ExecOptions,
   type ExecResult,
@@ -52,6 +53,7 @@ const toolResultSchema = z.union([
 /** A sandbox on any backend: calls to its supervisor, and the one place that says who is to blame when it breaks. */
 export class SupervisedSandbox implements Sandbox {
   readonly paths: Record<Place, string>;
+  services: readonly TrialService[] = [];
   readonly #breaking = new AbortController();
   readonly broken = this.#breaking.signal;
   readonly container: RunningContainer;
@@ -197,6 +199,11 @@ export class SupervisedSandbox implements Sandbox {
     return (await this.ask('listen', { listener: this.#link.addListener(onConnection) }, portSchema)).value;
   }
 
+  /** Breaks the sandbox, unless it has ended already. */
+  fail(reason: unknown): void {
+    this.#link.close(reason);
+  }
+
   /** Returns at once: the container is removed in the background. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#link.close(DISPOSED);
@@ -213,7 +220,7 @@ export class SupervisedSandbox implements Sandbox {
       this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`));
     const timer = answerSeconds * 1000 < 2 ** 31 ? setTimeout(giveUp, answerSeconds * 1000) : undefined;
     try {
-      const answer = await this.#link.call(method, params, body).finally(() => this.#diskCheck);
+      const answer = await this.#link.call<keyof Methods>(method, params, body).finally(() => this.#diskCheck);
       this.closed.throwIfAborted();
       const parsed = schema.safeParse(answer.value);
       if (!parsed.success) throw sandboxFault(`The sandbox gave a malformed answer to ${method}.`);

@@ -46,6 +46,16 @@ export function toToolSpecs(described: z.infer<typeof describedToolsSchema>): To
   return specs;
 }
 
+/** What keeps a model from being offered these tools together. */
+export function toolNameProblems(names: readonly string[]): string[] {
+  const namesOnWire = new Map<string, string>();
+  return names.flatMap((name) => {
+    const problems = [...nameProblems(name, namesOnWire)].map((problem) => `the tool "${name}" ${problem}`);
+    namesOnWire.set(wireName(name), name);
+    return problems;
+  });
+}
+
 function* nameProblems(name: string, namesOnWire: Map<string, string>): Generator<string> {
   const onWire = wireName(name);
   const twin = namesOnWire.get(onWire);

@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../schemas/json.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { ChangedFile } from '../schemas/trace.ts';
+import type { PreparedService, TrialService } from './trial-services/types.ts';
 
 /** What decides a sandbox's image. With neither `image` nor `dockerfile`, the base is the default image. */
 export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile' | 'platform'> {
@@ -20,6 +21,8 @@ export interface SandboxOptions {
   /** Left out, it is this build's supervisor on this engine's default image. */
   runtime?: FrozenRuntime;
   settings: SandboxSettings;
+  /** They are ready by the time the sandbox has started, and end with it. */
+  services?: readonly PreparedService[];
   signal: AbortSignal;
 }
 
@@ -30,6 +33,11 @@ export interface Engine {
   prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string>;
   /** Loads a suite's tools in a sandbox of their own. Tools that do not load, or are malformed, are a UsageError. */
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
+  /** Runs services beside an empty sandbox for as long as `use` takes. One that breaks is a UsageError. */
+  withServices<T>(
+    services: readonly PreparedService[],
+    use: (running: readonly TrialService[]) => Promise<T>,
+  ): Promise<T>;
   /** The id of the default image, from which every sandbox gets its Node. */
   runtimeImage(): Promise<string>;
   /** Rejects with a Fault unless the engine has the image, or gets it from the image store, and can run it if it is the runtime's. */
@@ -90,6 +98,7 @@ export class FileRefused extends Error {
  */
 export interface Sandbox extends AsyncDisposable {
   readonly paths: Record<Place, string>;
+  readonly services: readonly TrialService[];
   /** Fires, with that AgentStop or Fault as its reason, as soon as the sandbox breaks or runs out of memory. */
   readonly broken: AbortSignal;
   /** Returns when the command's own process exits, whatever it left running. It may first queue for a core. */

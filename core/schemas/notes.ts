@@ -6,6 +6,9 @@ export const NOTES = {
     "The agent never connected to PASSK_MCP_URL, so it could not call the task's tools. State, approvals, faults and " +
     'recordings need them: have the agent take its tools from that address.',
   calls_unseen: "The trace does not show every reply's tool calls, so checks on calls cannot pass.",
+  mcp_bypassed:
+    "Something in the trial connected to the port of a service's MCP server directly. Calls made that way are not " +
+    'traced and meet no faults or approvals. Have the agent take its tools from PASSK_MCP_URL.',
   not_served:
     'The agent asked for an API or a model that passk does not serve. The notes in its trace say which. ' +
     "Add the model to the version's model_map, or have the agent use an API that is served.",

@@ -40,3 +40,17 @@ export type Service = z.infer<typeof serviceSchema>;
 
 /** In the order in which they start. */
 export const servicesSchema = z.array(serviceSchema).max(MAX_SERVICES);
+
+/** What a service wrote to its standard output and error. Of a long log, the start and the end are kept. */
+export const serviceLogSchema = z.object({ log: z.string(), truncated: z.boolean() });
+export type ServiceLog = z.infer<typeof serviceLogSchema>;
+
+/** The port of a service's MCP server, where `mcp` is a URL. */
+export function mcpPortOf({ mcp = '' }: Pick<Service, 'mcp'>): number | undefined {
+  return /^http:\/\//i.test(mcp) ? Number(new URL(mcp).port || 80) : undefined;
+}
+
+/** The most memory that the services may take together. */
+export function memoryOfServices(services: readonly Service[] = []): number {
+  return services.reduce((sum, { memory_mb = DEFAULT_SERVICE_MEMORY_MB }) => sum + memory_mb, 0);
+}

@@ -11,6 +11,8 @@ export const toolSpecSchema = z.object({
   cost_usd: z.number().min(0).optional(),
   /** JSON Schema. */
   parameters: jsonObjectSchema,
+  /** For an MCP tool of a task's service: that service's `serviceKeyOf`. */
+  service: z.string().optional(),
 });
 export type ToolSpec = z.infer<typeof toolSpecSchema>;
 

@@ -3,6 +3,7 @@ import { attachmentSchema, historyMessageSchema } from './conversation.ts';
 import { STOP_REASONS } from './errors.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 import { meteredReplySchema } from './model.ts';
+import { serviceLogSchema } from './services.ts';
 import { TOOL_FAULT_KINDS } from './task.ts';
 import { effectSchema } from './tools.ts';
 
@@ -147,6 +148,9 @@ export const traceSchema = z.object({
   stop_message: z.string().nullable(),
   /** The tools' state. Null where it was not seen. */
   final_state: jsonObjectSchema.nullable(),
+  /** By service: its state before the agent began, where `no_other_changes` needs it. */
+  initial_service_state: jsonObjectSchema.optional(),
+  service_logs: z.record(z.string(), serviceLogSchema).optional(),
   changed_files: z.array(changedFileSchema).nullable(),
   /** Standard error of an agent of the user's own. */
   stderr_base64: z.string().nullable(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { withoutUndefined } from '../schemas/json.ts';
 import { MAX_SERVICES, type Service } from '../schemas/services.ts';
-import { type Document, partOf } from './document.ts';
+import { type Document, partOf, valueAt } from './document.ts';
 import type { WrittenService } from './schemas.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 
@@ -21,6 +21,9 @@ export async function freezeServices(
     const at = (key: string): Document => partOf(document, 'services', name, key);
     for (const [key, message] of problemsOf(name, { ...rest, dockerfile }))
       folder.problems.add(at(key).locate(), message);
+    if (rest.state && valueAt(document.value, ['fixtures', name]) !== undefined) {
+      folder.problems.add(at('state').locate(), `A fixture is also final_state.${name}. Rename one of the two.`);
+    }
     services.push(
       withoutUndefined({
         name,

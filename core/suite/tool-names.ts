@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { expectedCallsOf } from '../schemas/expect.ts';
+import { serviceKeyOf, toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent, type Suite } from '../schemas/suite.ts';
 import type { RecordedCall, Task } from '../schemas/task.ts';
 import { APPROVAL_TOOL_NAME, argumentNamesOf, BUILT_IN_TOOL_NAMES, type ToolSpec, wireName } from '../schemas/tools.ts';
@@ -17,6 +18,8 @@ interface TaskTools {
   specs: readonly ToolSpec[];
   /** An agent of the user's own may call tools of any name. */
   hasPrivateTools: boolean;
+  /** Services that have not been asked for their MCP tools, which only a run does. */
+  unasked: string[];
 }
 
 /**
@@ -25,7 +28,7 @@ interface TaskTools {
  */
 export function checkToolNames(
   suite: Suite,
-  specs: readonly ToolSpec[],
+  allSpecs: readonly ToolSpec[],
   loaded?: Pick<LoadedSuite, 'blobs'> & Partial<Pick<LoadedSuite, 'sources'>>,
 ): void {
   const problems = new Problems();
@@ -33,6 +36,10 @@ export function checkToolNames(
   for (const task of suite.tasks) {
     const recording = task.recording === undefined ? '[]' : loaded?.blobs.get(task.recording)?.toString();
     if (recording === undefined) continue;
+    const specs = toolsOfTask(task, allSpecs);
+    const unasked = (task.services ?? [])
+      .filter((service) => service.mcp && !specs.some((spec) => spec.service === serviceKeyOf(service)))
+      .map(({ name }) => name);
     const recorded = (JSON.parse(recording) as RecordedCall[]).map(({ tool }) => tool);
     const suiteTools = [...new Set([...specs.map(({ name }) => name), ...recorded])];
     const offered = [...(task.tools_available ?? (suiteTools.length > 0 ? suiteTools : BUILT_IN_TOOL_NAMES))];
@@ -40,7 +47,7 @@ export function checkToolNames(
     const known = [...suiteTools, ...BUILT_IN_TOOL_NAMES, APPROVAL_TOOL_NAME];
     // A recording alone does not list the tools that its agent left unused.
     const hasPrivateTools = hasOwnAgent || (task.recording !== undefined && specs.length === 0);
-    for (const [path, message] of findingsOf(task, { known, offered, specs, hasPrivateTools })) {
+    for (const [path, message] of findingsOf(task, { known, offered, specs, hasPrivateTools, unasked })) {
       const place = loaded?.sources?.get(task.task_id)?.locate(path);
       problems.add(place ?? { file: `task ${task.task_id}`, key: keyName(path) }, message);
     }
@@ -78,8 +85,8 @@ function* checkArgumentNames(tool: string, written: string[], path: KeyPath, { s
   }
 }
 
-function* checkKnown(name: string, path: KeyPath, { known, hasPrivateTools }: TaskTools): Generator<Finding> {
-  if (known.includes(name)) return;
+function* checkKnown(name: string, path: KeyPath, { known, hasPrivateTools, unasked }: TaskTools): Generator<Finding> {
+  if (known.includes(name) || unasked.some((service) => name.startsWith(`${service}.`))) return;
   const suiteName = known.find((candidate) => wireName(candidate) === name);
   if (suiteName) yield [path, `"${name}" is only what the model sees. Did you mean "${suiteName}"?`];
   else if (!hasPrivateTools) yield [path, `No version has a tool "${name}". ${suggestName(name, known)}`];

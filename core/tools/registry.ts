@@ -1,5 +1,6 @@
 import { openApprovals } from './approvals.ts';
 import { openRecording } from './recording.ts';
+import { openServiceTools } from './service-tools.ts';
 import type { OpenToolSource } from './source.ts';
 import { openSuiteTools } from './suite-tools.ts';
 import { openWorkspaceTools } from './workspace-tools.ts';
@@ -8,6 +9,7 @@ import { openWorkspaceTools } from './workspace-tools.ts';
 export const TOOL_SOURCES: readonly OpenToolSource[] = [
   openApprovals,
   openRecording,
+  openServiceTools,
   openSuiteTools,
   openWorkspaceTools,
 ];

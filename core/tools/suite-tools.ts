@@ -10,7 +10,7 @@ export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, 
   const calls: Promise<unknown>[] = [];
   let loaded = false;
   return {
-    list: () => described,
+    list: () => described.filter(({ service }) => service === undefined),
     async start(sandbox) {
       if (!bundle) return;
       await sandbox.loadTools(await readBlob(bundle), fixtures);

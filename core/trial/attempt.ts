@@ -4,6 +4,7 @@ import type { Agent } from '../agents/types.ts';
 import { verify } from '../graders/verify.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
+import { toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
 import { runsCommand } from '../schemas/task.ts';
 import { isWorkspaceTool } from '../schemas/tools.ts';
@@ -13,6 +14,7 @@ import type { TrialContext } from './context.ts';
 import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
 import { scriptNameOf } from './scripted-model.ts';
+import { logsOfServices, wasMcpBypassed, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
 
 export interface Attempt {
@@ -26,8 +28,8 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   const { task, planned, signal } = context;
   const toolbox = await openToolbox(context);
   const opening = openSandbox(context, engine, toolbox);
-  // The built-in agent makes its first model call meanwhile, unless a `setup` may yet fail and waste it.
-  if (isOwnAgent(planned.version) || task.sandbox.setup) await opening;
+  // The built-in agent makes its first model call meanwhile, unless a `setup` or a service may yet fail and waste it.
+  if (isOwnAgent(planned.version) || task.sandbox.setup || task.services) await opening;
   // A reply that only waits for its sandbox is like a call still under way, and most such trials end within seconds.
   context.memory.postponeFor(opening);
 
@@ -38,6 +40,9 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   let ending: unknown;
   try {
     using _cancelled = addAbortListener(signal, () => referee.stop(signal.reason));
+    if (task.services) {
+      trace.initial_service_state = await referee.offClock(async () => watchServices(task, await opening));
+    }
     agent = await createAgent(context, referee, opening);
     trace.answer = await untilStopped(referee.signal, converse(context, referee, agent, user));
   } catch (error) {
@@ -49,12 +54,13 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   await using sandbox = await opening;
   if (ending === undefined || ending instanceof AgentStop) {
     try {
-      await gatherEvidence(context, { sandbox, toolbox, agent, trace, finished: ending === undefined });
+      await gatherEvidence(context, { sandbox, toolbox, referee, agent, trace, finished: ending === undefined });
     } catch (error) {
       // A limit that the agent had already reached stands, whatever broke afterwards.
       ending ??= error;
     }
   }
+  if (task.services) trace.service_logs = await logsOfServices(sandbox);
   const usedTaskTools = agent?.usedTaskTools?.() ?? true;
   const needsTaskTools = task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
   if (needsTaskTools && !usedTaskTools) referee.note({ code: 'tools_unused' });
@@ -68,7 +74,10 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
 function openToolbox({ run, suite, task, planned, readBlob }: TrialContext): Promise<Toolbox> {
   // A reference solution that is a shell command needs a shell, whatever tools the agents get.
   const needsShell = typeof task.solution === 'string' && scriptNameOf(planned.version.model) !== undefined;
-  return Toolbox.open({ task, described: run.tools, bundle: suite.tools, readBlob }, needsShell ? ['Bash'] : []);
+  return Toolbox.open(
+    { task, described: toolsOfTask(task, run.tools), bundle: suite.tools, readBlob },
+    needsShell ? ['Bash'] : [],
+  );
 }
 
 async function createAgent(context: TrialContext, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
@@ -104,9 +113,16 @@ function untilStopped<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 /** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
 async function gatherEvidence(
   { task, readBlob }: TrialContext,
-  parts: { sandbox: Sandbox; toolbox: Toolbox; agent: Agent | undefined; trace: Trace; finished: boolean },
+  parts: {
+    sandbox: Sandbox;
+    toolbox: Toolbox;
+    referee: TrialReferee;
+    agent: Agent | undefined;
+    trace: Trace;
+    finished: boolean;
+  },
 ): Promise<void> {
-  const { sandbox, toolbox, agent, trace, finished } = parts;
+  const { sandbox, toolbox, referee, agent, trace, finished } = parts;
   const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
   try {
     if (!keepProcesses) await sandbox.killAgent();
@@ -114,6 +130,10 @@ async function gatherEvidence(
     trace.stderr_base64 = (await agent?.finish?.(Boolean(keepProcesses)))?.stderr.toString('base64') ?? null;
   }
   if (finished) await toolbox.settle();
+  if (await wasMcpBypassed(sandbox)) {
+    referee.note({ code: 'mcp_bypassed' });
+    referee.note({ code: 'calls_unseen' });
+  }
   trace.final_state = await toolbox.finalState(sandbox);
   trace.changed_files = await sandbox.changedFiles();
   trace.verifier = await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob });

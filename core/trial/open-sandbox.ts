@@ -3,6 +3,7 @@ import { Fault } from '../schemas/errors.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
 import { imageKey, imageSpecOf } from './needs.ts';
+import { preparedServices } from './services.ts';
 import { beforeAgent, prepareWorkspace } from './workspace.ts';
 
 /** A fresh sandbox as the agent finds it: with the task's files, its `setup` done and the suite's tools loaded. */
@@ -17,7 +18,8 @@ export async function openSandbox(
     throw new Fault(`Run ${run.run_id} has no image for ${task.task_id}`, { source: 'sandbox', remedy: 'give_up' });
   }
   const { run_id: runId, runtime } = run;
-  const sandbox = await engine.start({ runId, image, runtime, settings: task.sandbox, signal });
+  const services = preparedServices(task, run.images);
+  const sandbox = await engine.start({ runId, image, runtime, settings: task.sandbox, services, signal });
   try {
     await prepareWorkspace(task, sandbox, context.readBlob);
     await beforeAgent(() => Promise.all([toolbox.start(sandbox), sandbox.markWorkspace()]));

@@ -12,8 +12,8 @@ flock 9
 staging=$volume/staging
 rm -rf "$staging"
 mkdir "$staging"
-cp "$source"/*.cjs "$source"/*.py "$staging"
-for program in "$node" "$(command -v mkfifo)"; do
+cp "$source"/*.cjs "$source"/*.py "$source"/*.pl "$staging"
+for program in "$node" "$(command -v mkfifo)" "$(command -v perl)"; do
   cp -L "$program" $(ldd "$program" | awk '$2 == "=>" { print $3 }') "$staging"
 done
 cp -L "$(ldd "$node" | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$staging/loader"

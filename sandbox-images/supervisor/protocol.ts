@@ -2,10 +2,13 @@
 
 export const RUNTIME_VOLUME = '/.passk';
 export const RUNTIME = `${RUNTIME_VOLUME}/runtime`;
+const LOADER = [`${RUNTIME}/loader`, '--inhibit-cache', '--library-path', RUNTIME] as const;
 /** passk's own Node, started through its own loader so that it needs nothing of the image. */
-export const NODE = [`${RUNTIME}/loader`, '--inhibit-cache', '--library-path', RUNTIME, `${RUNTIME}/node`] as const;
+export const NODE = [...LOADER, `${RUNTIME}/node`] as const;
 /** Takes a program's name. Any flag of V8's own would make Node throw away its code cache. */
 export const START = [...NODE, '--v8-pool-size=1', `${RUNTIME}/start.cjs`] as const;
+/** For the system calls that Node lacks. It has no modules. */
+export const PERL = [...LOADER, `${RUNTIME}/perl`] as const;
 export const MKFIFO = `${RUNTIME}/mkfifo`;
 
 /** Made anew in each sandbox: homes, hidden files and pipes. */
@@ -34,6 +37,8 @@ export interface Layout {
 
 export interface OpenParams extends Layout {
   ownImage: boolean;
+  /** Further names for the loopback address. */
+  hostNames?: string[];
   memoryBytes: number;
   diskBytes: number;
   /** Folders that are held in memory, and have a size of their own. */

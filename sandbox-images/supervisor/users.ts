@@ -43,20 +43,26 @@ export function attempt<T>(act: () => T): T | undefined {
 }
 
 /** Reads `user` as Docker does: a name or a number, with an optional group. */
-export function findAccount(user: string | undefined): Account {
-  const [name = '', group] = (user ?? String(DEFAULT_UID)).split(':');
+export function lookUpAccount(user: string): Account {
+  const [name = '', group] = user.split(':');
   const row = findRow('/etc/passwd', name);
   const uid = Number(row?.[2] ?? name);
   const gid = Number(group ? (findRow('/etc/group', group)?.[2] ?? group) : (row?.[3] ?? uid));
   if (!Number.isInteger(uid) || !Number.isInteger(gid)) {
     throw new Refusal('image', `The image has no user "${user}". Name one that it has, or leave sandbox.user out.`);
   }
+  return { uid, gid, home: row?.[5] };
+}
+
+/** The agent's account. */
+export function findAccount(user: string | undefined): Account {
+  const { uid, gid, home } = lookUpAccount(user ?? String(DEFAULT_UID));
   if (uid === 0 || uid === VERIFIER.uid || uid === TOOL_HOST.uid) {
     const reason = 'who could reach tool state and hidden tests';
     throw new Refusal('image', `The agent cannot run as "${user}", ${reason}. Leave sandbox.user out.`);
   }
   // Root's group may write to much of an image.
-  return { uid, gid: gid === 0 && user === undefined ? uid : gid, home: row?.[5] };
+  return { uid, gid: gid === 0 && user === undefined ? uid : gid, home };
 }
 
 function findRow(path: string, nameOrId: string): string[] | undefined {

@@ -47,7 +47,7 @@ export function adoptImage({ workdir, user, env }: Layout): void {
   addAccount('verifier', VERIFIER);
 }
 
-function chownTree(folder: string, { uid, gid }: User): void {
+export function chownTree(folder: string, { uid, gid }: User): void {
   chownSync(folder, uid, gid);
   for (const { path, stats } of walk(folder)) {
     if (stats.uid !== uid) lchownSync(`${folder}/${path}`, uid, gid);
@@ -84,7 +84,7 @@ export class Workspace {
   #homesMade = 0;
   #enteredInode: number | undefined;
 
-  constructor({ workdir, user, env, ownImage }: OpenParams) {
+  constructor({ workdir, user, env, ownImage, hostNames = [] }: OpenParams) {
     dropGroups();
     process.umask(0o022);
     this.agent = findAccount(user);
@@ -95,7 +95,7 @@ export class Workspace {
     makeFolder(HIDDEN_FOLDER, VERIFIER, 0o700);
     // Tasks that were written for root expect to make folders such as /app and /logs.
     if (ownImage) chmodSync('/', OPEN_TO_ALL);
-    writeHosts();
+    writeHosts(hostNames);
     const homes = ownImage ? [INSTALL_HOME, env.HOME, this.agent.home] : [INSTALL_HOME];
     const home = homes.find((path) => path && statSync(path, { throwIfNoEntry: false })?.uid === this.agent.uid);
     if (home) this.#homes.set('agent', home);
@@ -136,8 +136,8 @@ export class Workspace {
 }
 
 /** A container with networking disabled gets an empty hosts file. */
-function writeHosts(): void {
-  const hosts = '127.0.0.1 localhost sandbox\n::1 ip6-localhost\n';
+export function writeHosts(names: readonly string[]): void {
+  const hosts = `127.0.0.1 ${['localhost', 'sandbox', ...names].join(' ')}\n::1 ip6-localhost\n`;
   // Replacing the file spares the overlay a copy. Engines that mount one of their own refuse that.
   attempt(() => unlinkSync('/etc/hosts'));
   writeFileSync('/etc/hosts', hosts);

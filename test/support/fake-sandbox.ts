@@ -35,6 +35,7 @@ export function fakeSandbox(exec = () => '') {
   return {
     files,
     paths: { workspace: '/workspace', agent: '/agent', hidden: '/hidden' },
+    services: [],
     broken: new AbortController().signal,
     async exec(options) {
       const { signal } = running;

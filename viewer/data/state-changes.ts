@@ -15,11 +15,16 @@ interface Difference {
 }
 
 /** What the trial did to the task's fixtures. */
-export async function stateChanges(task: Task, final: JsonObject, readBlob: ReadBlob): Promise<Evidence['state']> {
+export async function stateChanges(
+  task: Task,
+  final: JsonObject,
+  readBlob: ReadBlob,
+  ofServices: JsonObject = {},
+): Promise<Evidence['state']> {
   const fixtures = await Promise.all(
     Object.entries(task.fixtures).map(async ([name, hash]) => [name, parseJson(String(await readBlob(hash)))]),
   );
-  const found = [...differences('', Object.fromEntries(fixtures), final)];
+  const found = [...differences('', { ...Object.fromEntries(fixtures), ...ofServices }, final)];
   return { changes: found.slice(0, MAX_CHANGES).map(asText), total: found.length };
 }
 

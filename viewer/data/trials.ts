@@ -98,9 +98,12 @@ async function evidenceOf({ suites: { readBlob } }: Store, task: Task, trace: Tr
     moments: momentsOf(trace.events),
     answer: answer && printable(answer),
     stop_message: stop_message && printable(stop_message),
-    state: final_state && (await stateChanges(task, final_state, readBlob)),
+    state: final_state && (await stateChanges(task, final_state, readBlob, trace.initial_service_state)),
     files: await fileChanges(task, trace.changed_files ?? [], readBlob),
     verifier: verifier && { ...verifier, output: printable(verifier.output) },
+    service_logs: Object.entries(trace.service_logs ?? {})
+      .filter(([, { log }]) => log !== '')
+      .map(([name, { log }]) => ({ name, log: printable(log) })),
     stderr: stderr_base64 && printable(String(Buffer.from(stderr_base64, 'base64'))),
   };
 }

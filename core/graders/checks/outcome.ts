@@ -30,7 +30,12 @@ export const noOtherChanges = defineCheck(
     // Recorded tools change no state, so there the check could not fail.
     if (!task.expect.no_other_changes || task.recording) return undefined;
     if (!trace.final_state || !fixtures) return STATE_UNSEEN;
-    const changes = otherChanges(fixtures, trace.final_state, task.expect.final_state ?? {});
+    if (task.services?.some(({ state }) => state) && !trace.initial_service_state) return STATE_UNSEEN;
+    const changes = otherChanges(
+      { ...fixtures, ...trace.initial_service_state },
+      trace.final_state,
+      task.expect.final_state ?? {},
+    );
     return unlessAny('The state changed where the task expects no change.', changes);
   },
 );

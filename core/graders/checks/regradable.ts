@@ -16,6 +16,10 @@ function groundOf({ sandbox: { image, dockerfile, workdir, user } }: Task): stri
   return canonicalJson({ image, dockerfile, workdir, user });
 }
 
+function stateCommandsOf({ services = [] }: Task): string {
+  return canonicalJson(services.flatMap(({ name, state }) => (state ? [[name, state]] : [])));
+}
+
 /** Why trials of a task as it was say nothing about the task as it is, if that is so. */
 export function whyNotRegradable(before: Task, today: Task | undefined): string | undefined {
   if (!today) return 'it is no longer in the suite';
@@ -26,6 +30,8 @@ export function whyNotRegradable(before: Task, today: Task | undefined): string 
   if (sandboxVerifierOf(today) && groundOf(before) !== groundOf(today)) {
     return 'the sandbox in which its verifier runs changed';
   }
+  if (stateCommandsOf(before) !== stateCommandsOf(today)) return "its services' state commands changed";
+  if (before.services && needsVerifying(before, today)) return 'its verifier changed, and may need its services';
   if (runsCommand(today.verification) && today.verification.keep_processes && needsVerifying(before, today)) {
     return "its verifier changed, and needs the agent's processes";
   }

@@ -124,6 +124,7 @@ function endings(trace: Trace, result: Result, full: boolean): Passage[] {
     { title: 'answer', text: lastReply && textOf(lastReply.reply.parts) === trace.answer ? null : trace.answer },
     { title: 'stopped', text: trace.stop_message },
     { title: 'standard error', text: trace.stderr_base64 && Buffer.from(trace.stderr_base64, 'base64').toString() },
+    ...Object.entries(trace.service_logs ?? {}).map(([name, { log }]) => ({ title: `log of ${name}`, text: log })),
     { title: 'files', text: (hidden > 0 ? [...files.slice(0, MOST_FILES), `and ${hidden} more`] : files).join('\n') },
     { title: 'final state', text: state && JSON.stringify(state) },
     { title: 'verifier', text: trace.verifier && `${trace.verifier.evidence}\n${trace.verifier.output}` },

@@ -6,7 +6,7 @@ const source = packagePath('sandbox-images/supervisor');
 const options: BuildOptions = {
   outdir: packagePath('dist/supervisor'),
   outExtension: { '.js': '.cjs' },
-  loader: { '.sh': 'copy', '.py': 'copy' },
+  loader: { '.sh': 'copy', '.py': 'copy', '.pl': 'copy' },
   bundle: true,
   platform: 'node',
   format: 'cjs',
@@ -21,6 +21,7 @@ await build({
     supervisor: `${source}/main.ts`,
     'tool-host': `${source}/tool-host.ts`,
     'install-runtime': `${source}/install-runtime.sh`,
+    'count-connections': `${source}/service/count-connections.pl`,
     sitecustomize: `${source}/guard/sitecustomize.py`,
     passk_guard: `${source}/guard/passk_guard.py`,
   },

@@ -16,7 +16,7 @@ const CHANGE_TONES = { added: 'green', modified: 'blue', deleted: 'red' } as con
 
 /** What the trial left behind, and what was said of it. */
 export function Aftermath({ evidence, result }: { evidence: Evidence; result: Result }): ReactNode {
-  const { state, files, verifier, stderr } = evidence;
+  const { state, files, verifier, stderr, service_logs } = evidence;
   const reasons = Object.entries(result.grading.judge_reasons ?? {});
   return (
     <>
@@ -46,6 +46,13 @@ export function Aftermath({ evidence, result }: { evidence: Evidence; result: Re
           />
         </Card>
       )}
+      {service_logs.map(({ name, log }) => (
+        <Card key={name} title={`The log of ${name}`}>
+          <div className="padded">
+            <LongText text={log} lines={16} fromEnd />
+          </div>
+        </Card>
+      ))}
       {stderr && (
         <Card title="The agent's standard error">
           <div className="padded">

@@ -1,0 +1,52 @@
+import type Dockerode from 'dockerode';
+import { AGENT_FOLDER } from '../../../sandbox-images/supervisor/protocol.ts';
+import type { CommandLine, ServiceLayout, ServiceStart } from '../../../sandbox-images/supervisor/service/protocol.ts';
+import { DEFAULT_READY_SECONDS, DEFAULT_SERVICE_MEMORY_MB, mcpPortOf, type Service } from '../../schemas/services.ts';
+import { planSandbox, type SandboxPlan } from '../plan.ts';
+
+type ImageConfig = Dockerode.ImageInspectInfo['Config'] & { Healthcheck?: { Test?: string[] } };
+
+/** How a service runs, from its settings and its image. */
+export interface ServicePlan {
+  container: SandboxPlan;
+  layout: ServiceLayout;
+  start: ServiceStart;
+}
+
+export function planService(service: Service, config: ImageConfig, hostNames: string[]): ServicePlan {
+  const { image, dockerfile, memory_mb = DEFAULT_SERVICE_MEMORY_MB } = service;
+  const container = planSandbox({ image, dockerfile, memory_mb }, config);
+  const ownsWorkdir = service.files !== undefined || service.install !== undefined;
+  return {
+    container,
+    layout: {
+      workdir: ownsWorkdir ? AGENT_FOLDER : container.ownImage ? config.WorkingDir || '/' : container.workdir,
+      ownsWorkdir,
+      user: container.user,
+      env: { ...container.env, ...service.env },
+      hostNames,
+      memoryBytes: container.memoryBytes,
+    },
+    start: {
+      ...commandOf(service, container.ownImage ? config : {}),
+      ready: service.ready ?? healthCheckOf(config),
+      port: mcpPortOf(service),
+      readySeconds: service.ready_seconds ?? DEFAULT_READY_SECONDS,
+    },
+  };
+}
+
+/** A list replaces the image's CMD, as in Docker. A text is a whole shell command, so it replaces the ENTRYPOINT too. */
+function commandOf(
+  { entrypoint, command }: Service,
+  config: Partial<ImageConfig>,
+): Pick<ServiceStart, 'entrypoint' | 'command'> {
+  const imageEntrypoint = typeof command === 'string' ? [] : [config.Entrypoint ?? []].flat().filter(Boolean);
+  return { entrypoint: entrypoint ?? imageEntrypoint, command: command ?? (entrypoint ? [] : (config.Cmd ?? [])) };
+}
+
+function healthCheckOf({ Healthcheck }: ImageConfig): CommandLine | undefined {
+  const [kind, ...words] = Healthcheck?.Test ?? [];
+  if (kind === 'CMD-SHELL') return words[0];
+  return kind === 'CMD' ? words : undefined;
+}

@@ -1,0 +1,39 @@
+import type { PreparedService } from '../sandbox/trial-services/types.ts';
+import type { ImageSpec, Sandbox } from '../sandbox/types.ts';
+import { Fault } from '../schemas/errors.ts';
+import type { Run } from '../schemas/run.ts';
+import type { Service } from '../schemas/services.ts';
+import type { Task } from '../schemas/task.ts';
+import type { Trace } from '../schemas/trace.ts';
+import { statesOfServices } from '../tools/service-tools.ts';
+import { imageKey } from './needs.ts';
+
+/** A service's files go into its image, even with nothing to install, so no trial has to copy them. */
+export function imageSpecOfService({ image, dockerfile, platform, files, install }: Service): ImageSpec {
+  return { image, dockerfile, platform, install: files || install ? { command: install ?? ':', files } : undefined };
+}
+
+export function preparedServices({ services = [] }: Pick<Task, 'services'>, images: Run['images']): PreparedService[] {
+  return services.map((service) => {
+    const image = images[imageKey(imageSpecOfService(service))];
+    if (image) return { service, image };
+    throw new Fault(`The run has no image for the service ${service.name}`, { source: 'sandbox', remedy: 'give_up' });
+  });
+}
+
+/** The last step before the agent begins. Gives the services' state, where a check will ask what has changed. */
+export async function watchServices({ expect }: Task, sandbox: Sandbox): Promise<Trace['initial_service_state']> {
+  const state = expect.no_other_changes ? await statesOfServices(sandbox) : undefined;
+  await Promise.all(sandbox.services.map((running) => running.watchMcpPort()));
+  return state;
+}
+
+/** Whether anyone but passk has connected to a service's MCP port since the agent began. */
+export async function wasMcpBypassed({ services }: Sandbox): Promise<boolean> {
+  const counts = await Promise.all(services.map((running) => running.strayConnections()));
+  return counts.some((count) => count > 0);
+}
+
+export async function logsOfServices({ services }: Sandbox): Promise<Trace['service_logs']> {
+  return Object.fromEntries(await Promise.all(services.map(async (each) => [each.service.name, await each.log()])));
+}
