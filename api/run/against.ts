@@ -1,10 +1,11 @@
 import { join, relative } from 'node:path';
-import { checkOut, repositoryOf } from '../../core/runs/git.ts';
+import { checkOut } from '../../core/runs/git.ts';
 import { type Selection, selectVersions } from '../../core/runs/selection.ts';
 import { messageOf, UsageError } from '../../core/schemas/errors.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Suite, Version } from '../../core/schemas/suite.ts';
 import { type LoadedSuite, loadSuite } from '../../core/suite/load.ts';
+import { repositoryAround } from '../../core/suite/repository.ts';
 import { scriptNameOf } from '../../core/trial/scripted-model.ts';
 
 type Against = NonNullable<Run['against']>;
@@ -20,7 +21,7 @@ export async function withVersionAt(
 ): Promise<{ source: LoadedSuite; against: Against }> {
   if (!today) throw new UsageError('--against needs a suite in a folder of a git repository.');
   const versions = selectVersions(today.suite, selection);
-  const root = await repositoryOf(today.folder);
+  const root = repositoryAround(today.folder);
   if (!root) throw new UsageError(`--against needs a git repository, and ${today.folder} is in none.`);
   await using tree = await checkOut(root, ref);
 

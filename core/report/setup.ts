@@ -78,11 +78,14 @@ export function haveTaskInCommon(base: readonly TaskPrints[], candidate: readonl
   });
 }
 
-/** A version as a baseline holds it. A baseline is committed, and the values in `env` or the files may be secret. */
-export function configOf({ name: _name, env, files, ...settings }: Version): JsonObject {
+/** A version as a baseline holds it. A baseline is committed, and the values in `env`, the headers or the files may be secret. */
+export function configOf({ name: _name, env, files, request, ...settings }: Version): JsonObject {
+  const { headers, ...sent } = request ?? {};
   return {
     ...settings,
     ...(env && { env_names: Object.keys(env).sort() }),
+    ...(request && { request: sent }),
+    ...(headers && { header_names: Object.keys(headers).sort() }),
     ...(files && { files_hash: hashJson(files) }),
   };
 }

@@ -17,11 +17,6 @@ async function git(folder: string, args: string[], variables: NodeJS.ProcessEnv 
   return stdout.trimEnd();
 }
 
-/** The top folder of the work tree. Undefined outside a repository, and where git is not installed. */
-export function repositoryOf(folder: string): Promise<string | undefined> {
-  return git(folder, ['rev-parse', '--show-toplevel']).catch(() => undefined);
-}
-
 /** Null where the folder is in no repository with a commit. What passk writes to results/ leaves a tree clean. */
 export async function readGitState(suiteFolder: string): Promise<GitState | null> {
   const args = ['status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--', ':/', ':(exclude)results'];

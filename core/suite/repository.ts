@@ -11,9 +11,7 @@ export function repositoryAround(suite: string): string | undefined {
   const { status, stdout, stderr, error } = git(suite, ['rev-parse', '--show-toplevel']);
   if (status === 0) return realpathSync.native(stdout.replace(/\n$/, ''));
   if (stderr?.includes('not a git repository')) return undefined;
-  throw new UsageError(
-    `A folder outside the suite is read with git, which failed: ${error?.message ?? stderr?.trim()}`,
-  );
+  throw new UsageError(`git cannot find the suite's repository: ${error?.message ?? stderr?.trim()}`);
 }
 
 /** What an agent gets of a folder outside the suite: what git tracks or would add, but for the suite and passk's home. */

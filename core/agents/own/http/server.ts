@@ -55,6 +55,8 @@ export class AgentServer {
   /** Ends the server, and adds to a failure how it exited and what it logged. */
   async explain(failure: string): Promise<string> {
     const exit = await Promise.race([this.#run, sleep(EXIT_GRACE_MS)]);
+    // Once the trial has stopped, a kill could hit its verifier.
+    this.#context.referee.signal.throwIfAborted();
     await this.#context.sandbox.killAgent();
     const log = clip(`${await this.log()}`.trim(), SHOWN_LOG_LENGTH);
     const ending = exit ? `\nThe server exited with status ${exit.exitCode}.` : '';
