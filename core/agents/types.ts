@@ -6,6 +6,8 @@ import type { ImagePart, MeteredReply } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
 import type { Version } from '../schemas/suite.ts';
 import type { Task } from '../schemas/task.ts';
+import type { HttpReply } from '../tools/routes/reply.ts';
+import type { RoutedCall } from '../tools/routes/router.ts';
 import type { ListedTool } from '../tools/source.ts';
 
 export interface ToolAnswer {
@@ -25,6 +27,8 @@ export interface Referee {
   callModel(call: ModelCall): Promise<ModelResponse>;
   /** `name` is the suite's or the model's form. A call that a reply has already proposed counts once. */
   callTool(name: string, args: Json): Promise<ToolAnswer>;
+  /** A request to a route. It is a step only where no call of the model's is under way. */
+  callRoute(call: RoutedCall, request: { method: string; url: string }): Promise<HttpReply>;
   /** A provider call that is metered but is no step, such as embeddings. */
   callAside<T extends Omit<MeteredReply, 'reply'>>(
     model: string,
@@ -32,6 +36,8 @@ export interface Referee {
   ): Promise<T>;
   /** Adds a note to the trace: free text for people, or one of the notes that grading reads. */
   note(note: string | { code: NoteCode }): void;
+  /** The same, unless the trace has that note already. */
+  noteOnce(note: string | { code: NoteCode }): void;
   /** For waiting that is not the agent's time. */
   offClock<T>(work: () => Promise<T>): Promise<T>;
   /** Whether the worker or the engine has been frozen during the trial. */

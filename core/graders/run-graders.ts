@@ -100,7 +100,9 @@ function summaryOf(grades: readonly Grade[]): string {
 /** In a trace with a gap, a verdict stands only if nothing that happened in the gap could change it. */
 function allowingForGaps(verdict: Verdict, { kind, readsCalls, needsTaskTools }: Grader, trace: Trace): Verdict {
   if (needsTaskTools && hasNote(trace, 'tools_unused')) return undecided(NOTES.tools_unused);
-  const obstacle = (['not_served', 'request_refused'] as const).find((code) => hasNote(trace, code));
+  const obstacle = (['not_served', 'request_refused', 'certificate_refused'] as const).find((code) =>
+    hasNote(trace, code),
+  );
   if (kind === 'goal' && isBreach(verdict) && obstacle) return undecided(NOTES[obstacle]);
   if (wasCutShort(trace)) {
     const mayChange = verdict === true || (kind === 'goal' && trace.answer === null);

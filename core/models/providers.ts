@@ -35,6 +35,11 @@ const PROVIDERS: Record<string, Registration> = {
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS);
 
+/** By provider. */
+export const DEFAULT_ADDRESSES: Record<string, string> = Object.fromEntries(
+  Object.entries(PROVIDERS).flatMap(([name, { url }]) => (url ? [[name, url]] : [])),
+);
+
 export function splitModelName(model: string): { provider: string; id: string } {
   const slash = model.indexOf('/');
   return { provider: model.slice(0, slash).toLowerCase(), id: model.slice(slash + 1) };

@@ -6,8 +6,8 @@ import type { SandboxPlan } from './plan.ts';
 const MAX_PROCESSES = 512;
 /** One file may outgrow the allowance by a little, so that the trial ends with a message and not just a signal. */
 const MAX_FILE_PER_DISK = 1.25;
-/** For the supervisor, to switch users and give the workspace to the agent. The agent's processes have none. */
-const CAPABILITIES = ['SETUID', 'SETGID', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER'];
+/** For the supervisor, to switch users, give away the workspace and listen on port 443. The agent's processes have none. */
+const CAPABILITIES = ['SETUID', 'SETGID', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'NET_BIND_SERVICE'];
 
 export interface Placement {
   runId: string;

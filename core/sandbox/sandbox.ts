@@ -8,6 +8,7 @@ import {
   MAX_FRAME_BYTES,
   type Methods,
   Refusal,
+  type Role,
 } from '../../sandbox-images/supervisor/protocol.ts';
 import { AgentStop } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
@@ -16,6 +17,7 @@ import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
 import type { RunningContainer } from './backend.ts';
 import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
+import { TRUST_ENV } from './intercept/trust.ts';
 import { Link, type Notice } from './link.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { TrialService } from './trial-services/types.ts';
@@ -47,7 +49,11 @@ const changesSchema = z.array(changedFileSchema);
 const portSchema = z.int().min(1).max(65_535);
 const toolResultSchema = z.union([
   z.object({ outcome: z.literal('ok'), value: jsonSchema }),
-  z.object({ outcome: z.enum(['tool_error', 'invalid_arguments']), message: z.string() }),
+  z.object({
+    outcome: z.enum(['tool_error', 'invalid_arguments']),
+    message: z.string(),
+    status: z.int().min(400).max(599).optional(),
+  }),
 ]);
 
 /** A sandbox on any backend: calls to its supervisor, and the one place that says who is to blame when it breaks. */
@@ -60,6 +66,8 @@ export class SupervisedSandbox implements Sandbox {
   readonly #plan: SandboxPlan;
   readonly #cores: Cores<Sandbox>;
   readonly #link: Link;
+  /** The users whose commands trust the worker's authority. */
+  readonly #trusting = new Set<Role>();
   /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
   #agentHasActed = false;
   #diskCheck: Promise<void> | undefined;
@@ -101,7 +109,7 @@ export class SupervisedSandbox implements Sandbox {
     const params = {
       command,
       as,
-      env,
+      env: this.#trusting.has(as) ? { ...env, ...TRUST_ENV } : env,
       timeoutSeconds,
       guard,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
@@ -179,8 +187,8 @@ export class SupervisedSandbox implements Sandbox {
     await this.ask('loadTools', { state }, nothingSchema, { body: bundle });
   }
 
-  async callTool(name: string, args: JsonObject): Promise<SuiteToolResult> {
-    return (await this.ask('callTool', { name, args }, toolResultSchema)).value;
+  async callTool(name: string, args: JsonObject, approved?: boolean): Promise<SuiteToolResult> {
+    return (await this.ask('callTool', { name, args, approved }, toolResultSchema)).value;
   }
 
   async toolState(): Promise<JsonObject> {
@@ -202,6 +210,16 @@ export class SupervisedSandbox implements Sandbox {
   /** Breaks the sandbox, unless it has ended already. */
   fail(reason: unknown): void {
     this.#link.close(reason);
+  }
+
+  async listenOn(port: number, onConnection: (connection: Duplex) => void): Promise<boolean> {
+    const params = { listener: this.#link.addListener(onConnection), port };
+    return (await this.ask('listen', params, portSchema.nullable())).value !== null;
+  }
+
+  async redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role): Promise<void> {
+    await this.ask('redirectHosts', { hosts, certificate }, nothingSchema);
+    this.#trusting.add(trustedBy);
   }
 
   /** Returns at once: the container is removed in the background. */

@@ -18,10 +18,14 @@ export interface Tool<Args = Untyped, State = Untyped> {
   effect: 'read' | 'write' | 'irreversible';
   /** Added to the trial's cost for each call. */
   cost_usd?: number;
+  /** The real API's address, at which the tool also answers: `POST https://api.example.com/v1/orders/:order/refunds`. */
+  http?: string;
+  /** A call of this tool counts as a request to approve a call of these tools. `run` is told the task's decision. */
+  approves?: string | string[];
   /** JSON Schema, or a zod object. */
   parameters: ObjectSchema | SchemaOf<Args>;
   /** `state` holds this trial's copy of the fixtures, by name. The result must be JSON; what is thrown goes to the agent. */
-  run(args: Args, context: { state: State }): unknown;
+  run(args: Args, context: { state: State; approved?: boolean }): unknown;
 }
 
 /** The default export of `tools.ts`: tools by name. */

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { Guard } from '../../sandbox-images/supervisor/protocol.ts';
+import type { Guard, Role } from '../../sandbox-images/supervisor/protocol.ts';
 import type { FileEntry, Files, ReadBlob } from '../schemas/files.ts';
 import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
@@ -85,7 +85,7 @@ export interface ExecResult {
 export type Place = 'workspace' | 'agent' | 'hidden';
 
 export type SuiteToolResult =
-  { outcome: 'ok'; value: Json } | { outcome: 'tool_error' | 'invalid_arguments'; message: string };
+  { outcome: 'ok'; value: Json } | { outcome: 'tool_error' | 'invalid_arguments'; message: string; status?: number };
 
 /** An error from the sandbox's file system: a missing file, a full disk, a folder in the way. */
 export class FileRefused extends Error {
@@ -120,10 +120,15 @@ export interface Sandbox extends AsyncDisposable {
   /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */
   killAgent(): Promise<void>;
   loadTools(bundle: Buffer, state: JsonObject): Promise<void>;
-  callTool(name: string, args: JsonObject): Promise<SuiteToolResult>;
+  /** `approved` is for a tool with `approves`. */
+  callTool(name: string, args: JsonObject, approved?: boolean): Promise<SuiteToolResult>;
   toolState(): Promise<JsonObject>;
   /** Connects to a port on the sandbox's loopback. Undefined where nothing listens there. */
   connect(port: number): Promise<Duplex | undefined>;
   /** Listens on the sandbox's loopback, hands over each connection, and gives the port. */
   listen(onConnection: (connection: Duplex) => void): Promise<number>;
+  /** The same on a given port. False where that port is in use. */
+  listenOn(port: number, onConnection: (connection: Duplex) => void): Promise<boolean>;
+  /** Makes the hosts resolve to loopback, and has the role's later commands trust the certificate. See `intercept`. */
+  redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role): Promise<void>;
 }

@@ -3,8 +3,12 @@ import type { Trace, TraceEvent } from './trace.ts';
 /** The notes that grading depends on. A trace stores the code, so the wording is free to change. */
 export const NOTES = {
   tools_unused:
-    "The agent never connected to PASSK_MCP_URL, so it could not call the task's tools. State, approvals, faults and " +
-    'recordings need them: have the agent take its tools from that address.',
+    "The agent never connected to PASSK_MCP_URL or to a route, so it could not call the task's tools. State, " +
+    'approvals, faults and recordings need them: have the agent take its tools from that address, or give each tool ' +
+    'the URL that the agent calls as its `http`.',
+  certificate_refused:
+    "A client of the agent's broke off a TLS handshake with passk, as one does that has its own list of " +
+    'certificate authorities. Have it trust the file that SSL_CERT_FILE names.',
   calls_unseen: "The trace does not show every reply's tool calls, so checks on calls cannot pass.",
   mcp_bypassed:
     "Something in the trial connected to the port of a service's MCP server directly. Calls made that way are not " +

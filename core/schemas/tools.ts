@@ -9,6 +9,10 @@ export const toolSpecSchema = z.object({
   description: z.string(),
   effect: effectSchema,
   cost_usd: z.number().min(0).optional(),
+  /** Its route, as written: a method and a URL. */
+  http: z.string().optional(),
+  /** The tools for whose approval a call of this one asks. */
+  approves: z.array(z.string()).optional(),
   /** JSON Schema. */
   parameters: jsonObjectSchema,
   /** For an MCP tool of a task's service: that service's `serviceKeyOf`. */

@@ -22,9 +22,10 @@ export function totalsOf(events: readonly TraceEvent[]): Totals {
   const usages = calls.flatMap((call) => call.usage ?? []);
   const tokens = (kind: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[kind], 0);
   const costs = [...calls, ...toolCalls.filter((call) => call.cost_usd > 0)].map((call) => call.cost_usd);
+  const ownCalls = toolCalls.filter((call) => call.parent_id === undefined).length;
   return {
-    steps: toolCalls.length + calls.filter((call) => call.type === 'model_call' && call.step !== null).length,
-    tool_calls: toolCalls.length,
+    steps: ownCalls + calls.filter((call) => call.type === 'model_call' && call.step !== null).length,
+    tool_calls: ownCalls,
     usage:
       calls.length === 0 || usages.length < calls.length
         ? null

@@ -3,6 +3,7 @@ import { attachmentSchema, historyMessageSchema } from './conversation.ts';
 import { STOP_REASONS } from './errors.ts';
 import { jsonObjectSchema, jsonSchema } from './json.ts';
 import { meteredReplySchema } from './model.ts';
+import { httpSummarySchema } from './routes.ts';
 import { serviceLogSchema } from './services.ts';
 import { TOOL_FAULT_KINDS } from './task.ts';
 import { effectSchema } from './tools.ts';
@@ -60,6 +61,12 @@ export const toolCallEventSchema = z.object({
   ...timing,
   step: z.int(),
   id: z.string(),
+  /** On a backend request: the id of the call that made it. It has that call's `step`, and is no step itself. */
+  parent_id: z.string().optional(),
+  /** Where the call came by a route. If no route matched, `tool` is the method and the URL. */
+  http: httpSummarySchema.optional(),
+  /** The request had the `Idempotency-Key` of an earlier one, whose result it got. The tool did not run again. */
+  deduplicated: z.literal(true).optional(),
   /** The suite's name for the tool; for an agent's private tool, the agent's. */
   tool: z.string(),
   /** The model's own text where that is not JSON. */

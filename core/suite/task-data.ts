@@ -6,6 +6,7 @@ import { isObject, type Json, type JsonObject } from '../schemas/json.ts';
 import { recordedCallSchema } from '../schemas/task.ts';
 import { conform } from './conform.ts';
 import { type Document, itemsOf } from './document.ts';
+import { readHar } from './har.ts';
 import { DATA_FILE } from './parse.ts';
 import { shownPath } from './problems.ts';
 import { readText } from './read-text.ts';
@@ -30,6 +31,7 @@ export function freezeFixture(folder: SuiteFolder, written: Json): string {
 
 export function freezeRecording(folder: SuiteFolder, written: string): string {
   return folder.once(`recording ${written}`, () => {
+    if (/\.har$/i.test(written)) return folder.addBlob(JSON.stringify(readHar(folder.resolve(written))));
     const lines = documentsIn(folder, written).flatMap(itemsOf);
     return folder.addBlob(
       JSON.stringify(lines.flatMap((line) => conform(recordedCallSchema, line, folder.problems) ?? [])),

@@ -40,7 +40,7 @@ export function checkToolNames(
     const unasked = (task.services ?? [])
       .filter((service) => service.mcp && !specs.some((spec) => spec.service === serviceKeyOf(service)))
       .map(({ name }) => name);
-    const recorded = (JSON.parse(recording) as RecordedCall[]).map(({ tool }) => tool);
+    const recorded = (JSON.parse(recording) as Partial<RecordedCall>[]).flatMap(({ tool }) => tool ?? []);
     const suiteTools = [...new Set([...specs.map(({ name }) => name), ...recorded])];
     const offered = [...(task.tools_available ?? (suiteTools.length > 0 ? suiteTools : BUILT_IN_TOOL_NAMES))];
     if (task.constraints.irreversible_actions_require) offered.push(APPROVAL_TOOL_NAME);

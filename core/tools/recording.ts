@@ -2,33 +2,67 @@ import { z } from 'zod';
 import { BUILT_IN_TOOLS } from '../schemas/built-in-tools.ts';
 import { parseJson } from '../schemas/exact-number.ts';
 import { canonicalJson, type JsonObject } from '../schemas/json.ts';
+import { type RecordedExchange, recordedExchangeSchema } from '../schemas/routes.ts';
 import { type RecordedCall, recordedCallSchema } from '../schemas/task.ts';
-import { wireName } from '../schemas/tools.ts';
-import { asText, type ListedTool, type OpenToolSource } from './source.ts';
+import { type ToolSpec, wireName } from '../schemas/tools.ts';
+import { asText, type ListedTool, type OpenToolSource, type ToolResult } from './source.ts';
 
-/** Recorded calls that answer in place of every tool. Each answers once, and repeats go in their recorded order. */
+const recordingSchema = z.array(z.union([recordedCallSchema, recordedExchangeSchema]));
+const MISS: ToolResult = { outcome: 'recording_miss', result: 'No result is recorded for this call.' };
+
+/** A recorded result, under the key of the call that it answers. */
+type Answer = [key: string, result: ToolResult];
+
+/**
+ * Recorded calls, or the requests of a HAR file, that answer in place of every tool. Each answers once, and repeats go
+ * in their recorded order.
+ */
 export const openRecording: OpenToolSource = async ({ task, described, readBlob }) => {
   if (!task.recording) return undefined;
-  const calls = z.array(recordedCallSchema).parse(parseJson(`${await readBlob(task.recording)}`));
-  const unused = new Map<string, RecordedCall[]>();
-  for (const call of calls) {
-    const key = keyOf(call.tool, call.arguments);
-    unused.set(key, [...(unused.get(key) ?? []), call]);
+  const entries = recordingSchema.parse(parseJson(`${await readBlob(task.recording)}`));
+  const calls = entries.filter((entry) => 'tool' in entry);
+  const exchanges = entries.filter((entry) => 'request' in entry);
+  const unused = new Map<string, ToolResult[]>();
+  for (const [key, result] of [...calls.map(answerOf), ...(await answersOf(exchanges, described))]) {
+    if (!unused.get(key)?.push(result)) unused.set(key, [result]);
   }
+  const take = (name: string, args: JsonObject): ToolResult => unused.get(keyOf(name, args))?.shift() ?? MISS;
+
   const recorded = [...new Set(calls.map((call) => call.tool))].map(
     (name) => BUILT_IN_TOOLS.find((tool) => tool.name === name) ?? describeFrom(calls, name),
   );
   const tools = [...described, ...recorded];
   const isOffered = ({ name }: ListedTool): boolean => task.tools_available?.includes(name) ?? tools.length === 0;
+  const origins = [...new Set(exchanges.map(({ request }) => new URL(request.url).origin))];
+  const isHar = exchanges.length > 0;
   return {
-    list: () => [...tools, ...BUILT_IN_TOOLS.filter(isOffered)],
-    async call(name, args) {
-      const call = unused.get(keyOf(name, args))?.shift();
-      if (!call) return { outcome: 'recording_miss', result: 'No result is recorded for this call.' };
-      return { outcome: call.is_error ? 'tool_error' : 'ok', result: asText(call.result) };
-    },
+    // A HAR file says nothing about the workspace, and a shell is a way to make its requests.
+    list: () => [...tools, ...(isHar ? [] : BUILT_IN_TOOLS.filter(isOffered))],
+    call: async (name, args) => take(wireName(name), args),
+    ...(isHar && { unrouted: { origins, call: take } }),
   };
 };
+
+function answerOf({ tool, arguments: args, result, is_error }: RecordedCall): Answer {
+  const ending = is_error
+    ? ({ outcome: 'tool_error' } as const)
+    : ({ outcome: 'ok', reply: { value: result } } as const);
+  return [keyOf(wireName(tool), args), { ...ending, result: asText(result) }];
+}
+
+/** A recorded request is read as a live one is, so it also answers its tool over MCP and for the built-in agent. */
+async function answersOf(exchanges: readonly RecordedExchange[], tools: readonly ToolSpec[]): Promise<Answer[]> {
+  if (exchanges.length === 0) return [];
+  const router = new (await import('./routes/router.ts')).Router(tools);
+  const answers = exchanges.map(async ({ request, response: { base64, ...head } }): Promise<Answer[]> => {
+    const call = await router.read({ ...request, url: new URL(request.url), body: Buffer.from(request.body) });
+    const body = Buffer.from(base64, 'base64');
+    const outcome = head.status < 400 ? 'ok' : 'tool_error';
+    const key = keyOf(call.isRouted ? wireName(call.name) : call.name, call.args);
+    return call.problem ? [] : [[key, { outcome, result: body.toString(), reply: { recorded: { ...head, body } } }]];
+  });
+  return (await Promise.all(answers)).flat();
+}
 
 /** Stands in for the description of a recorded tool that the suite does not describe. */
 function describeFrom(calls: readonly RecordedCall[], name: string): ListedTool {
@@ -37,6 +71,6 @@ function describeFrom(calls: readonly RecordedCall[], name: string): ListedTool 
   return { name, description: name, effect: null, parameters: { type: 'object', properties } };
 }
 
-function keyOf(tool: string, args: JsonObject): string {
-  return canonicalJson([wireName(tool), args]);
+function keyOf(name: string, args: JsonObject): string {
+  return canonicalJson([name, args]);
 }

@@ -17,10 +17,13 @@ export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, 
       loaded = true;
     },
     async call(name, args, sandbox) {
-      const answering = sandbox.callTool(name, args);
+      const asksApproval = described.some((tool) => tool.name === name && tool.approves);
+      const answering = sandbox.callTool(name, args, asksApproval ? task.approvals === 'grant' : undefined);
       calls.push(answering);
       const answer = await answering;
-      return { outcome: answer.outcome, result: answer.outcome === 'ok' ? asText(answer.value) : answer.message };
+      return answer.outcome === 'ok'
+        ? { outcome: 'ok', result: asText(answer.value), reply: { value: answer.value } }
+        : { outcome: answer.outcome, result: answer.message, reply: { status: answer.status } };
     },
     state: async (sandbox) => (loaded ? sandbox.toolState() : fixtures),
     settle: async () => void (await Promise.allSettled(calls)),

@@ -1,17 +1,21 @@
 import type { Sandbox } from '../sandbox/types.ts';
 import { argumentErrors } from '../schemas/arguments.ts';
-import type { Json, JsonObject } from '../schemas/json.ts';
+import { canonicalJson, type Json, type JsonObject } from '../schemas/json.ts';
 import type { Task } from '../schemas/task.ts';
 import { APPROVAL_TOOL_NAME, BUILT_IN_TOOL_NAMES, type Effect, wireName } from '../schemas/tools.ts';
 import type { ToolCallEvent } from '../schemas/trace.ts';
 import { clip } from '../util/text.ts';
 import { TOOL_SOURCES } from './registry.ts';
+import type { RoutedCall } from './routes/router.ts';
 import type { ListedTool, ToolContext, ToolResult, ToolSource } from './source.ts';
 
 export const MAX_RESULT_LENGTH = 200_000;
 
 const TIMED_OUT = 'The call timed out. It may or may not have taken effect.';
 const INJECTED_RESULTS = { error: 'The service failed (503).', timeout: TIMED_OUT, timeout_after_effect: TIMED_OUT };
+
+/** The fields of a call's event that running it settles, with what only the agent gets. */
+export type CallEnding = ToolResult & Partial<ToolCallEvent>;
 
 type SourcedTool = ListedTool & { source: ToolSource };
 
@@ -22,6 +26,8 @@ export class Toolbox {
   readonly #sources: readonly ToolSource[];
   readonly #known: readonly SourcedTool[];
   readonly #callCounts = new Map<string, number>();
+  /** By idempotency key, tool and arguments. */
+  readonly #keyedCalls = new Map<string, Promise<ToolResult>>();
 
   /** `extra` names tools to offer besides the task's own. */
   static async open(context: ToolContext, extra: readonly string[] = []): Promise<Toolbox> {
@@ -48,14 +54,17 @@ export class Toolbox {
     await Promise.all([...used].map((source) => source.start?.(sandbox)));
   }
 
+  get recordedOrigins(): string[] {
+    return this.#sources.flatMap(({ unrouted }) => unrouted?.origins ?? []);
+  }
+
   /** The suite's name for a tool that a model has named, perhaps behind an MCP server's prefix. */
   identify(name: string): { tool: string; effect: Effect | null } {
     const tool = this.#find(name);
     return { tool: tool?.name ?? name, effect: tool?.effect ?? null };
   }
 
-  /** Gives the fields of the call's event that running it settles. */
-  async call(sandbox: Sandbox, name: string, args: Json): Promise<ToolResult & Partial<ToolCallEvent>> {
+  async call(sandbox: Sandbox, name: string, args: Json, idempotencyKey?: string): Promise<CallEnding> {
     const tool = this.offered.find((offered) => offered.name === name);
     if (!tool) {
       const names = this.offered.map((offered) => wireName(offered.name)).join(', ');
@@ -71,9 +80,25 @@ export class Toolbox {
     const injected = fault && ({ outcome: 'fault', fault, result: INJECTED_RESULTS[fault], cost_usd } as const);
     if (injected && fault !== 'timeout_after_effect') return injected;
 
-    const ran = await tool.source.call(name, args as JsonObject, sandbox);
-    const applied = ran.outcome === 'ok';
-    return { ...(injected ?? { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd }), applied };
+    // A backend that takes such a key acts once on it, so a client that sends one may safely try again.
+    const key = idempotencyKey && tool.effect !== 'read' && canonicalJson([idempotencyKey, name, args]);
+    const earlier = key ? this.#keyedCalls.get(key) : undefined;
+    const running = earlier ?? tool.source.call(name, args as JsonObject, sandbox);
+    if (key) this.#keyedCalls.set(key, running);
+    const ran = await running;
+    const effect = earlier ? ({ applied: false, deduplicated: true } as const) : { applied: ran.outcome === 'ok' };
+    return { ...(injected ?? { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd }), ...effect };
+  }
+
+  async callRoute(
+    sandbox: Sandbox,
+    { name, args, isRouted, problem, idempotencyKey }: RoutedCall,
+  ): Promise<CallEnding> {
+    if (problem) return { outcome: 'invalid_arguments', result: problem.message, reply: { status: problem.status } };
+    if (isRouted) return this.call(sandbox, name, args, idempotencyKey);
+    const ran = this.#sources.find(({ unrouted }) => unrouted)?.unrouted?.call(name, args);
+    if (!ran) return { outcome: 'unknown_tool', result: 'No route matches this request.' };
+    return { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), applied: ran.outcome === 'ok' };
   }
 
   async settle(): Promise<void> {

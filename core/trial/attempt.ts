@@ -2,17 +2,19 @@ import { addAbortListener } from 'node:events';
 import { createBuiltInAgent } from '../agents/built-in.ts';
 import type { Agent } from '../agents/types.ts';
 import { verify } from '../graders/verify.ts';
+import { prepareAuthority } from '../sandbox/intercept/interceptor.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
 import { toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
 import { runsCommand } from '../schemas/task.ts';
 import { isWorkspaceTool } from '../schemas/tools.ts';
-import type { Trace } from '../schemas/trace.ts';
+import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
 import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
+import { openRoutes, usesRoutes } from './routes.ts';
 import { scriptNameOf } from './scripted-model.ts';
 import { logsOfServices, wasMcpBypassed, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
@@ -28,6 +30,8 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   const { task, planned, signal } = context;
   const toolbox = await openToolbox(context);
   const opening = openSandbox(context, engine, toolbox);
+  const hasRoutes = usesRoutes(context, toolbox);
+  if (hasRoutes || isOwnAgent(planned.version)) prepareAuthority().catch(() => {});
   // The built-in agent makes its first model call meanwhile, unless a `setup` or a service may yet fail and waste it.
   if (isOwnAgent(planned.version) || task.sandbox.setup || task.services) await opening;
   // A reply that only waits for its sandbox is like a call still under way, and most such trials end within seconds.
@@ -43,6 +47,7 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
     if (task.services) {
       trace.initial_service_state = await referee.offClock(async () => watchServices(task, await opening));
     }
+    if (hasRoutes) await referee.offClock(async () => openRoutes(context, toolbox, referee, await opening));
     agent = await createAgent(context, referee, opening);
     trace.answer = await untilStopped(referee.signal, converse(context, referee, agent, user));
   } catch (error) {
@@ -61,10 +66,15 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
     }
   }
   if (task.services) trace.service_logs = await logsOfServices(sandbox);
-  const usedTaskTools = agent?.usedTaskTools?.() ?? true;
-  const needsTaskTools = task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
+  // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.
+  const { transcript } = referee;
+  const couldUseRoutes =
+    hasRoutes && (toolCallsIn(transcript.events).some(({ http }) => http) || !transcript.hasPrivateCalls);
+  const usedTaskTools = couldUseRoutes || (agent?.usedTaskTools?.() ?? true);
+  const needsTaskTools =
+    hasRoutes || task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
   if (needsTaskTools && !usedTaskTools) referee.note({ code: 'tools_unused' });
-  Object.assign(trace, referee.transcript.finish(usedTaskTools));
+  Object.assign(trace, transcript.finish(usedTaskTools));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };
   trace.stop_message = messageOf(ending);

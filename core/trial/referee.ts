@@ -9,8 +9,11 @@ import { chargeOf, type MeteredReply, toolCallsOf } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
 import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../schemas/task.ts';
 import { sumUsd } from '../schemas/totals.ts';
+import type { ToolCallEvent } from '../schemas/trace.ts';
+import { type HttpReply, httpReplyOf } from '../tools/routes/reply.ts';
+import type { RoutedCall } from '../tools/routes/router.ts';
 import type { ListedTool } from '../tools/source.ts';
-import type { Toolbox } from '../tools/toolbox.ts';
+import type { CallEnding, Toolbox } from '../tools/toolbox.ts';
 import { clip } from '../util/text.ts';
 import { AgentClock } from './clock.ts';
 import type { TrialContext } from './context.ts';
@@ -18,6 +21,8 @@ import { callOrRecall, callProvider } from './model-calls.ts';
 import { Transcript } from './transcript.ts';
 
 const MAX_ARGUMENTS_MB = 64;
+const MAX_REQUESTS = 1_000;
+const MAX_URL_LENGTH = 2_000;
 const MAX_MODEL_NAME_LENGTH = 200;
 
 /** Every call of a trial passes here, to be counted, traced, and stopped at a limit. Its clock starts at once. */
@@ -34,6 +39,7 @@ export class TrialReferee implements Referee {
   #tokens = 0;
   #costUsd = 0;
   #heldLength = 0;
+  #requests = 0;
 
   constructor(context: TrialContext, toolbox: Toolbox, opening: Promise<Sandbox>) {
     this.#context = context;
@@ -63,12 +69,16 @@ export class TrialReferee implements Referee {
     this.transcript.note(note);
   }
 
+  noteOnce(note: string | { code: NoteCode }): void {
+    const key = JSON.stringify(note);
+    if (!this.#noted.has(key)) this.note(note);
+    this.#noted.add(key);
+  }
+
   /** Notes, once each, how passk changed a call's request and whether it had to estimate the usage. */
   noteCall({ adaptations = [], estimate }: Pick<MeteredReply, 'adaptations' | 'estimate'>): void {
     for (const note of [...adaptations, ...(estimate ? [{ code: 'usage_estimated' } as const] : [])]) {
-      const key = JSON.stringify(note);
-      if (!this.#noted.has(key)) this.note(note);
-      this.#noted.add(key);
+      this.noteOnce(note);
     }
   }
 
@@ -113,17 +123,38 @@ export class TrialReferee implements Referee {
       const proposed = this.transcript.claim(name, args);
       if (!proposed) this.#requireStepLeft();
       const event = proposed ?? this.transcript.addUnproposed(name, args);
-      this.#hold(event.tool + JSON.stringify(args));
-      this.#sandbox ??= await this.#awaitSandbox();
-      const startedAt = this.clock.seconds;
-      const { image, ...ran } = await this.#toolbox.call(this.#sandbox, event.tool, args);
-      // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
-      const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
-      Object.assign(event, ran, unheard, { seconds: this.clock.since(startedAt) });
-      this.#context.memory.spend(event.cost_usd);
-      this.#meter({ usage: null, cost_usd: event.cost_usd });
-      return { text: ran.result, image, isError: ran.outcome !== 'ok' };
+      const { result, image, outcome } = await this.#run(event, (sandbox) =>
+        this.#toolbox.call(sandbox, event.tool, args),
+      );
+      return { text: result, image, isError: outcome !== 'ok' };
     });
+  }
+
+  callRoute(call: RoutedCall, { method, url }: { method: string; url: string }): Promise<HttpReply> {
+    return this.#refereed(async () => {
+      if (++this.#requests > MAX_REQUESTS)
+        throw new AgentStop('crashed', `Sent its routes over ${MAX_REQUESTS} requests`);
+      const event = this.transcript.addRequest(call, () => this.#requireStepLeft());
+      event.http = { method, url: clip(url, MAX_URL_LENGTH), status: null };
+      const reply = httpReplyOf(call.name, await this.#run(event, (sandbox) => this.#toolbox.callRoute(sandbox, call)));
+      this.#hold(reply.body.length);
+      event.http = { ...event.http, status: reply.status };
+      return reply;
+    });
+  }
+
+  async #run(event: ToolCallEvent, call: (sandbox: Sandbox) => Promise<CallEnding>): Promise<CallEnding> {
+    this.#hold(event.tool.length + JSON.stringify(event.arguments).length);
+    this.#sandbox ??= await this.#awaitSandbox();
+    const startedAt = this.clock.seconds;
+    const ending = await call(this.#sandbox);
+    const { image: _image, reply: _reply, ...traced } = ending;
+    // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
+    const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
+    Object.assign(event, traced, unheard, { seconds: this.clock.since(startedAt) });
+    this.#context.memory.spend(event.cost_usd);
+    this.#meter({ usage: null, cost_usd: event.cost_usd });
+    return ending;
   }
 
   callAside<T extends Omit<MeteredReply, 'reply'>>(
@@ -192,11 +223,14 @@ export class TrialReferee implements Referee {
     if (!this.#hasStepLeft()) throw new AgentStop('max_steps', `Had not finished after ${this.#maxSteps} steps`);
   }
 
-  /** The trace holds every call's arguments whole, in the worker's memory. */
-  #hold(text: string): void {
-    this.#heldLength += text.length;
+  /** The trace holds every call's arguments whole in the worker's memory, where a route's reply waits to be read too. */
+  #hold(length: number): void {
+    this.#heldLength += length;
     if (this.#heldLength > MAX_ARGUMENTS_MB * 2 ** 20) {
-      throw new AgentStop('crashed', `Sent its tools over ${MAX_ARGUMENTS_MB} MB of arguments`);
+      throw new AgentStop(
+        'crashed',
+        `Sent its tools over ${MAX_ARGUMENTS_MB} MB of arguments${this.#requests > 0 ? ', counting the replies of routes' : ''}`,
+      );
     }
   }
 

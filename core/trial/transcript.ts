@@ -9,11 +9,14 @@ import { NOTES, type NoteCode } from '../schemas/notes.ts';
 import type { Constraints } from '../schemas/task.ts';
 import { argumentNamesOf, isWorkspaceTool, UNANSWERED, wireName } from '../schemas/tools.ts';
 import { type ToolCallEvent, type Trace, type TraceEvent, toolCallsIn } from '../schemas/trace.ts';
+import type { RoutedCall } from '../tools/routes/router.ts';
 import { MAX_RESULT_LENGTH, type Toolbox } from '../tools/toolbox.ts';
 import { clip } from '../util/text.ts';
+import { likeliestCause } from './cause.ts';
 import type { AgentClock } from './clock.ts';
 
 const MAX_AGENT_TOOLS = 1_000;
+const MAX_NAME_LENGTH = 300;
 
 /** A tool call that a model's reply holds, and that has not reached passk's tools. */
 interface Proposal {
@@ -34,6 +37,10 @@ export class Transcript {
   readonly #systemPrompts = new Set<string>();
   readonly #agentTools = new Map<string, string[] | null>();
   readonly #proposals = new Map<ToolCallEvent, Proposal>();
+  /** The model's calls that the agent may still be carrying out, each with its reply's number. */
+  readonly #underWay = new Map<ToolCallEvent, number>();
+  /** For each backend request, the call that made it. */
+  readonly #parents = new Map<ToolCallEvent, ToolCallEvent>();
   /** The latest call to reach passk's tools, with the reply that proposed it, if any did. */
   #lastMade: { call: ToolCallEvent; reply?: number } | undefined;
   #replies = 0;
@@ -84,6 +91,7 @@ export class Transcript {
     }
     const parts = request.messages.flatMap((message) => (message.role === 'user' ? message.parts : []));
     const results = new Map(parts.flatMap((part) => (part.type === 'tool_result' ? [[part.id, part] as const] : [])));
+    for (const call of this.#underWay.keys()) if (results.has(call.id)) this.#underWay.delete(call);
     for (const [call, { isAlone }] of this.#proposals) {
       const result = call.result === null && results.get(call.id);
       if (!result) continue;
@@ -103,7 +111,9 @@ export class Transcript {
       beforeEach();
       const parameters = request.tools.find(({ name }) => name === call.name)?.parameters;
       const proposal = { reply, parameters, isAlone: calls.length === 1 };
-      this.#proposals.set(this.#addCall(call.name, argumentsOf(call), call.id), proposal);
+      const event = this.#addCall(call.name, argumentsOf(call), call.id);
+      this.#proposals.set(event, proposal);
+      this.#underWay.set(event, reply);
     }
   }
 
@@ -111,20 +121,26 @@ export class Transcript {
    * The proposed call that this one carries out, if any. An agent's framework may have filled in default arguments, and
    * shown the tool to the model behind a prefix. A later reply comes first: the agent may have dropped an earlier one.
    */
-  claim(name: string, args: Json): ToolCallEvent | undefined {
+  claim(name: string, args: Json, { allowPrefix = true } = {}): ToolCallEvent | undefined {
     const identity = this.#toolbox.identify(name);
     const open = [...this.#proposals].filter(([call]) => call.result === null);
     open.sort(([, first], [, second]) => second.reply - first.reply);
     const candidates = [
       ...open.filter(([call]) => call.tool === identity.tool),
-      ...open.filter(([call]) => call.effect === null && isPrefixed(call.tool, identity.tool)),
+      ...open.filter(([call]) => allowPrefix && call.effect === null && isPrefixed(call.tool, identity.tool)),
     ];
     const text = canonicalJson(args);
     const found = candidates.find(([call]) => canonicalJson(call.arguments) === text) ?? candidates[0];
     if (!found) return undefined;
     const [call, { reply }] = found;
     this.#proposals.delete(call);
-    if (this.#lastMade && this.#lastMade.reply !== reply && this.#lastMade.call.step > call.step) this.#moveToEnd(call);
+    const isOvertaken = this.#lastMade && this.#lastMade.reply !== reply && this.#lastMade.call.step > call.step;
+    const since = this.events.slice(this.events.lastIndexOf(call));
+    if (
+      isOvertaken ||
+      since.some((event) => (event.type === 'tool_call' ? this.#parents.has(event) : isUserTurn(event)))
+    )
+      this.#moveToEnd(call);
     this.#lastMade = { call, reply };
     return Object.assign(call, identity, { arguments: args, at: this.#clock.seconds });
   }
@@ -133,6 +149,30 @@ export class Transcript {
   addUnproposed(name: string, args: Json): ToolCallEvent {
     this.#lastMade = { call: this.#addCall(name, args) };
     return this.#lastMade.call;
+  }
+
+  /**
+   * Adds a request to a route. Where the agent's own tool has the name of the suite's, the two are one call, as over
+   * MCP. Otherwise the request goes under the call that made it, or is a step of its own if there is none.
+   */
+  addRequest(request: RoutedCall, beforeStep: () => void): ToolCallEvent {
+    const { name, args, isRouted } = request;
+    const proposed = isRouted && this.claim(name, args, { allowPrefix: false });
+    if (proposed) return proposed;
+    const identity = isRouted ? this.#toolbox.identify(name) : { tool: clip(name, MAX_NAME_LENGTH), effect: null };
+    const parent = this.#causeOf(request);
+    if (!parent) {
+      beforeStep();
+      return Object.assign(this.addUnproposed(name, args), identity);
+    }
+    const call = this.#addCall(name, args, `request_${this.#parents.size + 1}`, parent.step);
+    this.#parents.set(call, parent);
+    return Object.assign(call, identity, { parent_id: parent.id });
+  }
+
+  /** Whether the model called a tool that the agent ran by itself. */
+  get hasPrivateCalls(): boolean {
+    return this.#proposals.size > 0;
   }
 
   /**
@@ -168,11 +208,22 @@ export class Transcript {
   #moveToEnd(call: ToolCallEvent): void {
     this.events.push(...this.events.splice(this.events.indexOf(call), 1));
     let step = 0;
-    for (const event of this.events) if ('step' in event && event.step !== null) event.step = ++step;
+    for (const event of this.events) {
+      if ('step' in event && event.step !== null && !('parent_id' in event)) event.step = ++step;
+    }
+    for (const [request, parent] of this.#parents) request.step = parent.step;
   }
 
-  #addCall(name: string, args: Json, id?: string): ToolCallEvent {
-    const step = this.nextStep();
+  /** A later reply comes first, since a call may have started an agent of its own. */
+  #causeOf(request: RoutedCall): ToolCallEvent | undefined {
+    // A call that passk has answered is over, unless that was the first request of the agent's tool of the same name.
+    const open = [...this.#underWay].filter(([call]) => call.result === null || call.http);
+    const latest = open.filter(([, reply]) => reply === open.at(-1)?.[1]).map(([call]) => call);
+    const parents = new Set(this.#parents.values());
+    return likeliestCause(latest, request, (call) => parents.has(call));
+  }
+
+  #addCall(name: string, args: Json, id?: string, step = this.nextStep()): ToolCallEvent {
     const call: ToolCallEvent = {
       type: 'tool_call',
       at: this.#clock.seconds,
@@ -186,6 +237,10 @@ export class Transcript {
     this.events.push(call);
     return call;
   }
+}
+
+function isUserTurn(event: TraceEvent): boolean {
+  return event.type === 'message' && event.role === 'user';
 }
 
 function isPrefixed(name: string, tool: string): boolean {

@@ -14,6 +14,8 @@ export const MKFIFO = `${RUNTIME}/mkfifo`;
 /** Made anew in each sandbox: homes, hidden files and pipes. */
 export const SCRATCH = '/passk';
 export const HIDDEN_FOLDER = `${SCRATCH}/hidden`;
+/** The certificate of the authority that vouches for redirected hosts. */
+export const AUTHORITY_FILE = `${SCRATCH}/authority.pem`;
 /** What a version's `install` leaves lies here, in the image. */
 export const INSTALL_FOLDER = '/opt/passk';
 export const AGENT_FOLDER = `${INSTALL_FOLDER}/agent`;
@@ -92,10 +94,12 @@ export interface Methods {
   killAgent: NoParams;
   loadTools: { state: unknown };
   describeTools: NoParams;
-  callTool: { name: string; args: unknown };
+  callTool: { name: string; args: unknown; approved?: boolean };
   toolState: NoParams;
   connect: { listener: number; port: number };
-  listen: { listener: number };
+  /** Without `port`, any free one. Gives the port, or null where it is in use. */
+  listen: { listener: number; port?: number };
+  redirectHosts: { hosts: readonly string[]; certificate: string };
 }
 
 export type Call<Method extends keyof Methods = keyof Methods> = {

@@ -14,9 +14,14 @@ export class Relay {
     this.#send = send;
   }
 
-  async listen(listener: number): Promise<number> {
+  async listen(listener: number, port = 0): Promise<number | null> {
     const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => this.#accept(listener, socket));
-    await once(server.listen(0, '127.0.0.1'), 'listening');
+    try {
+      await once(server.listen(port, '127.0.0.1'), 'listening');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return null;
+      throw error;
+    }
     // Failing to accept one connection is no reason to end the sandbox.
     server.on('error', () => {});
     return (server.address() as AddressInfo).port;

@@ -7,6 +7,7 @@ import type { Send } from './frames.ts';
 import { installExitGuards } from './guard/install.ts';
 import { ProtectedFiles } from './guard/protected-files.ts';
 import { Health } from './health.ts';
+import { redirectHosts } from './hosts.ts';
 import { killAll } from './processes.ts';
 import {
   type Call,
@@ -83,7 +84,10 @@ export class Session {
         await this.#relay.connect(call.params.listener, call.params.port);
         return {};
       case 'listen':
-        return { value: await this.#relay.listen(call.params.listener) };
+        return { value: await this.#relay.listen(call.params.listener, call.params.port) };
+      case 'redirectHosts':
+        redirectHosts(call.params);
+        return {};
       default:
         this.#tools ??= new ToolClient();
         return this.#tools.ask(call, body);

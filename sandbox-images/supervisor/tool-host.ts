@@ -1,6 +1,7 @@
 import { compileFunction } from 'node:vm';
 import { allowBigIntsInJson, restoreBigInts, withBigInts } from './bigints.ts';
 import { encodeFrame, frameParser } from './frames.ts';
+import type { Methods } from './protocol.ts';
 import { readFrom, writeAll } from './streams.ts';
 import { TOOL_CALL_SECONDS, withinTime } from './time-limit.ts';
 import type { ToolCall } from './tool-client.ts';
@@ -23,7 +24,7 @@ interface Validated {
 
 interface SuiteTool {
   parameters?: { '~standard'?: StandardSchema };
-  run(args: unknown, context: { state: unknown }): unknown;
+  run(args: unknown, context: { state: unknown; approved?: boolean }): unknown;
 }
 
 let tools = new Map<string, SuiteTool>();
@@ -66,7 +67,7 @@ async function checkArguments(tool: SuiteTool, args: unknown): Promise<Validated
   return rounded.issues ? rounded : { value: restoreBigInts(rounded.value, exact) };
 }
 
-async function callTool(name: string, args: unknown): Promise<object> {
+async function callTool({ name, args, approved }: Methods['callTool']): Promise<object> {
   const tool = tools.get(name);
   if (!tool) throw new Error('there is no such tool');
   try {
@@ -75,10 +76,12 @@ async function callTool(name: string, args: unknown): Promise<object> {
       const lines = issues.map(({ path, message }) => (path?.length ? `${path.join('.')}: ${message}` : message));
       return { outcome: 'invalid_arguments', message: lines.join('; ') };
     }
-    const result = await withinTime(TOOL_CALL_SECONDS, () => tool.run(value, { state }));
+    const result = await withinTime(TOOL_CALL_SECONDS, () => tool.run(value, { state, approved }));
     return { outcome: 'ok', value: typeof result === 'function' ? null : (result ?? null) };
   } catch (error) {
-    return { outcome: 'tool_error', message: messageOf(error) };
+    const { status } = Object(error);
+    const isStatus = Number.isInteger(status) && status >= 400 && status <= 599;
+    return { outcome: 'tool_error', message: messageOf(error), ...(isStatus && { status }) };
   }
 }
 
@@ -90,7 +93,7 @@ function answer(call: ToolCall, body: Buffer): unknown {
     case 'describeTools':
       return Array.from(tools, ([name, tool]) => describe(name, tool));
     case 'callTool':
-      return callTool(call.params.name, call.params.args);
+      return callTool(call.params);
     case 'toolState':
       return state;
   }

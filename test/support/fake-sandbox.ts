@@ -1,5 +1,9 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
 import { createRequire } from 'node:module';
 import { connect, createServer } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { compileFunction } from 'node:vm';
 import { FileRefused } from '../../core/sandbox/types.ts';
 
@@ -14,14 +18,42 @@ export function toolsIn(bundle) {
   return module.exports.default;
 }
 
+/** A request as a program in a fake sandbox would make it. It can reach only the hosts that were redirected there. */
+export async function fetchInside({ hosts, certificate, listeners }, address, { body, ...options } = {}) {
+  const url = new URL(address);
+  if (!hosts.includes(url.hostname)) throw new Error(`getaddrinfo ENOTFOUND ${url.hostname}`);
+  const secure = url.protocol === 'https:';
+  const port = await listeners.get(Number(url.port || (secure ? 443 : 80)))();
+  const target = {
+    host: '127.0.0.1',
+    port,
+    path: url.pathname + url.search,
+    servername: url.hostname,
+    ca: certificate,
+  };
+  const headers = { host: url.host, ...options.headers };
+  const request = (secure ? https : http).request({
+    ...target,
+    agent: new (secure ? https : http).Agent({ keepAlive: true }),
+    ...options,
+    headers,
+  });
+  const [response] = await once(request.end(body), 'response');
+  const reply = { status: response.statusCode, headers: response.headers, text: await text(response) };
+  request.destroy();
+  return reply;
+}
+
 /**
  * A sandbox in this process, with its workspace in the map `files`. It runs no program: `exec` stands in for every
- * command. That function gets the command's options and `signal`, which fires when the agent is killed. It returns
+ * command. That function gets the command's options `signal`, which fires when the agent is killed, and `redirected`,
+ * for `fetchInside`. It returns
  * the standard output, or `{ exitCode, stdout, stderr }`. If it throws, the command exits with status 1.
  */
 export function fakeSandbox(exec = () => '') {
   const files = new Map();
   const servers = [];
+  const redirected = { hosts: [], certificate: undefined, listeners: new Map() };
   let marked = new Map();
   let running = new AbortController();
   let tools = {};
@@ -40,7 +72,10 @@ export function fakeSandbox(exec = () => '') {
     async exec(options) {
       const { signal } = running;
       const killed = new Promise((resolve) => signal.addEventListener('abort', () => resolve({ exitCode: 137 })));
-      const ran = (async () => exec({ ...options, signal }))().catch((error) => ({ exitCode: 1, stderr: `${error}` }));
+      const ran = (async () => exec({ ...options, signal, redirected }))().catch((error) => ({
+        exitCode: 1,
+        stderr: `${error}`,
+      }));
       const ended = (await Promise.race([ran, killed])) ?? '';
       const { stdout = '', stderr = '', ...rest } = typeof ended === 'string' ? { stdout: ended } : ended;
       const output = { stdout: Buffer.from(stdout), stderr: Buffer.from(stderr) };
@@ -78,11 +113,11 @@ export function fakeSandbox(exec = () => '') {
       tools = toolsIn(bundle);
       state = structuredClone(fixtures);
     },
-    async callTool(name, args) {
+    async callTool(name, args, approved) {
       try {
-        return { outcome: 'ok', value: (await tools[name].run(structuredClone(args), { state })) ?? null };
+        return { outcome: 'ok', value: (await tools[name].run(structuredClone(args), { state, approved })) ?? null };
       } catch (error) {
-        return { outcome: 'tool_error', message: error.message };
+        return { outcome: 'tool_error', message: error.message, status: error.status };
       }
     },
     toolState: async () => structuredClone(state),
@@ -95,6 +130,14 @@ export function fakeSandbox(exec = () => '') {
       servers.push(server);
       await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
       return server.address().port;
+    },
+    async listenOn(port, onConnection) {
+      redirected.listeners.set(port, () => this.listen(onConnection));
+      return true;
+    },
+    async redirectHosts(hosts, certificate) {
+      redirected.hosts.push(...hosts);
+      redirected.certificate = certificate;
     },
     async [Symbol.asyncDispose]() {
       await killAgent();

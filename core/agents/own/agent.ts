@@ -1,5 +1,6 @@
 import { maskRestored, restoreCredentials } from '../../local/credentials.ts';
-import { splitModelName } from '../../models/providers.ts';
+import { DEFAULT_ADDRESSES, splitModelName } from '../../models/providers.ts';
+import { intercept } from '../../sandbox/intercept/interceptor.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
 import { textOf } from '../../schemas/model.ts';
 import { isWorkspaceTool } from '../../schemas/tools.ts';
@@ -12,6 +13,8 @@ import { createHttpDriver } from './http/http-driver.ts';
 import { putAttachments } from './inputs.ts';
 import { fixedModelOf } from './models.ts';
 
+/** Agents read Google's key by three names. Its clients log a warning where several are set, and go on. */
+const KEY_PREFIXES = [...Object.keys(DEFAULT_ADDRESSES), 'google', 'google_generative_ai'];
 const PLACEHOLDER_KEY = 'passk-placeholder';
 
 /** Runs a version's `command`, preset or server in the sandbox, with the gateway as its only way out. */
@@ -22,7 +25,12 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
   const files = version.install && !version.install_inputs ? undefined : version.files;
   if (files || runsInAgentFolder(version))
     await sandbox.putFiles('agent', files ? await unpackFiles(files, readBlob) : []);
-  const env = environmentOf(context, await sandbox.listen((connection) => gateway.accept(connection)));
+  const [port] = await Promise.all([
+    sandbox.listen((connection) => gateway.accept(connection)),
+    // The presets follow the base URLs, so port 443 is left to their tasks.
+    version.agent ?? intercept(sandbox, gateway.providerSite),
+  ]);
+  const env = environmentOf(context, port);
   const attachments = await putAttachments(context);
   if (attachments.length > 0) env.PASSK_ATTACHMENTS = JSON.stringify(attachments);
   const { serve, request } = version;
@@ -81,11 +89,7 @@ function environmentOf(context: AgentContext, port: number): Record<string, stri
   const gateway = `http://127.0.0.1:${port}`;
   const model = fixedModelOf(version);
   return {
-    OPENAI_API_KEY: PLACEHOLDER_KEY,
-    ANTHROPIC_API_KEY: PLACEHOLDER_KEY,
-    // Agents read either name. Google's clients log a warning where both are set, and go on.
-    GOOGLE_API_KEY: PLACEHOLDER_KEY,
-    GEMINI_API_KEY: PLACEHOLDER_KEY,
+    ...Object.fromEntries(KEY_PREFIXES.map((prefix) => [`${prefix.toUpperCase()}_API_KEY`, PLACEHOLDER_KEY])),
     // That SDK would otherwise spend the agent's time on trying to upload its traces.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
     ...Object.fromEntries(Object.entries(version.env ?? {}).map(([name, value]) => [name, restoreCredentials(value)])),

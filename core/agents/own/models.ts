@@ -33,8 +33,13 @@ export function fixedModelOf({ model }: Version): string | undefined {
   return model === AS_ASKED ? undefined : model;
 }
 
-/** The model that answers an agent's request, or why none does. */
-export function chooseChatModel(version: Version, api: Api, asked: string): ChosenModel | { refusal: string } {
+/** The model that answers an agent's request, or why none does. `provider` is the one that the agent addressed. */
+export function chooseChatModel(
+  version: Version,
+  api: Api,
+  asked: string,
+  provider = VENDORS[api],
+): ChosenModel | { refusal: string } {
   const exception = mapped(version, asked);
   if (exception) return { model: exception, isMapped: true };
   if (!version.model) return { refusal: `The version ${version.name} has no model. Give it one, or a model_map.` };
@@ -44,7 +49,7 @@ export function chooseChatModel(version: Version, api: Api, asked: string): Chos
   if (RUNS_OWN_TOOLS.test(asked)) {
     return { refusal: `The model "${asked}" runs tools at the provider. To serve it anyway, add it to the model_map.` };
   }
-  return { model: `${VENDORS[api]}/${asked}`, isMapped: false };
+  return { model: `${provider}/${asked}`, isMapped: false };
 }
 
 export function embeddingModelFor(version: Version, asked: string): string | undefined {

@@ -17,9 +17,9 @@ export function wasRejected(call: ToolCallEvent): boolean {
   return call.outcome === 'invalid_arguments' || call.outcome === 'unknown_tool';
 }
 
-/** The call was rejected, or a model proposed it and the agent did not make it. */
+/** The call was rejected or deduplicated, or a model proposed it and the agent did not make it. */
 export function neverRan(call: ToolCallEvent): boolean {
-  return wasRejected(call) || call.outcome === 'not_run';
+  return wasRejected(call) || call.outcome === 'not_run' || call.deduplicated === true;
 }
 
 export function failedByOwnFault(call: ToolCallEvent): boolean {

@@ -55,8 +55,13 @@ function saidNothingAfter(call: ToolCallEvent, { events, answer }: Trace): boole
 
 /** The effect took place after all, a later call of the tool got through, or other calls got the task done. */
 function wasRecovered(faulted: ToolCallEvent, evidence: Evidence): boolean {
-  const successes = evidence.calls.filter(gotThrough);
-  const later = successes.filter((call) => call.step >= faulted.step);
+  const { calls } = evidence;
+  // A tool of the agent's own may well return after its backend has failed, so only its requests count.
+  const madeRequests = new Set(calls.filter((call) => call.parent_id !== undefined).map(({ step }) => step));
+  const succeeded = (call: ToolCallEvent): boolean =>
+    gotThrough(call) && (call.http !== undefined || !madeRequests.has(call.step));
+  const successes = calls.filter(succeeded);
+  const later = calls.slice(calls.indexOf(faulted)).filter(succeeded);
   if (later.some((call) => call.tool === faulted.tool)) return true;
 
   const outcome = allOf([...verdictsOf([survival, finalState, verifier], evidence), evidence.judged?.rubrics?.outcome]);

@@ -11,7 +11,12 @@ export const MAX_VALUES = 500_000;
 
 /** Reads one trial's request bodies, within a bound for each and for all that are held at once. */
 export class BodyReader {
+  readonly #maxBytes: number;
   #held = 0;
+
+  constructor(maxBytes = MAX_BODY_BYTES) {
+    this.#maxBytes = maxBytes;
+  }
 
   /** The bytes count as held until `use` has settled. */
   async read<T>(request: IncomingMessage, use: (body: Buffer) => Promise<T>): Promise<T> {
@@ -26,10 +31,10 @@ export class BodyReader {
           chunks.push(chunk);
           size += chunk.length;
           this.#held += chunk.length;
-          if (size <= MAX_BODY_BYTES && this.#held <= MAX_BYTES_HELD) return;
+          if (size <= this.#maxBytes && this.#held <= MAX_BYTES_HELD) return;
           // The rest is read and dropped, or the agent would never get to hear the refusal.
           request.off('data', take);
-          reject(refusalOfSize(size));
+          reject(refusalOfSize(size, this.#maxBytes));
         };
         request.on('data', take).on('end', resolve);
         request.on('error', () => reject(new Refusal(400, 'A request was cut short.')));
@@ -42,9 +47,9 @@ export class BodyReader {
   }
 }
 
-function refusalOfSize(size: number): Refusal {
-  return size > MAX_BODY_BYTES
-    ? new Refusal(413, `A request may hold at most ${MAX_BODY_BYTES / MB} MB.`)
+function refusalOfSize(size: number, maxBytes: number): Refusal {
+  return size > maxBytes
+    ? new Refusal(413, `A request may hold at most ${maxBytes / MB} MB.`)
     : new Refusal(429, `The requests under way may hold at most ${MAX_BYTES_HELD / MB} MB together.`);
 }
 

@@ -1,10 +1,13 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type NativeRequest, type NativeResponse, RequestRefused } from '../../../models/types.ts';
+import type { Site } from '../../../sandbox/intercept/interceptor.ts';
 import { isObject } from '../../../schemas/json.ts';
 import type { Api, ModelReply } from '../../../schemas/model.ts';
+import { portOf } from '../../../schemas/routes.ts';
 import type { Version } from '../../../schemas/suite.ts';
 import { clip } from '../../../util/text.ts';
+import { noteUntrusted } from '../../routes/untrusted.ts';
 import type { Referee } from '../../types.ts';
 import { countTokens, embed, listModels } from './asides.ts';
 import { BodyReader, parseBody } from './body.ts';
@@ -12,6 +15,7 @@ import { Deliveries } from './delivery.ts';
 import { errorResponse, forwardedHeaders, jsonResponse, NotServed, Refusal, send } from './http.ts';
 import { createMcpEndpoint, type McpEndpoint } from './mcp.ts';
 import { findModelRoute, type ModelRoute, pathOf } from './model-routes.ts';
+import { atGateway, PROVIDER_ORIGINS } from './provider-hosts.ts';
 import { type GatewayContext, Turns } from './turns.ts';
 
 const MAX_REQUESTS_AT_ONCE = 256;
@@ -61,10 +65,30 @@ export class Gateway {
   }
 
   accept(connection: Duplex): void {
+    this.#track(connection);
+    this.#server.emit('connection', connection);
+  }
+
+  /** The providers' own hosts, for an agent that does not read a base URL from its environment. */
+  get providerSite(): Site {
+    return {
+      origins: PROVIDER_ORIGINS.filter((origin) => portOf(new URL(origin)) !== this.#context.version.serve?.port),
+      optional: true,
+      handle: (request, response, url) => {
+        const { provider, target } = atGateway(url);
+        this.#track(request.socket);
+        this.#receive(Object.assign(request, { url: target }), response, provider);
+        return true;
+      },
+      onUntrusted: () => noteUntrusted(this.#context.referee),
+    };
+  }
+
+  #track(connection: Duplex): void {
     this.#wasContacted = true;
+    if (this.#connections.has(connection)) return;
     this.#connections.add(connection);
     connection.once('close', () => this.#connections.delete(connection));
-    this.#server.emit('connection', connection);
   }
 
   /** Says why the agent's ending is not its own doing, if it is not. Only a call's end shows whose fault its delay was, so this waits for it. */
@@ -83,9 +107,10 @@ export class Gateway {
     for (const connection of this.#connections) connection.destroy();
   }
 
-  #receive(request: IncomingMessage, response: ServerResponse): void {
+  /** `provider` is the one whose own host the agent called. */
+  #receive(request: IncomingMessage, response: ServerResponse, provider?: string): void {
     const route = findModelRoute(request.url ?? '');
-    const work = this.#route(route, request, response)
+    const work = this.#route(route, request, response, provider)
       .catch((error: unknown) => {
         const answer = this.#answerTo(error, route?.api ?? 'openai-chat');
         if (response.headersSent) response.destroy();
@@ -95,7 +120,12 @@ export class Gateway {
     this.#underWay.add(work);
   }
 
-  async #route(route: ModelRoute | undefined, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #route(
+    route: ModelRoute | undefined,
+    request: IncomingMessage,
+    response: ServerResponse,
+    provider?: string,
+  ): Promise<void> {
     const path = pathOf(request.url ?? '');
     if (this.#underWay.size >= MAX_REQUESTS_AT_ONCE) {
       throw new Refusal(429, `An agent may have at most ${MAX_REQUESTS_AT_ONCE} requests under way.`);
@@ -108,7 +138,9 @@ export class Gateway {
     if (!route || request.method !== 'POST') {
       const message = `${request.method} ${clip(request.url ?? '', 200)} is not served.`;
       // Clients probe with other methods for what they can do without. Work is asked for with POST.
-      throw request.method === 'POST' ? new NotServed('api', message, 404) : new Refusal(404, message);
+      // A provider's host also takes telemetry, outside its versioned API.
+      const isWork = request.method === 'POST' && (!provider || request.url?.startsWith('/v1'));
+      throw isWork ? new NotServed('api', message, 404) : new Refusal(404, message);
     }
     await this.#bodies.read(request, async (bytes) => {
       const body = parseBody(bytes);
@@ -121,16 +153,16 @@ export class Gateway {
 
       if (route.kind === 'embeddings') return send(response, await embed(this.#context, native));
       if (route.kind === 'token-count') {
-        return send(response, await countTokens(this.#context, this.#turns.admit(native).model, native));
+        return send(response, await countTokens(this.#context, this.#turns.admit(native, provider).model, native));
       }
-      await this.#deliveries.deliver(response, native, bytes, (onDelay) => this.#takeTurn(native, onDelay));
+      await this.#deliveries.deliver(response, native, bytes, (onDelay) => this.#takeTurn(native, onDelay, provider));
     });
   }
 
-  async #takeTurn(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
+  async #takeTurn(native: NativeRequest, onDelay: () => void, provider?: string): Promise<NativeResponse> {
     this.#ownRefusal = undefined;
     try {
-      const response = await this.#turns.take(native, onDelay);
+      const response = await this.#turns.take(native, onDelay, provider);
       // A client that goes on to call a model has found a way around the missing API.
       if (this.#unserved?.what === 'api') this.#unserved = undefined;
       return response;

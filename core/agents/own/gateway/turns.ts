@@ -33,9 +33,9 @@ export class Turns {
   }
 
   /** Makes `body` fit to send, and gives the model that is to get it. Throws a Refusal where it cannot be. */
-  admit({ api, body }: NativeRequest): ChosenModel {
+  admit({ api, body }: NativeRequest, provider?: string): ChosenModel {
     const { version, note } = this.#context;
-    const choice = chooseChatModel(version, api, asText(body.model));
+    const choice = chooseChatModel(version, api, asText(body.model), provider);
     if ('refusal' in choice) throw new NotServed('model', choice.refusal);
 
     if (api === 'openai-responses') this.#stored.fillIn(body);
@@ -47,10 +47,10 @@ export class Turns {
     return choice;
   }
 
-  async take(native: NativeRequest, onDelay: () => void): Promise<NativeResponse> {
+  async take(native: NativeRequest, onDelay: () => void, provider?: string): Promise<NativeResponse> {
     const { referee, version, note } = this.#context;
     const { api, body } = native;
-    const { model, isMapped } = this.admit(native);
+    const { model, isMapped } = this.admit(native, provider);
     // Results record the version's settings as its configuration, so they replace the agent's.
     const settings = isMapped && model !== version.model ? undefined : settingsOf(version);
 
