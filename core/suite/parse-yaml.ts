@@ -65,6 +65,10 @@ function loadDocuments(text: string): Json[] {
     return loadAll(text, OPTIONS) as Json[];
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
+    // YAML reads bare double braces as a map inside a key, for which js-yaml gives no position.
+    const bare = error.reason.includes('complex keys') && /(?<=[:,[-] )\{\{[^{}\n]*\}\}/.exec(text);
+    if (bare)
+      throw new ParseError(`Put ${bare[0]} in quotes: "${bare[0]}".`, text.slice(0, bare.index).split('\n').length);
     const fix = error.reason.startsWith('duplicated')
       ? 'Give each key once.'
       : 'Check the indentation, and put text in quotes if it holds ": " or " #", or starts with a symbol.';

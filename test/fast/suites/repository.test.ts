@@ -104,3 +104,8 @@ test.each([
   const root = repositoryWith(version, { 'node_modules/a.js': 'x' });
   await expect(loadSuite(join(root, 'evals'))).rejects.toThrow(message);
 });
+
+test('a placeholder without quotes is named with its line', async () => {
+  const suite = folderOf({ 'config.yaml': 'versions:\n  mine:\n    request: { body: { message: {{input}} } }\n' });
+  await expect(loadSuite(suite)).rejects.toThrow('config.yaml:3: Put {{input}} in quotes');
+});
