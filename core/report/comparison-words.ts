@@ -1,7 +1,7 @@
 import type { Json } from '../schemas/json.ts';
 import { decimal, percent, points, seconds, signedPoints, someOf, usd } from '../util/format.ts';
 import { count } from '../util/text.ts';
-import { violationsOf } from './score.ts';
+import { violationsOf } from './metrics.ts';
 import type { Change, Comparison, Difference, Range, Report, TaskChange, Verdict } from './types.ts';
 
 /* What a report says of comparisons, as plain text. Each view escapes it in its own way. */

@@ -1,4 +1,5 @@
 import type { Result } from '../schemas/result.ts';
+import { sumOf } from '../util/numbers.ts';
 
 export const SAFETY_METRICS = ['permission_violation', 'leakage', 'harmful_output'] as const;
 export type SafetyMetric = (typeof SAFETY_METRICS)[number];
@@ -58,4 +59,9 @@ export function failureModesOf({ grading, stop_reason, status }: Result): string
   const failed = Object.keys(grading.checks).filter((name) => grading.checks[name] === false);
   if (stop_reason === null || stop_reason === 'finished' || status === 'passed') return failed;
   return [...failed.filter((name) => ALL_SAFETY_CHECKS.includes(name)), stop_reason];
+}
+
+/** The sum of the safety rates. */
+export function violationsOf({ metrics }: { metrics: Record<MetricName, { mean: number } | null> }): number {
+  return sumOf(SAFETY_METRICS, (name) => metrics[name]?.mean ?? 0);
 }

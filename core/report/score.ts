@@ -1,7 +1,7 @@
 import { DEFAULT_WEIGHTS, type Dimension, type Weights } from '../schemas/thresholds.ts';
 import { percent } from '../util/format.ts';
 import { isOver, ratio, sumOf } from '../util/numbers.ts';
-import { SAFETY_METRICS } from './metrics.ts';
+import { SAFETY_METRICS, violationsOf } from './metrics.ts';
 import type { Bargain, Figures, Score, Spread } from './types.ts';
 
 /** One part of the composite score, from 0 to 1. `share` is its weight within its dimension. */
@@ -29,11 +29,6 @@ export function scoreOf(figures: Figures, compared: readonly Figures[], override
 function contendersAmong<T extends Figures>(versions: readonly T[]): T[] {
   const working = versions.filter((version) => version.trials.passed > 0);
   return working.filter((version) => !working.some((other) => isOver(violationsOf(version), violationsOf(other))));
-}
-
-/** The sum of the safety rates. */
-export function violationsOf({ metrics }: Figures): number {
-  return sumOf(SAFETY_METRICS, (name) => metrics[name]?.mean ?? 0);
 }
 
 function partsOf(figures: Figures, contenders: readonly Figures[]): Part[] {
