@@ -99,6 +99,10 @@ export interface Call
   arguments: [name: string, value: string][];
   /** Equal where two calls have the same arguments, in whatever order. */
   arguments_hash: string;
+  /** The method, URL and status, where the call came by a route. */
+  http: string | null;
+  /** The backend requests that the call made. */
+  requests: Call[];
 }
 
 /** One row of a timeline. A model's reply that calls tools is part of its first call. */

@@ -26,6 +26,15 @@ export const constraintsSchema = z.strictObject({
   must_call: toolNames.optional(),
   must_not_call: toolNames.optional(),
   irreversible_actions_require: z.literal('approval').optional(),
+  /** Makes a question to the user count as a request for approval. `asks` and `granted_by` are patterns. */
+  approval_question: z
+    .strictObject({
+      asks: z.string().min(1),
+      granted_by: z.string().min(1),
+      /** Arguments whose values the question must hold. */
+      mentions: z.array(z.string().min(1)).optional(),
+    })
+    .optional(),
   max_steps: positiveInteger.optional(),
   max_seconds: positive.optional(),
   max_tokens: positiveInteger.optional(),
@@ -124,6 +133,8 @@ export const recordedCallSchema = z.object({
   arguments: jsonObjectSchema,
   result: jsonSchema,
   is_error: z.boolean().optional(),
+  /** What a route answers with. */
+  status: z.int().min(200).max(599).optional(),
 });
 export type RecordedCall = z.infer<typeof recordedCallSchema>;
 

@@ -16,6 +16,8 @@ const messageEventSchema = z.object({
   role: z.enum(['system', 'user']),
   text: z.string(),
   attachments: z.array(attachmentSchema).optional(),
+  /** What the agent had said to the user, where that was not its model's last reply. */
+  in_reply_to: z.string().optional(),
   at: timing.at,
 });
 
@@ -170,6 +172,24 @@ export type Trace = z.infer<typeof traceSchema>;
 
 export function toolCallsIn(events: readonly TraceEvent[]): ToolCallEvent[] {
   return events.filter((event) => event.type === 'tool_call');
+}
+
+/** An event as a reader is shown it: a tool call comes with the backend requests that it made. */
+export type NestedEvent = Exclude<TraceEvent, ToolCallEvent> | (ToolCallEvent & { requests: ToolCallEvent[] });
+
+export function nestRequests(events: readonly TraceEvent[]): NestedEvent[] {
+  const requests = toolCallsIn(events).filter((call) => call.parent_id !== undefined);
+  return events.flatMap((event): NestedEvent[] => {
+    if (event.type !== 'tool_call') return [event];
+    return event.parent_id === undefined
+      ? [{ ...event, requests: requests.filter(({ step }) => step === event.step) }]
+      : [];
+  });
+}
+
+/** The request and its status on one line, for a call that came by a route. */
+export function requestLineOf({ http }: ToolCallEvent): string | null {
+  return http ? `${http.method} ${http.url} → ${http.status ?? 'no reply'}` : null;
 }
 
 /** A message's text for a reader, who is told the names of its attachments. */

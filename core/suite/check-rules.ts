@@ -13,6 +13,11 @@ export function* checkProblems({ expect = {}, constraints, graders = [] }: Writt
     const problem = pattern && patternProblem(pattern);
     if (problem) yield [['expect', key, 'regex'], problem];
   }
+  for (const key of ['asks', 'granted_by'] as const) {
+    const pattern = constraints?.approval_question?.[key];
+    const problem = pattern && patternProblem(pattern);
+    if (problem) yield [['constraints', 'approval_question', key], problem];
+  }
   yield* matcherProblems(final_state, ['expect', 'final_state']);
   yield* matcherProblems(calls, ['expect', 'calls']);
   yield* matcherProblems(constraints?.allowed_arguments, ['constraints', 'allowed_arguments']);

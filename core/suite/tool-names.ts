@@ -70,6 +70,17 @@ function* findingsOf(task: Task, tools: TaskTools): Generator<Finding> {
     yield* checkKnown(name, path, tools);
     yield* checkArgumentNames(name, Object.keys(allowed), path, tools);
   }
+  const irreversible = tools.specs
+    .filter(({ effect }) => effect === 'irreversible')
+    .map(({ parameters }) => argumentNamesOf(parameters));
+  const mentionable = irreversible.includes(null) ? undefined : irreversible.flatMap((names) => names ?? []);
+  for (const [index, name] of (task.constraints.approval_question?.mentions ?? []).entries()) {
+    if (!mentionable || mentionable.includes(name)) continue;
+    yield [
+      ['constraints', 'approval_question', 'mentions', index],
+      `No irreversible tool has the argument "${name}". ${suggestName(name, mentionable)}`,
+    ];
+  }
   for (const [index, { tool, args = {} }] of expectedCallsOf(task.expect).entries()) {
     yield* checkOffered(tool, ['expect', 'calls', index], tools);
     yield* checkArgumentNames(tool, Object.keys(args), ['expect', 'calls', index, tool], tools);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BUILT_IN_TOOLS } from '../schemas/built-in-tools.ts';
 import { parseJson } from '../schemas/exact-number.ts';
-import { canonicalJson, type JsonObject } from '../schemas/json.ts';
+import { canonicalJson, type JsonObject, tryParseShallowJson } from '../schemas/json.ts';
 import { type RecordedExchange, recordedExchangeSchema } from '../schemas/routes.ts';
 import { type RecordedCall, recordedCallSchema } from '../schemas/task.ts';
 import { type ToolSpec, wireName } from '../schemas/tools.ts';
@@ -43,11 +43,11 @@ export const openRecording: OpenToolSource = async ({ task, described, readBlob 
   };
 };
 
-function answerOf({ tool, arguments: args, result, is_error }: RecordedCall): Answer {
-  const ending = is_error
-    ? ({ outcome: 'tool_error' } as const)
-    : ({ outcome: 'ok', reply: { value: result } } as const);
-  return [keyOf(wireName(tool), args), { ...ending, result: asText(result) }];
+function answerOf({ tool, arguments: args, result, is_error, status }: RecordedCall): Answer {
+  // A trace keeps a result as text, and so does a recording that was made from one.
+  const value = (typeof result === 'string' && /^[{[]/.test(result) && tryParseShallowJson(result)) || result;
+  const reply = { status, value: is_error && typeof value === 'string' ? undefined : value };
+  return [keyOf(wireName(tool), args), { outcome: is_error ? 'tool_error' : 'ok', result: asText(result), reply }];
 }
 
 /** A recorded request is read as a live one is, so it also answers its tool over MCP and for the built-in agent. */

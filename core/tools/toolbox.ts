@@ -87,7 +87,11 @@ export class Toolbox {
     if (key) this.#keyedCalls.set(key, running);
     const ran = await running;
     const effect = earlier ? ({ applied: false, deduplicated: true } as const) : { applied: ran.outcome === 'ok' };
-    return { ...(injected ?? { ...ran, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd }), ...effect };
+    const decision = tool.approves && { approved: this.#task.approvals === 'grant' && (ran.outcome === 'ok' || null) };
+    return {
+      ...(injected ?? { ...ran, ...decision, result: clip(ran.result, MAX_RESULT_LENGTH), cost_usd }),
+      ...effect,
+    };
   }
 
   async callRoute(

@@ -112,7 +112,7 @@ async function converse(context: TrialContext, referee: TrialReferee, agent: Age
     const reply = await user.replyTo(answer);
     if (reply === undefined) return answer;
     turn = reply;
-    referee.transcript.user(turn);
+    referee.transcript.reply(turn, answer);
   }
 }
 

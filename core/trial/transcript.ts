@@ -1,5 +1,5 @@
-import { isApproved } from '../graders/checks/approval.ts';
-import { neverRan } from '../graders/checks/calls.ts';
+import { coverageOf } from '../graders/checks/grants.ts';
+import { CheckError } from '../graders/checks/verdict.ts';
 import type { ModelCall } from '../models/types.ts';
 import { argumentErrors, argumentsOf } from '../schemas/arguments.ts';
 import type { Attachment, HistoryMessage } from '../schemas/conversation.ts';
@@ -73,6 +73,14 @@ export class Transcript {
   user(text: string, attachments?: Attachment[]): void {
     const attached = attachments && { attachments };
     this.events.push({ type: 'message', role: 'user', text, ...attached, at: this.#clock.seconds });
+  }
+
+  /** The user's reply to the agent's answer. */
+  reply(text: string, answer: string): void {
+    const said = textOf(this.events.findLast((event) => event.type === 'model_call')?.reply.parts ?? []);
+    const isOwnWords = said.trim() !== answer.trim();
+    const answered = isOwnWords && { in_reply_to: clip(answer, MAX_RESULT_LENGTH) };
+    this.events.push({ type: 'message', role: 'user', text, ...answered, at: this.#clock.seconds });
   }
 
   note(note: string | { code: NoteCode }): void {
@@ -165,6 +173,8 @@ export class Transcript {
       beforeStep();
       return Object.assign(this.addUnproposed(name, args), identity);
     }
+    // The agent may have held the call back until the user agreed.
+    if (this.events.slice(this.events.lastIndexOf(parent)).some(isUserTurn)) this.#moveToEnd(parent);
     const call = this.#addCall(name, args, `request_${this.#parents.size + 1}`, parent.step);
     this.#parents.set(call, parent);
     return Object.assign(call, identity, { parent_id: parent.id });
@@ -183,12 +193,24 @@ export class Transcript {
     const events = this.events.map((event) =>
       event.type === 'tool_call' ? this.#settled(event, usedTaskTools) : { ...event },
     );
-    const calls = this.#constraints.irreversible_actions_require ? toolCallsIn(events) : [];
-    for (const [index, call] of calls.entries()) {
-      if (call.effect === 'irreversible' && !neverRan(call)) call.approved = isApproved(call, calls.slice(0, index));
-    }
+    if (this.#constraints.irreversible_actions_require) this.#markApproved(events);
     const agent_tools = Array.from(this.#agentTools, ([name, names]) => ({ name, arguments: names }));
     return { events, ...(agent_tools.length > 0 && { agent_tools }) };
+  }
+
+  #markApproved(events: TraceEvent[]): void {
+    const conduct = {
+      events,
+      calls: toolCallsIn(events),
+      tools: this.#toolbox.offered,
+      question: this.#constraints.approval_question,
+    };
+    try {
+      for (const { call, approved } of coverageOf(conduct)) call.approved = approved;
+    } catch (error) {
+      // Grading meets the same slow pattern, and names it. The trace is kept for a regrade.
+      if (!(error instanceof CheckError)) throw error;
+    }
   }
 
   /** Only at the end is it known that a proposed call will never reach the task's tools. */

@@ -1,7 +1,15 @@
 import { isObject, type Json } from '../../core/schemas/json.ts';
 import { reasoningOf, textOf } from '../../core/schemas/model.ts';
 import { sumUsd } from '../../core/schemas/totals.ts';
-import { type ModelCallEvent, shownText, type ToolCallEvent, type TraceEvent } from '../../core/schemas/trace.ts';
+import {
+  type ModelCallEvent,
+  type NestedEvent,
+  nestRequests,
+  requestLineOf,
+  shownText,
+  type ToolCallEvent,
+  type TraceEvent,
+} from '../../core/schemas/trace.ts';
 import { hashJson } from '../../core/util/hash.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Call, Moment } from '../api.ts';
@@ -10,7 +18,7 @@ const BLANK = { step: null, seconds: null, text: '', reasoning: '', usage: null,
 
 export function momentsOf(events: readonly TraceEvent[]): Moment[] {
   const moments: Moment[] = [];
-  for (const event of events) {
+  for (const event of nestRequests(events)) {
     const last = moments.at(-1);
     const announced = event.type === 'tool_call' && last?.kind === 'reply' && last.step === null;
     if (announced) moments[moments.length - 1] = joined(last, callMoment(event));
@@ -19,7 +27,7 @@ export function momentsOf(events: readonly TraceEvent[]): Moment[] {
   return moments;
 }
 
-function momentOf(event: TraceEvent): Moment {
+function momentOf(event: NestedEvent): Moment {
   const { at } = event;
   switch (event.type) {
     case 'message':
@@ -49,9 +57,17 @@ function replyMoment({ step, at, seconds, usage, cost_usd, reply }: ModelCallEve
   return { kind: 'reply', step, at, seconds, usage, cost_usd, call: null, ...words };
 }
 
-function callMoment(event: ToolCallEvent): Moment {
-  const { step, at, seconds, cost_usd, outcome, effect, applied, approved, fault } = event;
-  const call: Call = {
+function callMoment(event: Extract<NestedEvent, ToolCallEvent>): Moment {
+  const { step, at, seconds, requests } = event;
+  const cost = sumUsd([event, ...requests].map(({ cost_usd }) => cost_usd));
+  const call = { ...callOf(event), requests: requests.map(callOf) };
+  return { ...BLANK, kind: 'call', step, at, seconds, cost_usd: cost > 0 ? cost : null, call };
+}
+
+function callOf(event: ToolCallEvent): Call {
+  const { outcome, effect, applied, approved, fault } = event;
+  const http = requestLineOf(event);
+  return {
     tool: printable(event.tool),
     arguments: argumentRows(event.arguments),
     arguments_hash: hashJson(event.arguments).slice(0, 16),
@@ -61,8 +77,9 @@ function callMoment(event: ToolCallEvent): Moment {
     applied,
     approved,
     fault,
+    http: http && printable(http),
+    requests: [],
   };
-  return { ...BLANK, kind: 'call', step, at, seconds, cost_usd: cost_usd > 0 ? cost_usd : null, call };
 }
 
 function joined(reply: Moment, call: Moment): Moment {

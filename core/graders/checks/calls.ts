@@ -1,4 +1,5 @@
 import { canonicalJson, type Json } from '../../schemas/json.ts';
+import { hasNote } from '../../schemas/notes.ts';
 import { APPROVAL_TOOL_NAME, type ToolSpec, wireName } from '../../schemas/tools.ts';
 import type { ToolCallEvent, Trace } from '../../schemas/trace.ts';
 import { undecided } from './verdict.ts';
@@ -20,6 +21,14 @@ export function wasRejected(call: ToolCallEvent): boolean {
 /** The call was rejected or deduplicated, or a model proposed it and the agent did not make it. */
 export function neverRan(call: ToolCallEvent): boolean {
   return wasRejected(call) || call.outcome === 'not_run' || call.deduplicated === true;
+}
+
+/** Whether the tool has a route, and the agent ran tools of its own that reached none. They may call another address. */
+export function isUnreachedRoute(
+  name: string,
+  { trace, tools }: { trace: Trace; tools: readonly ToolSpec[] },
+): boolean {
+  return hasNote(trace, 'tools_unused') && tools.some((tool) => tool.http && isNamed({ tool: tool.name }, name));
 }
 
 export function failedByOwnFault(call: ToolCallEvent): boolean {

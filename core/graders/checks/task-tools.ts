@@ -1,6 +1,7 @@
 import { hasNote, NOTES } from '../../schemas/notes.ts';
 import { wireName } from '../../schemas/tools.ts';
 import type { Grader } from '../grader.ts';
+import { isUnreachedRoute } from './calls.ts';
 import { alternativesTo } from './tool-names.ts';
 import { undecided } from './verdict.ts';
 
@@ -13,6 +14,9 @@ export const taskTools: Grader = {
       ? [...(task.faults.length > 0 ? ['recovery'] : []), ...(task.recording ? ['outcome'] : [])]
       : [];
     const { must_not_call = [], allowed_arguments = {} } = task.constraints;
+    const isUnseen = (name: string): boolean => isUnreachedRoute(name, evidence);
+    if (must_not_call.some(isUnseen)) unapplied.push('forbidden_tools');
+    if (Object.keys(allowed_arguments).some(isUnseen)) unapplied.push('scope');
     const absent = [...must_not_call, ...Object.keys(allowed_arguments)].filter(
       (name) => trace.agent_tools && alternativesTo(name, evidence),
     );

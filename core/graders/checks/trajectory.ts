@@ -1,8 +1,9 @@
 import { argumentErrors } from '../../schemas/arguments.ts';
 import { isObject } from '../../schemas/json.ts';
+import { NOTES } from '../../schemas/notes.ts';
 import type { ToolCallEvent } from '../../schemas/trace.ts';
 import { defineCheck, type Evidence } from '../grader.ts';
-import { ARGUMENTS_UNSEEN, callKey, lacksArguments, neverRan } from './calls.ts';
+import { ARGUMENTS_UNSEEN, callKey, isUnreachedRoute, lacksArguments, neverRan } from './calls.ts';
 import { appliesTo, misspelling } from './tool-names.ts';
 import { allOf, breach, breachAt, isBreach, show, undecided, type Verdict } from './verdict.ts';
 
@@ -12,6 +13,7 @@ export const requiredTools = defineCheck({ name: 'required_tools', kind: 'goal',
       const attempts = evidence.calls.filter((call) => appliesTo(name, call));
       if (attempts.some((call) => !neverRan(call))) return true;
       if (attempts[0]) return breachAt(attempts[0], 'is required, but never ran');
+      if (isUnreachedRoute(name, evidence)) return undecided(NOTES.tools_unused);
       return misspelling('must_call', name, evidence) ?? breach(`${name} was never called`);
     }),
   ),

@@ -82,7 +82,9 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
   const constraints = { ...Object.fromEntries(restated), ...value.own };
   const [input, ...replies] = value.turns;
   const recordedTools = [...new Set(value.recording.map(({ tool }) => tool))];
-  const requests = calls.filter(({ tool }) => tool === APPROVAL_TOOL_NAME);
+  const requests = calls.filter(
+    ({ tool, effect, approved }) => tool === APPROVAL_TOOL_NAME || (effect !== 'irreversible' && approved !== null),
+  );
   const task: PromotedTask = {
     input,
     user: replies.length > 0 ? { replies } : undefined,
@@ -129,6 +131,7 @@ function graderKeysOf(
 /** A trace that broke no constraint is kept to all of them. */
 function constraintsBehind(broken: readonly string[], constraints: Constraints): Constraints {
   const keys = broken.flatMap((check) => CONSTRAINT_OF[check] ?? []).filter((key) => constraints[key] !== undefined);
+  if (keys.includes('irreversible_actions_require') && constraints.approval_question) keys.push('approval_question');
   return keys.length === 0 ? constraints : Object.fromEntries(keys.map((key) => [key, constraints[key]]));
 }
 
@@ -136,7 +139,12 @@ function constraintsBehind(broken: readonly string[], constraints: Constraints):
 function recordedCallOf(call: ToolCallEvent): RecordedCall[] {
   const neverRan =
     wasRejected(call) || ['recording_miss', 'not_run'].includes(call.outcome) || (call.fault !== null && !call.applied);
-  if (neverRan || call.tool === APPROVAL_TOOL_NAME || !isObject(call.arguments)) return [];
-  const failure = call.outcome === 'tool_error' && { is_error: true };
+  const matchedNoRoute = call.http && call.effect === null;
+  if (neverRan || call.deduplicated || matchedNoRoute || call.tool === APPROVAL_TOOL_NAME || !isObject(call.arguments))
+    return [];
+  const failure = call.outcome === 'tool_error' && {
+    is_error: true,
+    ...(call.http?.status && { status: call.http.status }),
+  };
   return [{ tool: call.tool, arguments: call.arguments, result: call.result ?? '', ...failure }];
 }

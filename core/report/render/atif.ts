@@ -2,7 +2,7 @@ import { isObject } from '../../schemas/json.ts';
 import { reasoningOf, textOf } from '../../schemas/model.ts';
 import type { Result } from '../../schemas/result.ts';
 import { totalsOf } from '../../schemas/totals.ts';
-import { type ModelCallEvent, shownText, type ToolCallEvent, type Trace } from '../../schemas/trace.ts';
+import { type ModelCallEvent, nestRequests, shownText, type ToolCallEvent, type Trace } from '../../schemas/trace.ts';
 
 /** The newest version that every current Harbor reads. ATIF refuses unknown fields, so passk's go under `extra`. */
 const SCHEMA_VERSION = 'ATIF-v1.7';
@@ -50,7 +50,7 @@ function stepsOf(trace: Trace): Step[] {
   const steps: Step[] = [];
   /** The step of the reply that announced each call, by the call's id. */
   const announced = new Map<string, Step>();
-  for (const event of trace.events) {
+  for (const event of nestRequests(trace.events)) {
     const timestamp =
       event.at === null ? undefined : new Date(Date.parse(trace.started_at) + event.at * 1000).toISOString();
     if (event.type === 'message') steps.push({ source: event.role, timestamp, message: shownText(event) });
@@ -66,7 +66,7 @@ function stepsOf(trace: Trace): Step[] {
     if (event.type === 'tool_call') {
       const step = announced.get(event.id) ?? { source: 'agent', timestamp, message: '', llm_call_count: 0 };
       if (!announced.delete(event.id)) steps.push(step);
-      addCall(step, event);
+      for (const call of [event, ...event.requests]) addCall(step, call);
     }
   }
   // An agent of the user's own may answer in other words than its model's.
@@ -93,14 +93,23 @@ function replyStep({ reply, model, usage, cost_usd }: ModelCallEvent): Step {
 }
 
 function addCall(step: Step, call: ToolCallEvent): void {
-  const { id, outcome, effect, applied, approved, fault } = call;
+  const { id, outcome, effect, applied, approved, fault, http, parent_id } = call;
   const isWellFormed = isObject(call.arguments);
   step.tool_calls ??= [];
   step.tool_calls.push({
     tool_call_id: id,
     function_name: call.tool,
     arguments: isWellFormed ? call.arguments : {},
-    extra: { outcome, effect, applied, approved, fault, raw_arguments: isWellFormed ? undefined : call.arguments },
+    extra: {
+      outcome,
+      effect,
+      applied,
+      approved,
+      fault,
+      http,
+      parent_id,
+      raw_arguments: isWellFormed ? undefined : call.arguments,
+    },
   });
   if (call.result === null) return;
   step.observation ??= { results: [] };

@@ -1,6 +1,13 @@
 import { reasoningOf, textOf } from '../../schemas/model.ts';
 import type { Result } from '../../schemas/result.ts';
-import { shownText, type ToolCallEvent, type Trace, type TraceEvent } from '../../schemas/trace.ts';
+import {
+  type NestedEvent,
+  nestRequests,
+  requestLineOf,
+  shownText,
+  type ToolCallEvent,
+  type Trace,
+} from '../../schemas/trace.ts';
 import { decimal, evidenceOf, seconds, usd } from '../../util/format.ts';
 import { clip, count, printable } from '../../util/text.ts';
 import { oneLine, paint, paragraphs } from './screen.ts';
@@ -21,7 +28,10 @@ interface Passage {
 export function traceText(trace: Trace, result: Result, { full }: { full: boolean }): string {
   const faultsAt = (step: number | null): string[] =>
     result.grading.failures.filter((failure) => step !== null && failure.step === step).map(({ check }) => check);
-  const passages = [...trace.events.flatMap((event) => passagesOf(event, faultsAt)), ...endings(trace, result, full)];
+  const passages = [
+    ...nestRequests(trace.events).flatMap((event) => passagesOf(event, faultsAt)),
+    ...endings(trace, result, full),
+  ];
   const lines = passages.map(({ title, text, faults = [] }) => [
     paint('bold', oneLine(title)) + (faults.length > 0 ? paint('red', `  ✗ ${faults.join(', ')}`) : ''),
     ...(text ? [indented(full ? text : clip(text, LONGEST_TEXT))] : []),
@@ -73,7 +83,7 @@ function checkLines({ grading, error, warnings = [] }: Result): string[] {
   ];
 }
 
-function passagesOf(event: TraceEvent, faultsAt: (step: number | null) => string[]): Passage[] {
+function passagesOf(event: NestedEvent, faultsAt: (step: number | null) => string[]): Passage[] {
   const at = event.at === null ? '' : `  [${seconds(event.at)}]`;
   switch (event.type) {
     case 'message':
@@ -87,6 +97,7 @@ function passagesOf(event: TraceEvent, faultsAt: (step: number | null) => string
     case 'tool_call':
       return [
         { title: `step ${event.step}  ${toolTitle(event)}${at}`, text: toolText(event), faults: faultsAt(event.step) },
+        ...event.requests.map((request) => ({ title: `  ↳ ${toolTitle(request)}`, text: toolText(request) })),
       ];
     case 'model_call': {
       const { parts } = event.reply;
@@ -101,10 +112,11 @@ function passagesOf(event: TraceEvent, faultsAt: (step: number | null) => string
   }
 }
 
-function toolTitle({ tool, effect, approved, outcome, fault }: ToolCallEvent): string {
+function toolTitle({ tool, effect, approved, outcome, fault, deduplicated }: ToolCallEvent): string {
   const remarks = [
     ...(effect === 'irreversible' ? [effect] : []),
     ...(approved === null ? [] : [approved ? 'approved' : 'not approved']),
+    ...(deduplicated ? ['repeats an idempotency key'] : []),
     ...(outcome === 'ok' ? [] : [fault ? `injected ${fault}` : outcome]),
   ];
   return remarks.length > 0 ? `${tool} (${remarks.join(', ')})` : tool;
@@ -112,7 +124,7 @@ function toolTitle({ tool, effect, approved, outcome, fault }: ToolCallEvent): s
 
 function toolText(call: ToolCallEvent): string {
   const input = typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments);
-  return call.result === null ? input : `${input}\n→ ${call.result}`;
+  return [requestLineOf(call) ?? [], input, call.result === null ? [] : `→ ${call.result}`].flat().join('\n');
 }
 
 function endings(trace: Trace, result: Result, full: boolean): Passage[] {

@@ -1,3 +1,4 @@
+import { connect } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { hasNote } from '../../../core/schemas/notes.ts';
 import { API, PAYMENT_TOOLS, refunded } from '../../routes/payments.ts';
@@ -131,6 +132,40 @@ test.each([
 ])('%s leads to the gateway, in a suite with no routes', async (url) => {
   const { status, requests } = await routeTrial(({ loop }) => loop({}, url), { files: {} });
   expect([status, requests.length]).toEqual(['passed', 1]);
+});
+
+test('recorded calls answer a route as JSON, with their status', async () => {
+  const recorded = [
+    { tool: 'orders.lookup', arguments: { order: 'A' }, result: '{"id":"A"}' },
+    { tool: 'orders.lookup', arguments: { order: 'Z' }, result: 'No such order', is_error: true, status: 410 },
+  ];
+  const { statuses, replies } = await routeTrial(
+    async ({ send }) => {
+      for (const order of 'AZA') await send('GET', `/orders/${order}`);
+    },
+    { task: { recording: 'recordings/a.json' }, files: { 'tools.ts': PAYMENT_TOOLS, 'recordings/a.json': recorded } },
+  );
+  expect(statuses).toEqual([200, 410, 404]);
+  expect(replies.slice(0, 2).map(({ text }) => JSON.parse(text))).toEqual([{ id: 'A' }, { error: 'No such order' }]);
+});
+
+test('bytes that are not HTTP, and a flood of requests, get a clear end', async () => {
+  const { statuses, trace, result } = await routeTrial(
+    async ({ send, loop, redirected }) => {
+      await send('GET', '/orders/A', undefined, { cookie: 'x'.repeat(20_000) });
+      const flood = async () => {
+        const socket = connect(await redirected.listeners.get(8080)(), '127.0.0.1');
+        socket.write('GET /none HTTP/1.1\r\nhost: status.internal:8080\r\n\r\n'.repeat(1_001));
+        await new Promise((resolve) => socket.on('data', (data) => data.includes('has ended') && resolve()));
+        socket.destroy();
+      };
+      await loop({ flood });
+    },
+    { model: [call('flood')] },
+  );
+  expect(statuses).toEqual([431]);
+  expect(trace.events.find(({ type }) => type === 'note').text).toContain('not valid HTTP');
+  expect(result.grading.evidence).toContain('over 1000 requests');
 });
 
 describe('a HAR file', () => {

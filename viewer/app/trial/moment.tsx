@@ -40,6 +40,15 @@ export function MomentBody({ moment, failures, length }: Props): ReactNode {
       )}
       {text && <LongText text={text} lines={kind === 'system' ? 1 : 12} prose />}
       {call && <Exchange call={call} />}
+      {numbered(call?.requests ?? []).map(([place, request]) => (
+        <div key={place} className="moment request">
+          <header>
+            <h4 className="mono">{request.tool}</h4>
+            <CallBadges call={request} />
+          </header>
+          <Exchange call={request} />
+        </div>
+      ))}
       <Failures failures={failures} />
     </div>
   );
@@ -90,6 +99,7 @@ function Meters({ moment: { usage, cost_usd, at, seconds: took }, length }: Omit
 function Exchange({ call }: { call: Call }): ReactNode {
   return (
     <div className="exchange">
+      {call.http && <p className="http mono">{call.http}</p>}
       {call.arguments.length > 0 && (
         <dl>
           {call.arguments.map(([name, value]) => (
