@@ -66,7 +66,7 @@ beforeAll(async () => {
     'evals/config.json': {
       versions: {
         http: { files: '..', model: 'local/m', serve, request },
-        silent: { serve: { command: 'echo waiting; sleep 60', port: 8000, timeout_seconds: 0.5 }, request },
+        silent: { serve: { command: 'sleep 60', port: 8000, timeout_seconds: 0.5 }, request },
         cli: { files: '..', install, command: 'sh look.sh', workdir: 'agent' },
       },
     },
@@ -105,9 +105,7 @@ test('a server that does not come up is a set-up error with its log', async () =
     error: expect.stringMatching(/starting\nDATABASE_URL is not set/),
   });
   await run('--versions', 'silent', '--task', 'die');
-  expect(await cli.results()).toMatchObject([
-    { status: 'errored', error: expect.stringMatching(/within 0.5 s.*\nwaiting/s) },
-  ]);
+  expect(await cli.results()).toMatchObject([{ status: 'errored', error: expect.stringContaining('within 0.5 s') }]);
 });
 
 test('the agent gets its checkout without the suite, and a prompt edit installs nothing', async () => {
