@@ -150,7 +150,11 @@ export class TrialReferee implements Referee {
     const ending = await call(this.#sandbox);
     const { image: _image, reply: _reply, ...traced } = ending;
     // An agent that was stopped meanwhile hears nothing, but the call has had its effect and its cost.
-    const unheard = this.signal.aborted && { outcome: 'unanswered', result: null };
+    // What a command had printed by then is kept, since it often shows why the time ran out.
+    const unheard = this.signal.aborted && {
+      outcome: 'unanswered',
+      result: event.tool === 'Bash' ? traced.result : null,
+    };
     Object.assign(event, traced, unheard, { seconds: this.clock.since(startedAt) });
     this.#context.memory.spend(event.cost_usd);
     this.#meter({ usage: null, cost_usd: event.cost_usd });

@@ -27,6 +27,26 @@ describe('limits', () => {
     expect(result).toMatchObject({ status: 'failed', stop_reason, grading: { checks: { [check]: false } } });
   });
 
+  test('a command that is stopped at max_seconds leaves its output in the trace', async () => {
+    const SERVE = {
+      parts: [{ type: 'tool_call', id: 'a', name: 'Bash', arguments: '{"command": "serve"}' }],
+      finish: 'tool_calls',
+    };
+    const { result, trace } = await fakeTrial({
+      task: { constraints: { max_seconds: 0.3 } },
+      models: { call: async () => ({ reply: SERVE, usage: null, raw_usage: null, cost_usd: null }) },
+      sandbox(sandbox) {
+        const { exec } = sandbox;
+        sandbox.exec = async (options) => ({ ...(await exec(options)), stdout: Buffer.from('listening') });
+      },
+      exec: () => new Promise(() => {}),
+    });
+    expect(result.stop_reason).toBe('max_seconds');
+    expect(toolCallsIn(trace.events)).toMatchObject([
+      { outcome: 'unanswered', result: expect.stringMatching(/^listening/) },
+    ]);
+  });
+
   test('no reply past the step limit is paid for', async () => {
     const { result, requests } = await fakeTrial({
       config,
