@@ -13,6 +13,10 @@ import { readTable, TABLE_FILE } from './table.ts';
 const PLACEHOLDER = /\\\{\{|\{\{([^{}|]*)(\| *text *)?\}\}/;
 /** An empty cell leaves these unset. Anywhere else it is empty text, so that it never drops a check. */
 const LABELS = ['description', 'category', 'tags', 'difficulty', 'trials'];
+/** A null would remove a check, so there it is empty text too. Within the data that a check compares, it stays null. */
+const CHECK = /^(expect|constraints|graders|verification)\b/;
+const DATA_IN_CHECK =
+  /^(expect\.(final_state|calls|answer\.json\.matches)|constraints\.allowed_arguments|verification\.test_cases)[.[]/;
 const MAX_FILLED_CHARACTERS = 256_000_000;
 
 type Fill<T = Json> = (row: Json | undefined) => T;
@@ -138,7 +142,8 @@ class TemplateCompiler {
     const lacking = this.#rows.find(({ value }) => valueAt(value, keys) === undefined);
     if (lacking) this.problems.push({ ...lacking.locate(), message: `This row has no "${name}". Add it to each row.` });
     for (const { value } of this.#rows) this.#count(asText(valueAt(value, keys) ?? null).length, path);
-    const mayBeNull = !['expect.answer', 'constraints'].some((check) => keyName(path)?.startsWith(check));
+    const key = keyName(path) ?? '';
+    const mayBeNull = !CHECK.test(key) || DATA_IN_CHECK.test(key);
     return (row) => valueAt(row, keys) ?? (mayBeNull ? null : '');
   }
 

@@ -61,6 +61,22 @@ describe('each', () => {
     expect(await rowsOf('a.json', row, { input: '{{question.a}}!' })).toEqual([['1', '[1]!', 'x', 'y']]);
   });
 
+  it.each([
+    { expect: { answer: { equals: 'x' }, any_reply: { contains: '{{none}}' } } },
+    { expect: { answer: { equals: 'x' }, final_state: '{{none}}' } },
+    { verification: { type: 'tests', command: 'true', must_pass: '{{none}}' } },
+  ])('lets no null remove the check %j', async (task) => {
+    const rows = [{ id: 1, question: 'q', answer: 'a', none: null }];
+    await expect(load('a.json', rows, task)).rejects.toThrow(/a\.json:\d: (expect|verification)/);
+  });
+
+  it('keeps a null that a check compares with', async () => {
+    const data = { n: '{{none}}' };
+    const task = { expect: { final_state: data, answer: { json: { matches: data } } } };
+    const [{ expect: frozen }] = await tasksOf('a.json', [{ id: 1, question: 'q', none: null }], task);
+    expect([frozen.final_state, frozen.answer.json.matches]).toEqual([{ n: null }, { n: null }]);
+  });
+
   it('reads a cell as a number where the key takes one', async () => {
     const task = { expect: { answer: { number: '{{answer}}' } } };
     const tasks = await tasksOf('a.csv', 'id,question,answer\n1,q,1.2205E+03\n2,q,049', task);
