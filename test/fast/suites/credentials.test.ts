@@ -94,6 +94,14 @@ describe('credentials in a command', () => {
     vi.stubEnv(variable, 'hunter2');
     expect(restoreCredentials(install)).toBe(mine.install);
   });
+
+  it("stay out of a service's frozen install", async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const shop = { command: 'shop', install: 'pip install -i https://me:hunter2@example.com shop' };
+    const { suite } = await loadSuite(folderOf({ 'tasks/a.json': { ...TASK, services: { shop } } }));
+    expect(JSON.stringify(suite)).not.toContain('hunter2');
+    expect(restoreCredentials(suite.tasks[0].services[0].install)).toBe(shop.install);
+  });
 });
 
 describe('credentials in a base URL', () => {
