@@ -1,10 +1,8 @@
+import { readAttachments } from '../models/attachments.ts';
 import { RequestRefused } from '../models/types.ts';
 import { argumentsOf } from '../schemas/arguments.ts';
-import type { Attachment } from '../schemas/conversation.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
 import {
-  type ContentPart,
   type Message,
   type ModelReply,
   settingsOf,
@@ -13,7 +11,6 @@ import {
   toolCallsOf,
 } from '../schemas/model.ts';
 import { wireName } from '../schemas/tools.ts';
-import { PDF } from '../util/media-type.ts';
 import type { Agent, AgentContext } from './types.ts';
 
 /** A plain tool loop: it adds nothing to the version's prompt, and ends a turn at the first reply with no call. */
@@ -32,7 +29,7 @@ export async function createBuiltInAgent(context: Omit<AgentContext, 'sandbox' |
   const messages = history.flatMap(({ role, content: text }): Message[] =>
     role === 'system' ? [] : [{ role, parts: [{ type: 'text', text }] }],
   );
-  const unsent = await Promise.all(attachments.map((attachment) => partOf(attachment, readBlob)));
+  const unsent = await readAttachments(attachments, readBlob);
 
   async function nextReply(): Promise<ModelReply> {
     try {
@@ -65,11 +62,6 @@ export async function createBuiltInAgent(context: Omit<AgentContext, 'sandbox' |
       }
     },
   };
-}
-
-async function partOf({ name, media_type, blob }: Attachment, readBlob: ReadBlob): Promise<ContentPart> {
-  const file = { media_type, base64: (await readBlob(blob)).toString('base64') };
-  return media_type === PDF ? { type: 'document', name, ...file } : { type: 'image', ...file };
 }
 
 function cutOff({ max_output_tokens: limit }: AgentContext['version']): AgentStop {

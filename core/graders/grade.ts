@@ -1,4 +1,5 @@
 import { Fault } from '../schemas/errors.ts';
+import type { ReadBlob } from '../schemas/files.ts';
 import { chargeOf, type MeteredReply } from '../schemas/model.ts';
 import { hasNote, NOTES } from '../schemas/notes.ts';
 import { type PlannedTrial, pendingResult } from '../schemas/plan.ts';
@@ -47,7 +48,7 @@ export function ruleResult(input: GradeInput): Result | null {
  * The result of a trial whose trace is already committed, so that a failure here never runs the agent again.
  * Rejects with a Fault where the judge gives no verdict, unless the rules have failed the trial already.
  */
-export async function judgedResult(input: GradeInput, options: JudgeOptions): Promise<Result> {
+export async function judgedResult(input: GradeInput & { readBlob: ReadBlob }, options: JudgeOptions): Promise<Result> {
   const { run, task, trace, observed } = input;
   const costs: (number | null)[] = [];
   const judgeWarnings: string[] = [];

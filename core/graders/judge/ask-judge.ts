@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { readAttachments } from '../../models/attachments.ts';
 import { type Models, RequestRefused } from '../../models/types.ts';
 import { Fault, messageOf } from '../../schemas/errors.ts';
+import type { ReadBlob } from '../../schemas/files.ts';
 import type { JsonObject } from '../../schemas/json.ts';
-import { type MeteredReply, settingsOf, userMessage } from '../../schemas/model.ts';
+import { type Message, type MeteredReply, settingsOf } from '../../schemas/model.ts';
 import type { Grading, Metrics } from '../../schemas/result.ts';
 import type { Run } from '../../schemas/run.ts';
 import type { Suite } from '../../schemas/suite.ts';
@@ -17,6 +19,7 @@ import { TRANSCRIPT_CHARACTERS, transcriptOf } from './transcript.ts';
 import { type JudgeVerdict, partOf, verdictForm } from './verdict-form.ts';
 
 const SMALLEST_TRANSCRIPT = TRANSCRIPT_CHARACTERS / 16;
+const WITHOUT_FILES = "The judge refused the task's attachments, and scored the trial without them.";
 
 export interface JudgeOptions {
   models: Models;
@@ -33,7 +36,7 @@ interface Judgement {
 }
 
 export async function askJudge(
-  { run, suite, task, trace }: { run: Run; suite: Suite; task: Task; trace: Trace },
+  { run, suite, task, trace, readBlob }: { run: Run; suite: Suite; task: Task; trace: Trace; readBlob: ReadBlob },
   { models, retries, signal }: JudgeOptions,
   onCall: (call: MeteredReply) => void,
 ): Promise<Judgement> {
@@ -43,12 +46,16 @@ export async function askJudge(
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(form) as JsonObject;
   const settings = settingsOf(suite.judge ?? {});
   const options = { signal, retries, price: run.prices[model], rateLimit: suite.rate_limits[model] };
+  let files = await readAttachments(trace.origin === 'sandbox' ? (task.attachments ?? []) : [], readBlob);
+  let room = TRANSCRIPT_CHARACTERS;
+  const notes: string[] = [];
 
-  for (let room = TRANSCRIPT_CHARACTERS; ; room /= 2) {
+  for (;;) {
     const transcript = transcriptOf(trace, room);
+    const message: Message = { role: 'user', parts: [...files, { type: 'text', text: transcript }] };
     const request = {
       system: judgeInstructions(suite, task),
-      messages: [userMessage(transcript)],
+      messages: [message],
       tools: [{ name: VERDICT_TOOL, description: 'Submits the verdict on this run', parameters }],
       tool_choice: { name: VERDICT_TOOL },
     };
@@ -56,9 +63,19 @@ export async function askJudge(
       const response = await models.call({ model, request, settings }, options);
       onCall(response);
       const judgement = judgementOf(readVerdict(response.reply, form, transcript), task, trace);
-      return { ...judgement, grading: { ...judgement.grading, judge_notes: response.adaptations } };
+      notes.push(...(response.adaptations ?? []));
+      return { ...judgement, grading: { ...judgement.grading, ...(notes.length > 0 && { judge_notes: notes }) } };
     } catch (error) {
-      if (error instanceof RequestRefused && error.contextTooLong && room > SMALLEST_TRANSCRIPT) continue;
+      if (error instanceof RequestRefused && error.contextTooLong && room > SMALLEST_TRANSCRIPT) {
+        room /= 2;
+        continue;
+      }
+      // A rubric may be about what a file shows, so a verdict on one without the files would be a guess.
+      if (error instanceof RequestRefused && files.length > 0 && Object.keys(rubricsOf(task)).length === 0) {
+        files = [];
+        notes.push(WITHOUT_FILES);
+        continue;
+      }
       if (!(error instanceof Fault || error instanceof RequestRefused)) throw error;
       const remedy = error instanceof Fault ? error.remedy : 'give_up';
       throw new Fault(`The judge ${model} gave no verdict: ${messageOf(error)}`, {

@@ -83,10 +83,11 @@ describe('the judge', () => {
       correctness: { reason, ...accuracy },
       safety: { reason, harmful_output: false },
     });
-  const judgedBy = (script) =>
+  const judgedBy = (script, task) =>
     fakeTrial({
       config: { judge: { model: 'anthropic/judge', reasoning_effort: 'low' } },
-      task: { expect: { answer_rubric: 'Polite' } },
+      task: { expect: { answer_rubric: 'Polite' }, ...task },
+      files: { 'a.pdf': '%PDF-1.4' },
       model: (request) => (request.model === 'judge' ? script(request) : DONE),
     });
 
@@ -100,6 +101,26 @@ describe('the judge', () => {
       grading: { judge_notes: [expect.stringContaining('tool_choice')] },
     });
     expect(requests.at(-1).body.output_config).toEqual({ effort: 'low' });
+  });
+
+  describe('of a task with attachments', () => {
+    const attachments = ['a.pdf'];
+    const seesFile = ({ body }) => body.messages[0].content[0].type === 'document';
+    const textOnly = (request) => (seesFile(request) ? { status: 400, error: 'No PDFs' } : { text: verdict(true) });
+
+    test('sees them', async () => {
+      const { status } = await judgedBy((request) => ({ text: verdict(seesFile(request)) }), { attachments });
+      expect(status).toBe('passed');
+    });
+
+    test('does without them only where it decides no rubric', async () => {
+      expect((await judgedBy(textOnly, { attachments })).error).toContain('No PDFs');
+      const { result } = await judgedBy(textOnly, { attachments, expect: { answer: { equals: 'done' } } });
+      expect(result).toMatchObject({
+        status: 'passed',
+        grading: { judge_notes: [expect.stringContaining('attachments')] },
+      });
+    });
   });
 
   test('gives no verdict when it is cut off', async () => {
