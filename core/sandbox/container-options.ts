@@ -1,5 +1,5 @@
 import type Dockerode from 'dockerode';
-import { RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
+import { PERL, ROOT_CAPABILITIES, RUNTIME, RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
 import type { ContainerSpec } from './backend.ts';
 import type { SandboxPlan } from './plan.ts';
 
@@ -8,6 +8,8 @@ const MAX_PROCESSES = 512;
 const MAX_FILE_PER_DISK = 1.25;
 /** For the supervisor, to switch users, give away the workspace and listen on port 443. The agent's processes have none. */
 const CAPABILITIES = ['SETUID', 'SETGID', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'NET_BIND_SERVICE'];
+/** Beside a root agent the supervisor also ends processes of any user, and takes capabilities from the agent's. */
+const CAPABILITIES_BESIDE_ROOT = [...Object.keys(ROOT_CAPABILITIES), 'KILL', 'SETPCAP'];
 
 export interface Placement {
   runId: string;
@@ -28,7 +30,7 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
     User: '0:0',
     // The engine creates this folder, which the default image lacks.
     WorkingDir: plan.ownImage ? '/' : plan.workdir,
-    Entrypoint: [...START, 'supervisor'],
+    Entrypoint: [...(plan.root ? [...PERL, `${RUNTIME}/init.pl`] : []), ...START, 'supervisor'],
     Cmd: [],
     // A name with no value unsets it: the image's variables are for the agent's commands, not for the supervisor.
     Env: Object.keys(plan.env),
@@ -38,11 +40,11 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
     NetworkDisabled: true,
     HostConfig: {
       NetworkMode: 'none',
-      Init: true,
+      Init: !plan.root,
       AutoRemove: true,
       LogConfig: { Type: 'none', Config: {} },
       CapDrop: ['ALL'],
-      CapAdd: CAPABILITIES,
+      CapAdd: plan.root ? CAPABILITIES_BESIDE_ROOT : CAPABILITIES,
       SecurityOpt: ['no-new-privileges', ...seccomp],
       Memory: plan.memoryBytes,
       MemorySwap: plan.memoryBytes,
@@ -58,16 +60,7 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
 }
 
 /** Docker's usual set, less MKNOD and SETFCAP. An image's entry point often hands its data to a user, and becomes it. */
-const SERVICE_CAPABILITIES = [
-  ...CAPABILITIES,
-  'FSETID',
-  'KILL',
-  'SETPCAP',
-  'SYS_CHROOT',
-  'AUDIT_WRITE',
-  'NET_BIND_SERVICE',
-  'NET_RAW',
-];
+const SERVICE_CAPABILITIES = [...CAPABILITIES_BESIDE_ROOT, 'NET_RAW'];
 const MAX_SERVICE_PROCESSES = 2048;
 
 /** The options of a sandbox, changed to those of a service beside another container. */

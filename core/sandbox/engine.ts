@@ -2,7 +2,7 @@ import type Dockerode from 'dockerode';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
-import { AgentStop, Fault, UsageError } from '../schemas/errors.ts';
+import { AgentStop, Fault, messageOf, UsageError } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
 import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
@@ -13,6 +13,7 @@ import { Cores } from './cores.ts';
 import { DockerBackend } from './docker-backend.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
 import { type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
+import { readStartupEnvironment, runEntrypoint } from './image-startup.ts';
 import { Images } from './images.ts';
 import { INSTALL_LABEL } from './install.ts';
 import { planSandbox, type SandboxPlan } from './plan.ts';
@@ -94,7 +95,7 @@ class DockerEngine implements Engine {
     const prepare = async (): Promise<string> => {
       const image = await this.#images.prepare(spec, readBlob);
       // Adopting an image also shows that a sandbox starts in it.
-      await this.#adopted(image, planSandbox(spec, image.Config), await this.#runtime());
+      if (!spec.forService) await this.#adopted(image, planSandbox(spec, image.Config), await this.#runtime());
       return image.Id;
     };
     return asFault('prepare an image', prepare()).catch(rethrowAsUsage);
@@ -190,16 +191,27 @@ class DockerEngine implements Engine {
     runtime: frozen,
     settings,
     services = [],
+    hidesFromAgent,
     signal,
   }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<SupervisedSandbox> {
     try {
       const details = await this.#images.inspect(image);
-      const plan = { ...planSandbox(settings, details.Config), hostNames: services.map(({ service }) => service.name) };
+      const plan = {
+        ...planSandbox(settings, details.Config, hidesFromAgent),
+        hostNames: services.map(({ service }) => service.name),
+      };
       const runtime = await this.#runtime(frozen);
       const launch = { runId, runtime, image: await this.#adopted(details, plan, runtime), plan, signal };
       const sandbox = await this.#launch(launch, (started) => started.ask('open', plan, z.undefined()));
       const workshop = { backend: this.#backend, images: this.#images, limitStarts: this.#limitStarts };
-      await startServices(sandbox, services, { ...workshop, runId, runtimeVolume: runtime.volume });
+      try {
+        await startServices(sandbox, services, { ...workshop, runId, runtimeVolume: runtime.volume });
+        if (plan.entrypoint.length > 0) await runEntrypoint(sandbox, plan.entrypoint);
+        if (plan.readsStartupFiles) sandbox.env = await readStartupEnvironment(sandbox);
+      } catch (error) {
+        await sandbox[Symbol.asyncDispose]();
+        throw error instanceof AgentStop ? sandboxFault(`Before the agent began: ${error.message}`, 'give_up') : error;
+      }
       return sandbox;
     } catch (error) {
       if (statusOf(error) === 404) this.#images.forget();
@@ -210,7 +222,7 @@ class DockerEngine implements Engine {
   /** The id of a copy of the image whose workdir is the agent's. The default image needs none. */
   async #adopted(image: Dockerode.ImageInspectInfo, plan: SandboxPlan, runtime: Runtime): Promise<string> {
     if (!plan.ownImage && !image.Config.Labels?.[INSTALL_LABEL]) return image.Id;
-    const layout = { workdir: plan.workdir, user: plan.user, env: plan.env };
+    const layout = { workdir: plan.workdir, user: plan.user, root: plan.root, env: plan.env };
     const adopted = await this.#images.cached('passk-sandbox', [image.Id, layout, runtime.volume], async (name) => {
       const launch = { runId: NO_RUN, runtime, image: image.Id, plan: { ...plan, ownImage: true } };
       await using sandbox = await this.#launch(launch, (started) =>
@@ -238,8 +250,7 @@ class DockerEngine implements Engine {
       return await this.#limitStarts(attempt);
     } catch (error) {
       // The volume is still being filled by another process, or was pruned.
-      if (!(error instanceof Fault && /runtime\/loader/.test(error.message)))
-        throw explainFailedStart(error, this.#info);
+      if (!/runtime\/loader/.test(messageOf(error))) throw explainFailedStart(error, this.#info);
       await runtime.fill();
       return this.#limitStarts(attempt);
     }

@@ -55,7 +55,14 @@ export class Images {
     const { command, files } = spec.install;
     return this.cached('passk-install', [base.Id, spec.install], async (name) => {
       const entries = files ? await unpackFiles(files, readBlob) : [];
-      await install(this.#containers, { base, command, files: entries, networkMode: await this.#networkMode(), name });
+      await install(this.#containers, {
+        subject: spec.forService ? 'a service' : 'the agent',
+        base,
+        command,
+        files: entries,
+        networkMode: await this.#networkMode(),
+        name,
+      });
     });
   }
 

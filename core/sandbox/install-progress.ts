@@ -15,9 +15,9 @@ export class InstallProgress implements Disposable {
   readonly #timer = setInterval(() => this.#report(), INTERVAL_MS);
   #output = '';
 
-  constructor(command: string) {
+  constructor(command: string, subject = 'the agent') {
     replaceCredentials(command, 'command', (secret) => String(this.#secrets.push(secret)));
-    announce(`Installing the agent: ${this.#shown(command.trim().split('\n')[0] ?? '')}`);
+    announce(`Installing ${subject}: ${this.#shown(command.trim().split('\n')[0] ?? '')}`);
   }
 
   add(data: Buffer): void {

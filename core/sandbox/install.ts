@@ -68,6 +68,8 @@ async function stepFiles(command: string): Promise<FileEntry[]> {
 }
 
 export interface InstallStep {
+  /** What is installed, in words. */
+  subject: string;
   base: Dockerode.ImageInspectInfo;
   command: string;
   files: FileEntry[];
@@ -89,7 +91,7 @@ export async function install(containers: Containers, step: InstallStep): Promis
     ...(await stepFiles(step.command)),
     ...step.files.map((entry) => ({ ...entry, path: `${AGENT_FOLDER.slice(1)}/${entry.path}` })),
   ];
-  using progress = new InstallProgress(step.command);
+  using progress = new InstallProgress(step.command, step.subject);
   await runScript(
     containers,
     { options, files, onOutput: (data) => progress.add(data) },

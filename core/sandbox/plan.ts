@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { OpenParams } from '../../sandbox-images/supervisor/protocol.ts';
-import type { SandboxSettings } from '../schemas/task.ts';
+import { ROOT_USER, type SandboxSettings } from '../schemas/task.ts';
 
 const MEGABYTE = 2 ** 20;
 const DEFAULT_WORKDIR = '/workspace';
@@ -12,6 +12,7 @@ const DEFAULT_DISK_MB = 5120;
 export interface ImageConfig {
   Env?: string[];
   User?: string;
+  Entrypoint?: string | string[] | null;
   WorkingDir?: string;
   Volumes?: Record<string, unknown> | null;
 }
@@ -19,6 +20,9 @@ export interface ImageConfig {
 /** A sandbox's user, folders and limits, from the task's settings and its image. */
 export interface SandboxPlan extends OpenParams {
   cpus: number | undefined;
+  /** To be run before the agent, if it is not empty. */
+  entrypoint: string[];
+  readsStartupFiles: boolean;
 }
 
 /** What a sandbox may write to its container's layer. The image's own files do not count. */
@@ -26,7 +30,8 @@ export function diskAllowanceMb({ disk_mb, memory_mb = DEFAULT_MEMORY_MB }: Sand
   return disk_mb ?? Math.max(DEFAULT_DISK_MB, 2 * memory_mb);
 }
 
-export function planSandbox(settings: SandboxSettings, config: ImageConfig): SandboxPlan {
+export function planSandbox(settings: SandboxSettings, config: ImageConfig, hidesFromAgent = false): SandboxPlan {
+  const isRoot = ROOT_USER.test(settings.user ?? '');
   const ownImage = settings.image !== undefined || settings.dockerfile !== undefined;
   const imageWorkdir = config.WorkingDir && config.WorkingDir !== '/' ? config.WorkingDir : DEFAULT_WORKDIR;
   const workdir = posix.resolve('/', settings.workdir ?? imageWorkdir);
@@ -38,10 +43,17 @@ export function planSandbox(settings: SandboxSettings, config: ImageConfig): San
     user: settings.user ?? imageUser,
     env: { PATH: DEFAULT_PATH, ...Object.fromEntries(variables) },
     ownImage,
+    root: isRoot ? (hidesFromAgent ? 'bound_by_owners' : 'full') : undefined,
+    entrypoint: settings.image_startup ? entrypointOf(config) : [],
+    readsStartupFiles: settings.image_startup ?? (isRoot && ownImage),
     memoryBytes,
     diskBytes: diskAllowanceMb(settings) * MEGABYTE,
     cpus: settings.cpus,
     capped: ['/dev/shm'],
     volumes: Object.keys(config.Volumes ?? {}),
   };
+}
+
+export function entrypointOf({ Entrypoint }: ImageConfig): string[] {
+  return [Entrypoint ?? []].flat().filter(Boolean);
 }

@@ -59,6 +59,8 @@ const toolResultSchema = z.union([
 /** A sandbox on any backend: calls to its supervisor, and the one place that says who is to blame when it breaks. */
 export class SupervisedSandbox implements Sandbox {
   readonly paths: Record<Place, string>;
+  /** Variables for every command, on top of the image's. */
+  env: Record<string, string> = {};
   services: readonly TrialService[] = [];
   readonly #breaking = new AbortController();
   readonly broken = this.#breaking.signal;
@@ -109,7 +111,7 @@ export class SupervisedSandbox implements Sandbox {
     const params = {
       command,
       as,
-      env: this.#trusting.has(as) ? { ...env, ...TRUST_ENV } : env,
+      env: { ...this.env, ...env, ...(this.#trusting.has(as) && TRUST_ENV) },
       timeoutSeconds,
       guard,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
@@ -234,8 +236,10 @@ export class SupervisedSandbox implements Sandbox {
     schema: z.ZodType<Value>,
     { body, answerSeconds = ANSWER_TIMEOUT_SECONDS }: { body?: Buffer; answerSeconds?: number } = {},
   ): Promise<{ value: Value; body: Buffer }> {
+    // A root agent can cause this itself, so it gets no other try.
+    const remedy = this.#plan.root && this.#agentHasActed ? 'give_up' : 'retry';
     const giveUp = (): void =>
-      this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`));
+      this.#link.close(sandboxFault(`The sandbox gave no answer in ${answerSeconds} seconds.`, remedy));
     const timer = answerSeconds * 1000 < 2 ** 31 ? setTimeout(giveUp, answerSeconds * 1000) : undefined;
     try {
       const answer = await this.#link.call<keyof Methods>(method, params, body).finally(() => this.#diskCheck);

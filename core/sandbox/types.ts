@@ -10,6 +10,8 @@ import type { PreparedService, TrialService } from './trial-services/types.ts';
 
 /** What decides a sandbox's image. With neither `image` nor `dockerfile`, the base is the default image. */
 export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile' | 'platform'> {
+  /** No agent runs in a service's image, so it needs no shell and no workspace. */
+  forService?: boolean;
   /** Run once on the base, as root, with network, at build time, in a copy of `files`. */
   install?: { command: string; files?: Files };
 }
@@ -21,6 +23,8 @@ export interface SandboxOptions {
   /** Left out, it is this build's supervisor on this engine's default image. */
   runtime?: FrozenRuntime;
   settings: SandboxSettings;
+  /** The verifier's hidden files will lie beside the agent's live processes, which a root agent must not read. */
+  hidesFromAgent?: boolean;
   /** They are ready by the time the sandbox has started, and end with it. */
   services?: readonly PreparedService[];
   signal: AbortSignal;

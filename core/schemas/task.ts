@@ -62,7 +62,7 @@ export const sandboxSettingsSchema = z.strictObject({
   disk_mb: positiveInteger.optional(),
   cpus: positive.optional(),
   setup: z.string().min(1).optional(),
-  /** Runs the image's ENTRYPOINT before `setup`, and every command in a login shell. */
+  /** Runs the image's ENTRYPOINT, and reads its shell start-up files. Left out, only a root agent gets those files. */
   image_startup: z.boolean().optional(),
 });
 export type SandboxSettings = z.infer<typeof sandboxSettingsSchema>;
@@ -73,6 +73,8 @@ export const commandVerificationSchema = z.strictObject({
   files: filesSchema.optional(),
   timeout_seconds: positive.optional(),
   keep_processes: z.boolean().optional(),
+  /** With `keep_processes`: the verifier runs as the agent's user, whose processes can then read its files. */
+  as_agent: z.boolean().optional(),
   /** Globs for the tests and runner files that the agent may change. */
   editable: z.array(z.string().min(1)).optional(),
   /** Only for `tests`, whose command writes a JUnit report to `$PASSK_REPORT`. */
@@ -102,6 +104,15 @@ export const verificationSchema = z.discriminatedUnion('type', [
 
 export function runsCommand(verification: Task['verification']): verification is CommandVerification {
   return verification?.type === 'command' || verification?.type === 'tests';
+}
+
+/** Whether the verifier runs as a user of its own, beside the agent's processes. */
+export function runsBesideAgent(verification: Task['verification']): boolean {
+  return runsCommand(verification) && verification.keep_processes === true && !verification.as_agent;
+}
+
+export function hidesFilesBesideAgent({ verification }: Task): boolean {
+  return runsBesideAgent(verification) && runsCommand(verification) && verification.files !== undefined;
 }
 
 export const TOOL_FAULT_KINDS = ['error', 'timeout', 'timeout_after_effect'] as const;

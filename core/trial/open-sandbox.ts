@@ -1,5 +1,6 @@
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
+import { hidesFilesBesideAgent } from '../schemas/task.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
 import { imageKey, imageSpecOf } from './needs.ts';
@@ -19,7 +20,16 @@ export async function openSandbox(
   }
   const { run_id: runId, runtime } = run;
   const services = preparedServices(task, run.images);
-  const sandbox = await engine.start({ runId, image, runtime, settings: task.sandbox, services, signal });
+  const hidesFromAgent = hidesFilesBesideAgent(task);
+  const sandbox = await engine.start({
+    runId,
+    image,
+    runtime,
+    settings: task.sandbox,
+    services,
+    hidesFromAgent,
+    signal,
+  });
   try {
     await prepareWorkspace(task, sandbox, context.readBlob);
     await beforeAgent(() => Promise.all([toolbox.start(sandbox), sandbox.markWorkspace()]));

@@ -10,7 +10,13 @@ import { imageKey } from './needs.ts';
 
 /** A service's files go into its image, even with nothing to install, so no trial has to copy them. */
 export function imageSpecOfService({ image, dockerfile, platform, files, install }: Service): ImageSpec {
-  return { image, dockerfile, platform, install: files || install ? { command: install ?? ':', files } : undefined };
+  return {
+    image,
+    dockerfile,
+    platform,
+    forService: true,
+    install: files || install ? { command: install ?? ':', files } : undefined,
+  };
 }
 
 export function preparedServices({ services = [] }: Pick<Task, 'services'>, images: Run['images']): PreparedService[] {

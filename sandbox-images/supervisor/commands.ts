@@ -68,7 +68,8 @@ export class Commands {
     };
     if (typeof params.command !== 'string') Object.assign(env, { NODE_OPTIONS: undefined, LD_PRELOAD: undefined });
     const argv = this.#argvOf(params.command, user, script);
-    const child = this.#spawn(argv, user, env, stdio);
+    const confined = user.uid === 0 ? this.#workspace.rootAgent?.confine(argv, env) : undefined;
+    const child = confined ? this.#spawn(confined, user, {}, stdio) : this.#spawn(argv, user, env, stdio);
 
     let timedOut = false;
     const onTimeout = (): void => {
@@ -85,7 +86,7 @@ export class Commands {
       return { exitCode, timedOut };
     } finally {
       clearTimeout(timer);
-      if (argv.includes(script)) rmSync(script);
+      if (argv.includes(script)) rmSync(script, { force: true });
     }
   }
 

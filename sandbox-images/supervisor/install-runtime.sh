@@ -17,6 +17,8 @@ for program in "$node" "$(command -v mkfifo)" "$(command -v perl)"; do
   cp -L "$program" $(ldd "$program" | awk '$2 == "=>" { print $3 }') "$staging"
 done
 cp -L "$(ldd "$node" | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$staging/loader"
+# The loader would run any library that the image, or a root agent, lists in this file. The new path has the same length.
+perl -pi -e 's{/etc/ld\.so\.preload}{/.passk/no.preload}g' "$staging/loader"
 for program in supervisor tool-host; do
   "$node" "$staging/start.cjs" "$program" --compile
 done

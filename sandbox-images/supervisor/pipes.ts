@@ -59,7 +59,10 @@ export class PipePool {
     mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
     const paths = Array.from({ length: BATCH }, () => `${FOLDER}/${made++}`);
     const [loader, ...loaderArgs] = NODE.slice(0, -1) as [string, ...string[]];
-    const { status, error } = spawnSync(loader, [...loaderArgs, MKFIFO, '-m', '666', ...paths], { stdio: 'ignore' });
+    const { status, error } = spawnSync(loader, [...loaderArgs, MKFIFO, '-m', '666', ...paths], {
+      stdio: 'ignore',
+      uid: 0,
+    });
     if (status !== 0) throw error ?? new Error('No pipe could be made');
     this.#free.push(...paths);
     return this.#take();

@@ -1,14 +1,17 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { asUser, attempt, type User } from './users.ts';
+import { asUser, attempt, PROTECTED_UIDS, type User } from './users.ts';
 
 /** Inherited by all that a command starts, so that even a daemon can be traced back to it. */
 export const COMMAND_VARIABLE = 'PASSK_COMMAND';
 
+/** A root agent can switch users, so its processes are all that are not passk's own. */
 export function processesOf(...users: User[]): number[] {
   const pids = readdirSync('/proc').map(Number);
   return pids.filter((pid) => {
     const uid = pid > 1 && pid !== process.pid ? attempt(() => statSync(`/proc/${pid}`).uid) : undefined;
-    return users.some((user) => user.uid === uid);
+    return (
+      uid !== undefined && users.some((user) => (user.uid === 0 ? !PROTECTED_UIDS.includes(uid) : user.uid === uid))
+    );
   });
 }
 
@@ -21,8 +24,20 @@ export function wantsCpu(pid: number): boolean {
 /** Resolves once the user has no process left. The kernel signals them all at once, so none can fork away. */
 export async function killAll(user: User): Promise<void> {
   do {
-    asUser(user, () => attempt(() => process.kill(-1, 'SIGKILL')));
+    if (user.uid === 0) killRootAgent(user);
+    else asUser(user, () => signal(-1, 'SIGKILL'));
   } while (processesOf(user).length > 0 && (await new Promise((resolve) => setTimeout(resolve, 2, true))));
+}
+
+/** A signal to all would reach the tools' process too, so all are stopped, and only the agent's are killed. */
+function killRootAgent(agent: User): void {
+  signal(-1, 'SIGSTOP');
+  for (const pid of processesOf(agent)) signal(pid, 'SIGKILL');
+  signal(-1, 'SIGCONT');
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  attempt(() => process.kill(pid, name));
 }
 
 /** Kills a command's session, its descendants, and whatever carries its mark. */
@@ -33,12 +48,12 @@ export function killCommand(user: User, leader: number, mark: string): void {
     for (let found = true; found; ) {
       const more = processesOf(user).filter((pid) => !doomed.has(pid) && belongs(pid, leader, mark, doomed));
       for (const pid of more) {
-        attempt(() => process.kill(pid, 'SIGSTOP'));
+        signal(pid, 'SIGSTOP');
         doomed.add(pid);
       }
       found = more.length > 0;
     }
-    for (const pid of doomed) attempt(() => process.kill(pid, 'SIGKILL'));
+    for (const pid of doomed) signal(pid, 'SIGKILL');
   });
 }
 

@@ -29,10 +29,28 @@ export const MAX_CONNECTIONS = 128;
 export type Role = 'agent' | 'verifier';
 export type Place = 'workspace' | 'agent' | 'hidden';
 
+/** A root agent is `bound_by_owners` where its processes must not read the hidden files of a verifier beside them. */
+export type RootKind = 'full' | 'bound_by_owners';
+
+/** What a root agent may do, with each capability's bit. Without KILL or SYS_PTRACE it cannot reach another user's process. */
+export const ROOT_CAPABILITIES = {
+  CHOWN: 0,
+  DAC_OVERRIDE: 1,
+  FOWNER: 3,
+  FSETID: 4,
+  SETGID: 6,
+  SETUID: 7,
+  NET_BIND_SERVICE: 10,
+  SYS_CHROOT: 18,
+  AUDIT_WRITE: 29,
+};
+
 export interface Layout {
   workdir: string;
   /** A name or a number, with an optional `:group`. Without one, the agent is user 1000. */
   user: string | undefined;
+  /** Set where that user is root. */
+  root?: RootKind;
   /** The image's environment. */
   env: Record<string, string>;
 }

@@ -29,6 +29,7 @@ export type SessionCall = Call<Exclude<keyof Methods, 'open' | 'adopt'>>;
 /** Handles the worker's calls to an open sandbox. */
 export class Session {
   readonly health: Health;
+  readonly #send: Send;
   readonly #relay: Relay;
   readonly #workspace: Workspace;
   #commands: Commands | undefined;
@@ -39,6 +40,7 @@ export class Session {
 
   constructor(params: OpenParams, send: Send) {
     this.#workspace = new Workspace(params);
+    this.#send = send;
     this.#relay = new Relay(send);
     const users = [this.#workspace.agent, VERIFIER];
     this.health = new Health(params, users, () => this.#tools?.tookMemory(params.memoryBytes) ?? false, send);
@@ -51,6 +53,19 @@ export class Session {
   }
 
   async answer(call: SessionCall, body: Buffer): Promise<Reply> {
+    try {
+      return await this.#answer(call, body);
+    } catch (error) {
+      // Root can remove what the supervisor works with. That must fail the trial, and not earn it another try.
+      if (this.#workspace.rootAgent && !(error instanceof Refusal)) {
+        const message = `The agent, as root, damaged its sandbox: ${(error as Error).message}`;
+        this.#send({ type: 'broken', cause: 'crashed', message });
+      }
+      throw error;
+    }
+  }
+
+  async #answer(call: SessionCall, body: Buffer): Promise<Reply> {
     const { agent, path: root } = this.#workspace;
     switch (call.method) {
       case 'exec':
@@ -103,7 +118,8 @@ export class Session {
     const files = this.#protected;
     if (!files) throw new Error('The tests were not saved before the agent began');
     const { path: workspace } = this.#workspace;
-    const env = this.#workspace.envOf(params.as);
+    const env = { ...this.#workspace.envOf(params.as), ...params.env };
+    files.checkCopies();
     const restored = refusing(() => files.restore(guard, (env.PATH ?? '').split(':')));
     const { folder } = this.#workspace.placeOf(guard.hiddenIn ?? 'workspace');
     const tests = [

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Refusal } from './protocol.ts';
+import { type Layout, Refusal } from './protocol.ts';
 
 export interface User {
   uid: number;
@@ -12,8 +12,11 @@ export interface Account extends User {
 }
 
 const DEFAULT_UID = 1000;
+/** Only beside a root agent. Otherwise the supervisor is root. */
+export const SUPERVISOR: User = { uid: 64_000, gid: 64_000 };
 export const VERIFIER: User = { uid: 64_001, gid: 64_001 };
 export const TOOL_HOST: User = { uid: 64_002, gid: 64_002 };
+export const PROTECTED_UIDS = [SUPERVISOR.uid, VERIFIER.uid, TOOL_HOST.uid];
 
 const linux = process as Required<NodeJS.Process>;
 
@@ -55,9 +58,12 @@ export function lookUpAccount(user: string): Account {
 }
 
 /** The agent's account. */
-export function findAccount(user: string | undefined): Account {
+export function findAccount({ user, root }: Pick<Layout, 'user' | 'root'>): Account {
   const { uid, gid, home } = lookUpAccount(user ?? String(DEFAULT_UID));
-  if (uid === 0 || uid === VERIFIER.uid || uid === TOOL_HOST.uid) {
+  if (uid === 0 && !root) {
+    throw new Refusal('image', `The user "${user}" is root under another name. To allow that, set sandbox.user: root.`);
+  }
+  if (uid === VERIFIER.uid || uid === TOOL_HOST.uid) {
     const reason = 'who could reach tool state and hidden tests';
     throw new Refusal('image', `The agent cannot run as "${user}", ${reason}. Leave sandbox.user out.`);
   }

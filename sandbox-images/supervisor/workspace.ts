@@ -24,6 +24,7 @@ import {
   type Role,
   SCRATCH,
 } from './protocol.ts';
+import { RootAgent } from './root/root-agent.ts';
 import { type Account, asUser, attempt, dropGroups, findAccount, type User, VERIFIER } from './users.ts';
 import { walk } from './walk.ts';
 
@@ -31,13 +32,14 @@ const OPEN_TO_ALL = 0o1777;
 const SYSTEM_FOLDERS = ['/etc', '/lib', '/lib64', '/opt', '/tmp', '/usr'];
 
 /** Prepares an image for an unprivileged agent. It is slow on a large repository, so the worker keeps the result. */
-export function adoptImage({ workdir, user, env }: Layout): void {
-  const agent = findAccount(user);
+export function adoptImage({ workdir, user, root, env }: Layout): void {
+  const agent = findAccount({ user, root });
   mkdirSync(workdir, { recursive: true });
   if (realpathSync(workdir) === '/') {
     throw new Refusal('image', 'The workdir cannot be the root folder. Set sandbox.workdir.');
   }
-  for (const folder of [workdir, AGENT_FOLDER, INSTALL_HOME].filter(existsSync)) chownTree(folder, agent);
+  const ownFolders = agent.uid === 0 ? [] : [workdir, AGENT_FOLDER, INSTALL_HOME].filter(existsSync);
+  for (const folder of ownFolders) chownTree(folder, agent);
   const programFolders = (env.PATH ?? '').split(':').filter((folder) => folder.startsWith('/'));
   for (const folder of [workdir, ...programFolders]) makeSearchable(folder);
   // The agent may make top-level folders, but none from which a verifier would take programs or libraries.
@@ -78,25 +80,27 @@ function makeFolder(path: string, { uid, gid }: User, mode: number): string {
 export class Workspace {
   readonly path: string;
   readonly agent: Account;
+  readonly rootAgent: RootAgent | undefined;
   readonly #env: Record<string, string>;
   readonly #homes = new Map<Role, string>();
   readonly #places = new Set<Place>(['workspace']);
   #homesMade = 0;
   #enteredInode: number | undefined;
 
-  constructor({ workdir, user, env, ownImage, hostNames = [] }: OpenParams) {
+  constructor({ workdir, user, env, ownImage, root, hostNames = [] }: OpenParams) {
     dropGroups();
     process.umask(0o022);
-    this.agent = findAccount(user);
+    this.agent = findAccount({ user, root });
     this.path = realpathSync.native(workdir);
     this.#env = env;
-    if (statSync(this.path).uid !== this.agent.uid) chownTree(this.path, this.agent);
+    if (!root && statSync(this.path).uid !== this.agent.uid) chownTree(this.path, this.agent);
     mkdirSync(SCRATCH, { recursive: true });
     makeFolder(HIDDEN_FOLDER, VERIFIER, 0o700);
     // Tasks that were written for root expect to make folders such as /app and /logs.
-    if (ownImage) chmodSync('/', OPEN_TO_ALL);
+    if (ownImage && !root) chmodSync('/', OPEN_TO_ALL);
+    this.rootAgent = root && new RootAgent(root);
     writeHosts(hostNames);
-    const homes = ownImage ? [INSTALL_HOME, env.HOME, this.agent.home] : [INSTALL_HOME];
+    const homes = ownImage || root ? [INSTALL_HOME, env.HOME, this.agent.home] : [INSTALL_HOME];
     const home = homes.find((path) => path && statSync(path, { throwIfNoEntry: false })?.uid === this.agent.uid);
     if (home) this.#homes.set('agent', home);
   }
@@ -121,7 +125,8 @@ export class Workspace {
 
   /** Later commands get an empty HOME, without the start-up files and user packages that the agent left in its own. */
   forgetAgentHome(): void {
-    this.#homes.delete('agent');
+    // Root could leave them anywhere, and images keep their tool chains in root's home.
+    if (!this.rootAgent) this.#homes.delete('agent');
   }
 
   placeOf(place: Place): { folder: string; owner: User } {

@@ -43,7 +43,7 @@ test("a repository baked into an image is the agent's, and its disk is watched",
     message: expect.stringContaining('disk is full'),
   });
   for (const [user, words] of [
-    ['root', 'cannot run as "root"'],
+    ['64002', 'cannot run as "64002"'],
     ['nobody-here', 'has no user'],
   ]) {
     await expect(rig.start({ dockerfile, user })).rejects.toThrow(words);

@@ -4,6 +4,7 @@ import type { ExecResult, Guard, Sandbox } from '../../sandbox/types.ts';
 import { AgentStop, Fault, messageOf } from '../../schemas/errors.ts';
 import type { FileEntry } from '../../schemas/files.ts';
 import type { CommandVerification } from '../../schemas/task.ts';
+import { runsBesideAgent } from '../../schemas/task.ts';
 import type { VerifierOutput } from '../../schemas/trace.ts';
 import { unpackFiles } from '../../util/archive.ts';
 import type { Submission } from '../code/verify-code.ts';
@@ -21,14 +22,15 @@ export async function verifyCommand(
   verification: CommandVerification,
   { sandbox, task, readBlob }: Submission,
 ): Promise<VerifierOutput> {
-  const { command, files, keep_processes: agentLives, timeout_seconds: seconds = DEFAULT_SECONDS } = verification;
-  const place = agentLives && files ? 'hidden' : 'workspace';
-  const as = agentLives ? 'verifier' : 'agent';
+  const { command, files, timeout_seconds: seconds = DEFAULT_SECONDS } = verification;
+  const isApart = runsBesideAgent(verification);
+  const place = isApart && files ? 'hidden' : 'workspace';
+  const as = isApart ? 'verifier' : 'agent';
   const hidden = files ? await unpackFiles(files, readBlob) : [];
   if (files) await putHiddenFiles(sandbox, place, hidden);
   const guard = guardOf(verification, hidden, task.input);
   // No process of the agent can know the report's path in time to plant one.
-  const report = `${agentLives ? sandbox.paths.hidden : '/tmp'}/report-${randomUUID()}.xml`;
+  const report = `${isApart ? sandbox.paths.hidden : '/tmp'}/report-${randomUUID()}.xml`;
   const run = (guard: Guard): Promise<ExecResult> =>
     sandbox.exec({
       command: (place === 'hidden' ? 'cd "$PASSK_VERIFIER_DIR" || exit; ' : '') + strictShell(command, seconds / 2),

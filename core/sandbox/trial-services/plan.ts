@@ -2,7 +2,7 @@ import type Dockerode from 'dockerode';
 import { AGENT_FOLDER } from '../../../sandbox-images/supervisor/protocol.ts';
 import type { CommandLine, ServiceLayout, ServiceStart } from '../../../sandbox-images/supervisor/service/protocol.ts';
 import { DEFAULT_READY_SECONDS, DEFAULT_SERVICE_MEMORY_MB, mcpPortOf, type Service } from '../../schemas/services.ts';
-import { planSandbox, type SandboxPlan } from '../plan.ts';
+import { entrypointOf, planSandbox, type SandboxPlan } from '../plan.ts';
 
 type ImageConfig = Dockerode.ImageInspectInfo['Config'] & { Healthcheck?: { Test?: string[] } };
 
@@ -41,7 +41,7 @@ function commandOf(
   { entrypoint, command }: Service,
   config: Partial<ImageConfig>,
 ): Pick<ServiceStart, 'entrypoint' | 'command'> {
-  const imageEntrypoint = typeof command === 'string' ? [] : [config.Entrypoint ?? []].flat().filter(Boolean);
+  const imageEntrypoint = typeof command === 'string' ? [] : entrypointOf(config);
   return { entrypoint: entrypoint ?? imageEntrypoint, command: command ?? (entrypoint ? [] : (config.Cmd ?? [])) };
 }
 

@@ -40,13 +40,8 @@ export async function startServices(
     return running;
   };
   const opening = prepared.map((each) => limitStarts(open, each));
-  try {
-    await Promise.allSettled(opening);
-    const services = await Promise.all(opening);
-    for (const service of services) await service.start();
-    sandbox.services = services;
-  } catch (error) {
-    await sandbox[Symbol.asyncDispose]();
-    throw error;
-  }
+  await Promise.allSettled(opening);
+  const services = await Promise.all(opening);
+  for (const service of services) await service.start();
+  sandbox.services = services;
 }

@@ -22,6 +22,8 @@ await build({
     'tool-host': `${source}/tool-host.ts`,
     'install-runtime': `${source}/install-runtime.sh`,
     'count-connections': `${source}/service/count-connections.pl`,
+    init: `${source}/root/init.pl`,
+    confine: `${source}/root/confine.pl`,
     sitecustomize: `${source}/guard/sitecustomize.py`,
     passk_guard: `${source}/guard/passk_guard.py`,
   },

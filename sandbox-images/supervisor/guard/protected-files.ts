@@ -18,7 +18,7 @@ interface Original {
   stamp: string;
   executable: boolean;
   /** Where its bytes are kept, or its target if it is a link. */
-  source: { copy: string } | { target: string };
+  source: { copy: string; stamp: string } | { target: string };
 }
 
 /** Keeps a copy of the task's tests and runner configuration, and undoes the agent's changes to them. */
@@ -30,7 +30,7 @@ export class ProtectedFiles {
   #dryRun = false;
   readonly #originals = new Map<string, Original>();
 
-  /** To be called before the agent starts. Only root can reach the copies. */
+  /** To be called before the agent starts. Only root can reach the copies, and `checkCopies` sees it. */
   constructor(root: string, agent: User) {
     this.#root = root;
     this.#agent = agent;
@@ -42,8 +42,20 @@ export class ProtectedFiles {
       const copy = `${COPIES}/${this.#originals.size}`;
       if (this.#originals.size === 0) mkdirSync(COPIES, { recursive: true, mode: 0o700 });
       if (stats.isFile()) copyFileSync(join(root, path), copy);
-      const source = stats.isFile() ? { copy } : { target: readlinkSync(join(root, path)) };
+      const source = stats.isFile()
+        ? { copy, stamp: stampOf(lstatSync(copy)) }
+        : { target: readlinkSync(join(root, path)) };
       this.#originals.set(path, { kind, stamp, executable: (stats.mode & 0o100) !== 0, source });
+    }
+  }
+
+  /** Throws where a root agent has changed a copy. Nobody can set a file's ctime, which the stamp includes. */
+  checkCopies(): void {
+    for (const [path, { source }] of this.#originals) {
+      const stats = 'copy' in source ? lstatSync(source.copy, { throwIfNoEntry: false }) : undefined;
+      if ('copy' in source && (!stats || stampOf(stats) !== source.stamp)) {
+        throw new Error(`passk's copy of ${path} was changed`);
+      }
     }
   }
 
