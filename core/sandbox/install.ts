@@ -8,6 +8,7 @@ import { environment } from '../util/context.ts';
 import { shellWord } from '../util/shell.ts';
 import { type Containers, WORKER_LABEL } from './containers.ts';
 import { InstallProgress } from './install-progress.ts';
+import { CERTIFICATE_VARIABLES } from './intercept/trust.ts';
 import { runScript, tailOf } from './run-script.ts';
 
 /** Marks an image that has an agent installed. */
@@ -16,14 +17,6 @@ export const INSTALL_LABEL = 'passk.install';
 const STEP_FOLDER = '/passk-install';
 const PROXY_VARIABLE = /^(https?|all|no|ftp)_proxy$/i;
 const MIRROR_VARIABLE = /^(npm_config_registry|pip_index_url|pip_extra_index_url|uv_index_url)$/i;
-const CERTIFICATE_VARIABLES = [
-  'NODE_EXTRA_CA_CERTS',
-  'SSL_CERT_FILE',
-  'PIP_CERT',
-  'REQUESTS_CA_BUNDLE',
-  'CURL_CA_BUNDLE',
-  'GIT_SSL_CAINFO',
-];
 
 function callerVariables(pattern: RegExp): Record<string, string> {
   const entries = Object.entries(environment()).filter(([name, value]) => value && pattern.test(name));

@@ -17,7 +17,7 @@ import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
 import type { RunningContainer } from './backend.ts';
 import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
-import { TRUST_ENV } from './intercept/trust.ts';
+import { type Trust, trustEnv } from './intercept/trust.ts';
 import { Link, type Notice } from './link.ts';
 import type { SandboxPlan } from './plan.ts';
 import type { TrialService } from './trial-services/types.ts';
@@ -69,7 +69,7 @@ export class SupervisedSandbox implements Sandbox {
   readonly #cores: Cores<Sandbox>;
   readonly #link: Link;
   /** The users whose commands trust the worker's authority. */
-  readonly #trusting = new Set<Role>();
+  readonly #trusting = new Map<Role, Trust>();
   /** Until something has run or been written on the agent's behalf, nothing can be its fault. */
   #agentHasActed = false;
   #diskCheck: Promise<void> | undefined;
@@ -108,10 +108,12 @@ export class SupervisedSandbox implements Sandbox {
 
   async exec(options: ExecOptions): Promise<ExecResult> {
     const { command, as = 'agent', env = {}, stdin = '', timeoutSeconds, guard } = options;
+    const variables = { ...this.env, ...env };
+    const trust = this.#trusting.get(as);
     const params = {
       command,
       as,
-      env: { ...this.env, ...env, ...(this.#trusting.has(as) && TRUST_ENV) },
+      env: { ...variables, ...(trust && trustEnv(trust, { ...this.#plan.env, ...variables })) },
       timeoutSeconds,
       guard,
       maxOutputBytes: Math.min(options.maxOutputBytes, MAX_STREAM_BYTES),
@@ -180,6 +182,8 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async killAgent(): Promise<void> {
+    // A verifier's environment must not depend on the kind of agent that ran before it.
+    this.#trusting.delete('agent');
     // Otherwise a queued command would start after the kill, and could read the hidden files.
     await this.#queued;
     if (this.#agentHasActed) await this.ask('killAgent', {}, nothingSchema);
@@ -219,9 +223,9 @@ export class SupervisedSandbox implements Sandbox {
     return (await this.ask('listen', params, portSchema.nullable())).value !== null;
   }
 
-  async redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role): Promise<void> {
+  async redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role, trust: Trust): Promise<void> {
     await this.ask('redirectHosts', { hosts, certificate }, nothingSchema);
-    this.#trusting.add(trustedBy);
+    if (this.#trusting.get(trustedBy) !== 'eager') this.#trusting.set(trustedBy, trust);
   }
 
   /** Returns at once: the container is removed in the background. */

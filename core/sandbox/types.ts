@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../schemas/json.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { ChangedFile } from '../schemas/trace.ts';
+import type { Trust } from './intercept/trust.ts';
 import type { PreparedService, TrialService } from './trial-services/types.ts';
 
 /** What decides a sandbox's image. With neither `image` nor `dockerfile`, the base is the default image. */
@@ -134,5 +135,5 @@ export interface Sandbox extends AsyncDisposable {
   /** The same on a given port. False where that port is in use. */
   listenOn(port: number, onConnection: (connection: Duplex) => void): Promise<boolean>;
   /** Makes the hosts resolve to loopback, and has the role's later commands trust the certificate. See `intercept`. */
-  redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role): Promise<void>;
+  redirectHosts(hosts: readonly string[], certificate: string, trustedBy: Role, trust: Trust): Promise<void>;
 }

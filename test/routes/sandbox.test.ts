@@ -31,7 +31,7 @@ const COMMANDS = {
   missing: `${python(`${API}/orders/Z`)} 2>&1 | tail -1`,
   provider: python('https://api.openai.com/v1/chat/completions', CHAT),
   survey: 'python3 "$PASSK_AGENT_DIR/survey.py"',
-  untrusting: `NODE_EXTRA_CA_CERTS= ${NODE}`,
+  untrusting: `NODE_EXTRA_CA_CERTS= NODE_OPTIONS= ${NODE}`,
 };
 
 let provider;
@@ -81,6 +81,19 @@ test('Node and Python reach a route, and a provider, with no change', async () =
 
 test("a request from the built-in agent's shell is part of that step", () => {
   expect(resultOf('node', 'builtin')).toMatchObject({ status: 'passed', metrics: { steps: 2, tool_calls: 1 } });
+});
+
+test("with no routes, Node reaches a provider's host, and a verifier's environment is as it was", async () => {
+  const input = `node -e 'fetch("https://api.openai.com/v1/models").then((reply) => console.log(reply.status, process.env.NODE_OPTIONS))'`;
+  const suite = folderOf({
+    'config.json': { versions: { own: { command: 'bash', env: { NODE_OPTIONS: '--no-warnings' } } } },
+    'tasks/only.json': {
+      input,
+      expect: { answer: { equals: '200 --no-warnings --use-openssl-ca' } },
+      verification: { type: 'command', command: 'test -z "$SSL_CERT_FILE"' },
+    },
+  });
+  expect((await createCli().json(['run', suite, '-k', 1])).trials).toMatchObject({ passed: 1 });
 });
 
 test('a client that does not trust the authority errors the trial', () => {

@@ -13,7 +13,7 @@ export interface Site {
   origins: readonly string[];
   /** Whose commands are to trust the certificates. Default: `agent`. */
   trustedBy?: Role;
-  /** Leaves an origin out, rather than failing, where its port is in use in the sandbox. */
+  /** For a site that few programs call. It slows no command's start, and leaves out an origin whose port is in use. */
   optional?: boolean;
   /** Returns false to leave the request to a site that was added later. It must not throw. */
   handle(request: IncomingMessage, response: ServerResponse, url: URL): boolean;
@@ -34,7 +34,8 @@ export function prepareAuthority(): Promise<Authority> {
 
 /**
  * Makes the site's hosts resolve to the sandbox's loopback, and hands it each request to them until the result is
- * disposed of. TLS ends here in the worker. Only commands that start afterwards trust the certificates.
+ * disposed of. TLS ends here in the worker. Commands that start afterwards trust the certificates, the agent's only
+ * until `killAgent`.
  */
 export async function intercept(sandbox: Sandbox, site: Site): Promise<Disposable> {
   const issuer = await prepareAuthority();
@@ -64,7 +65,12 @@ class Interceptor {
     const hosts = [...new Set(urls.map(({ hostname }) => hostname))];
     const [listening] = await Promise.all([
       Promise.all(urls.map((url) => this.#listen(url))),
-      this.#sandbox.redirectHosts(hosts, this.#authority.certificate, site.trustedBy ?? 'agent'),
+      this.#sandbox.redirectHosts(
+        hosts,
+        this.#authority.certificate,
+        site.trustedBy ?? 'agent',
+        site.optional ? 'lazy' : 'eager',
+      ),
     ]);
     const blocked = urls[listening.indexOf(false)];
     if (blocked && !site.optional) {
