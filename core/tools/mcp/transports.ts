@@ -13,13 +13,15 @@ import type { TrialService } from '../../sandbox/trial-services/types.ts';
 import { mcpPortOf } from '../../schemas/services.ts';
 
 const MAX_MESSAGE_MB = 16;
-/** Calls that are made at once may each be answered at the limit. */
+const MAX_LINES = 20_000;
+/** Further calls wait for a free connection. */
 const MAX_CONNECTIONS = 16;
 
 /** How much a server has sent since it was last asked something. Past the limit, the service is failed. */
 class Allowance {
   readonly #service: TrialService;
   #bytes = 0;
+  #lines = 0;
 
   constructor(service: TrialService) {
     this.#service = service;
@@ -27,12 +29,16 @@ class Allowance {
 
   renew(): void {
     this.#bytes = 0;
+    this.#lines = 0;
   }
 
-  take(bytes: number): boolean {
-    this.#bytes += bytes;
-    if (this.#bytes <= MAX_MESSAGE_MB * 2 ** 20) return true;
-    this.#service.fail(`sent over ${MAX_MESSAGE_MB} MB in answer to one MCP request.`).catch(() => {});
+  /** `isByLine` says that each line is parsed on its own, which costs far more than its bytes. */
+  take(chunk: Buffer, isByLine: boolean): boolean {
+    this.#bytes += chunk.length;
+    if (isByLine) for (let at = chunk.indexOf('\n'); at >= 0; at = chunk.indexOf('\n', at + 1)) this.#lines += 1;
+    if (this.#bytes <= MAX_MESSAGE_MB * 2 ** 20 && this.#lines <= MAX_LINES) return true;
+    const limit = this.#lines > MAX_LINES ? `${MAX_LINES} lines` : `${MAX_MESSAGE_MB} MB`;
+    this.#service.fail(`sent over ${limit} in answer to one MCP request.`).catch(() => {});
     return false;
   }
 }
@@ -65,9 +71,10 @@ function fetchThrough(service: TrialService): typeof globalThis.fetch {
   return async (url, init) => {
     if (init?.method === 'POST') allowance.renew();
     const response = await fetch(String(url), { ...(init as object), dispatcher });
+    const isByLine = /event-stream/i.test(response.headers.get('content-type') ?? '');
     const meter = new Transform({
       transform: (chunk: Buffer, _encoding, done) =>
-        done(allowance.take(chunk.length) ? null : new Error('The reply is too large'), chunk),
+        done(allowance.take(chunk, isByLine) ? null : new Error('The reply is too large'), chunk),
     });
     const body = response.body?.pipeThrough(Transform.toWeb(meter)) as ReadableStream | undefined;
     return new Response(body, { status: response.status, headers: [...response.headers] });
@@ -92,7 +99,7 @@ class StreamTransport implements Transport {
     const connection = await this.#service.connectMcp();
     this.#connection = connection;
     connection.on('data', (chunk: Buffer) => {
-      if (!this.#allowance.take(chunk.length)) return void connection.pause();
+      if (!this.#allowance.take(chunk, true)) return void connection.pause();
       try {
         buffer.append(chunk);
         for (let message = buffer.readMessage(); message; message = buffer.readMessage()) this.onmessage?.(message);

@@ -60,6 +60,7 @@ const TASKS = {
   },
   crash: { services: { shop: SHOP }, solution: [call('refund', 'crash')], ...ONCE },
   huge: { services: { shop: HTTP_SHOP }, solution: [call('refund', 'huge')], ...ONCE },
+  chatty: { services: { shop: SHOP }, solution: [call('refund', 'chatty')], ...ONCE },
   malformed: { services: { shop: SHOP }, solution: [call('refund', 'malformed')], ...ONCE },
   exits: { services: { db: { command: 'echo no disk >&2; exit 3' } }, solution: 'true', ...check('true') },
   unready: {
@@ -81,10 +82,7 @@ CMD ["python3", "-m", "http.server", "80"]
 `;
 
 let results;
-const traceOf = async (task) => {
-  const shown = await cli.json(['trace', runId, task]);
-  return shown.trace ?? shown;
-};
+const traceOf = (task) => cli.json(['trace', runId, task]);
 
 beforeAll(async () => {
   results = await resultsOf(cli, suiteOf(TASKS, { ...SHOP_FILES, 'web/Dockerfile': WEB }), '--run-id', runId);
@@ -130,6 +128,7 @@ test.each([
   ['unready', /The service db was not ready in 0.2 seconds.*warming up/],
   ['crash', /The service shop lost its MCP server.*the shop burnt down/],
   ['huge', /The service shop sent over 16 MB/],
+  ['chatty', /The service shop sent over 20000 lines/],
   ['malformed', /The service shop gave no valid answer to a call of its MCP tool refund/],
   ['prose', /did not print one JSON value.*3 rows/],
   ['flood', /printed over 16 MB.*1000000/],

@@ -14,6 +14,7 @@ function call({ name, arguments: { order } }) {
   const state = JSON.parse(readFileSync('state.json', 'utf8'));
   if (order === 'crash') throw new Error('the shop burnt down');
   if (order === 'huge') return { content: [{ type: 'text', text: 'x'.repeat(17 * 2 ** 20) }] };
+  if (order === 'chatty') console.log('\n'.repeat(2 ** 20));
   if (order === 'malformed') return { content: 7 };
   if (order === 'unknown') return { isError: true, content: [{ type: 'text', text: 'No such order' }] };
   if (name === 'refund') state.refunds.push(order);
