@@ -3,7 +3,7 @@ description: Order lookups
 prompts:
   - "Reply with the status of order {{order}} as JSON, with the keys order and status. It is {{status}}."
 providers:
-  - id: openai:gpt-6-sol
+  - id: openai:gpt-5.6-sol
     config: { max_tokens: 200 }
 defaultTest:
   assert:

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pinnedSelection, selectTasks, selectVersions } from '../../core/runs/selection.ts';
+import { pinnedSelection, selectTasks, selectVersions } from '../../../core/runs/selection.ts';
 
 const task = (task_id, more = {}) => ({ task_id, tags: [], ...more });
 const ids = (tasks) => tasks.map((selected) => selected.task_id);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { readVerdict } from '../../core/graders/judge/read-verdict.ts';
-import { transcriptOf } from '../../core/graders/judge/transcript.ts';
-import { verdictForm } from '../../core/graders/judge/verdict-form.ts';
-import { programsNeededBy } from '../../core/graders/verifier-needs.ts';
-import { agreementOf } from '../../core/schemas/calibration.ts';
+import { readVerdict } from '../../../core/graders/judge/read-verdict.ts';
+import { transcriptOf } from '../../../core/graders/judge/transcript.ts';
+import { verdictForm } from '../../../core/graders/judge/verdict-form.ts';
+import { programsNeededBy } from '../../../core/graders/verifier-needs.ts';
+import { agreementOf } from '../../../core/schemas/calibration.ts';
 
 test.for([
   ['pytest -q', ['pytest']],

@@ -1,10 +1,10 @@
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { demultiplexer } from '../../core/sandbox/demultiplex.ts';
-import { Link } from '../../core/sandbox/link.ts';
-import { Capture } from '../../sandbox-images/supervisor/capture.ts';
-import { encodeFrame, frameParser } from '../../sandbox-images/supervisor/frames.ts';
+import { demultiplexer } from '../../../core/sandbox/demultiplex.ts';
+import { Link } from '../../../core/sandbox/link.ts';
+import { Capture } from '../../../sandbox-images/supervisor/capture.ts';
+import { encodeFrame, frameParser } from '../../../sandbox-images/supervisor/frames.ts';
 
 const SEEDED = { seed: 20_270, numRuns: 300 };
 const bytes = fc.uint8Array({ maxLength: 200, size: 'max' }).map((array) => Buffer.from(array));
@@ -34,7 +34,7 @@ function demultiplex(data, sizes) {
 function linkThatGot(data) {
   const stream = new PassThrough();
   stream.write = () => true;
-  const link = new Link(stream, { onNotice() {}, onLost() {} });
+  const link = new Link({ stream, splitOutput: demultiplexer }, { onNotice() {}, onLost() {} });
   link.addListener(() => {});
   stream.emit('data', dockerFrame(1, data));
   return link;
