@@ -10,6 +10,8 @@ export ENABLE_TOOL_SEARCH="${ENABLE_TOOL_SEARCH:-false}"
 # The trial's limits end it, and time spent waiting for the provider must not.
 export API_TIMEOUT_MS=3600000
 
+# Outside a sandbox, Claude Code refuses to skip permissions for root.
+[ "$(id -u)" != 0 ] || export IS_SANDBOX=1
 set -- --print --dangerously-skip-permissions --disallowedTools WebSearch,WebFetch
 if [ -n "${PASSK_HAS_SUITE_TOOLS:-}" ]; then
   set -- "$@" --mcp-config '{"mcpServers":{"passk":{"type":"http","url":"'"$PASSK_MCP_URL"'"}}}'
