@@ -161,7 +161,7 @@ export function notesOf(report: Report): string[] {
   return [...notes, spendInWords(report)];
 }
 
-function decisionInWords({ decision, trials }: Report): string[] {
+export function decisionInWords({ decision, trials }: Report): string[] {
   if (!decision || trials.pending > 0) return [];
   const dollars = decision.saved_usd ? ` and about ${usd(decision.saved_usd)}` : '';
   const saved = `${decimal(decision.saved_trials, 0)} of ${count(trials.planned, 'trial')}${dollars}`;
