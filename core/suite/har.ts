@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isProviderOrigin } from '../agents/own/gateway/provider-hosts.ts';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import { originProblem, portOf, type RecordedExchange } from '../schemas/routes.ts';
-import { clip } from '../util/text.ts';
+import { clip, printable } from '../util/text.ts';
 import { keyName } from './document.ts';
 import { shownPath } from './problems.ts';
 import { MEGABYTE, readText } from './read-text.ts';
@@ -19,7 +19,7 @@ const pairsSchema = z.array(z.object({ name: z.string(), value: z.string().defau
 const optionalText = z.string().nullish();
 const entrySchema = z.object({
   request: z.object({
-    method: z.string().min(1),
+    method: z.string().regex(/^[A-Za-z-]+$/, 'Expected a method such as GET'),
     url: z.string(),
     postData: z.object({ mimeType: optionalText, text: optionalText, params: pairsSchema }).nullish(),
   }),
@@ -37,7 +37,8 @@ const harSchema = z.object({ log: z.object({ entries: z.array(z.unknown()).max(M
 
 /** The exchanges of a HAR file, without the requests' headers and cookies. Throws a UsageError that names the entry. */
 export function readHar(path: string): RecordedExchange[] {
-  const refusal = (message: string): UsageError => new UsageError(`${shownPath(path)}: ${message}`);
+  const refusal = (message: string): UsageError =>
+    new UsageError(`${shownPath(path)}: ${printable(message).replace(/\s+/g, ' ')}`);
   const text = readText(path);
   let json: unknown;
   try {
@@ -95,8 +96,11 @@ function exchangeOf({ request, response }: Entry): RecordedExchange | undefined 
 }
 
 function headersOf(pairs: { name: string; value: string }[]): Record<string, string> {
+  // Node writes a header as Latin-1, so UTF-8 goes out byte by byte.
   const kept = pairs
-    .map(({ name, value }) => [name.toLowerCase(), value.replace(/\r?\n/g, ', ')] as const)
+    .map(
+      ({ name, value }) => [name.toLowerCase(), Buffer.from(value.replace(/\r?\n/g, ', ')).toString('latin1')] as const,
+    )
     .filter(([name]) => !DROPPED_HEADER.test(name));
   for (const [name, value] of kept) {
     validateHeaderName(name);
