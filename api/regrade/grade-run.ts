@@ -17,6 +17,7 @@ import type { Trace } from '../../core/schemas/trace.ts';
 import { claimForWriting } from '../../core/store/claims.ts';
 import type { Store } from '../../core/store/store.ts';
 import { modelsOf } from '../../core/trial/needs.ts';
+import { readWhole } from '../../core/util/blobs.ts';
 import { notice } from '../../core/util/context.ts';
 import type { LocalWorker } from '../run/local-worker.ts';
 import { type CommandOptions, settingsOf } from '../run/options.ts';
@@ -48,7 +49,7 @@ export function checkJudge({ models }: LocalWorker, suite: Suite, run: Run, opti
 
 export async function describeTools(worker: LocalWorker, { suite, blobs }: SuiteWithBlobs): Promise<ToolSpec[]> {
   const bundle = suite.tools && blobs.get(suite.tools);
-  return bundle ? (await worker.engine()).describeTools(bundle) : [];
+  return bundle ? (await worker.engine()).describeTools(await readWhole(bundle)) : [];
 }
 
 /**

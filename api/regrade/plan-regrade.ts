@@ -10,6 +10,7 @@ import { taskOf } from '../../core/schemas/task-of.ts';
 import type { VerifierOutput } from '../../core/schemas/trace.ts';
 import { imageKey, imageSpecOf } from '../../core/trial/needs.ts';
 import { prepareImage } from '../../core/trial/prepare-image.ts';
+import { readWhole } from '../../core/util/blobs.ts';
 import { notice } from '../../core/util/context.ts';
 import { count } from '../../core/util/text.ts';
 import type { LocalWorker } from '../run/local-worker.ts';
@@ -73,7 +74,8 @@ async function rerunVerifiers(
   if (jobs.length === 0) return;
   notice(`Running changed verifiers on the stored files of ${count(jobs.length, 'trial')}`);
   const [{ reverify }, engine] = await Promise.all([import('./reverify.ts'), worker.engine()]);
-  const readBlob: ReadBlob = async (hash) => today.blobs.get(hash) ?? worker.store.suites.readBlob(hash);
+  const readBlob: ReadBlob = async (hash) =>
+    readWhole(today.blobs.get(hash) ?? (await worker.store.suites.readBlob(hash)));
   const images = new Map<string, Promise<string>>();
 
   const limit = pLimit(2 * availableParallelism());

@@ -3,6 +3,8 @@ import { buildManifest } from '../../core/runs/manifest.ts';
 import { messageOf, UsageError } from '../../core/schemas/errors.ts';
 import type { PlannedTrial } from '../../core/schemas/plan.ts';
 import type { Run } from '../../core/schemas/run.ts';
+import type { Task } from '../../core/schemas/task.ts';
+import { taskOf } from '../../core/schemas/task-of.ts';
 import type { Store } from '../../core/store/store.ts';
 import { type LoadedSuite, loadSuite } from '../../core/suite/load.ts';
 import { checkToolNames } from '../../core/suite/tool-names.ts';
@@ -57,18 +59,24 @@ export async function regradeRun(reference: string, options: CommandOptions & { 
   run.baseline = baseline && hashBytes(baseline);
   const stored = [...regradable.values()].flatMap(({ trials }) => trials);
   notice(`Run ${run.run_id}: ${count(stored.filter(({ key }) => key).length, 'stored trial')} of run ${source.run_id}`);
-  const evidenceOf = ({ index }: PlannedTrial): Promise<Evidence> => readEvidence(store, run, index, stored[index]);
+  const evidenceOf = ({ index, task }: PlannedTrial): Promise<Evidence> =>
+    readEvidence(store, run, { index, fixtures: taskOf(suite, task.task_id).fixtures }, stored[index]);
   await gradeRun(worker, { ...today, run, baseline, rounds, evidenceOf }, options);
   return readEnding(store, run, options);
 }
 
-async function readEvidence(store: Store, run: Run, index: number, stored: StoredTrial | undefined): Promise<Evidence> {
+async function readEvidence(
+  store: Store,
+  run: Run,
+  { index, fixtures }: { index: number } & Pick<Task, 'fixtures'>,
+  stored: StoredTrial | undefined,
+): Promise<Evidence> {
   if (!stored?.key)
     return { missing: `The trial has no trace in run ${run.source_run_id}. Finish that run, then regrade it` };
   const trace = await store.trials.getTrace(stored.key);
   if (stored.verifier === undefined) return { trace, key: stored.key };
   const reverified = { ...trace, run_id: run.run_id, verifier: stored.verifier };
-  return { trace: reverified, key: await store.trials.putTrace(index, 'regrade', reverified) };
+  return { trace: reverified, key: await store.trials.putTrace(index, 'regrade', reverified, fixtures) };
 }
 
 /** A baseline of other checks is the very reason for many a regrade, so it is passed over rather than refused. */

@@ -6,6 +6,7 @@ import type { ToolSpec } from '../../core/schemas/tools.ts';
 import type { Inspection } from '../../core/suite/load.ts';
 import { type Problems, SuiteError } from '../../core/suite/problems.ts';
 import { checkToolNames } from '../../core/suite/tool-names.ts';
+import { readWhole } from '../../core/util/blobs.ts';
 
 /** Adds what loading cannot see: the baseline, whether the tools load, and the names of tools in tasks. */
 export async function checkSuite({ loaded, problems, knowsTools }: Inspection): Promise<ToolSpec[]> {
@@ -14,7 +15,9 @@ export async function checkSuite({ loaded, problems, knowsTools }: Inspection): 
   if (existsSync(baseline)) await gather(problems, baseline, () => parseBaseline(readFileSync(baseline), 'The file'));
   if (!knowsTools) return [];
   const bundle = suite.tools && blobs.get(suite.tools);
-  const specs = bundle ? await gather(problems, join(folder, 'tools.ts'), () => describeTools(bundle)) : [];
+  const specs = bundle
+    ? await gather(problems, join(folder, 'tools.ts'), async () => describeTools(await readWhole(bundle)))
+    : [];
   if (specs) await gather(problems, folder, () => checkToolNames(suite, specs, loaded));
   return specs ?? [];
 }

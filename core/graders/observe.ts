@@ -3,7 +3,7 @@ import type { ReadBlob } from '../schemas/files.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Task } from '../schemas/task.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
-import { readFixtures } from '../tools/suite-tools.ts';
+import { sharedFixtures } from '../util/fixtures.ts';
 import { described } from './checks/calls.ts';
 import { argumentOf } from './functions/argument.ts';
 import type { GraderEnding, GraderEngine } from './functions/grader-sandbox.ts';
@@ -27,7 +27,7 @@ export function needsGraders({ task, trace }: Trial): boolean {
 export async function observe(trial: Trial, engine?: GraderEngine): Promise<Observed> {
   const { task, readBlob } = trial;
   return {
-    ...(task.expect.no_other_changes && { fixtures: await readFixtures(task, readBlob) }),
+    ...(task.expect.no_other_changes && { fixtures: await sharedFixtures(task.fixtures, readBlob) }),
     ...(needsGraders(trial) && { endings: await callGraders(trial, engine) }),
   };
 }

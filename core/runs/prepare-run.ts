@@ -18,6 +18,7 @@ import { checkRunnable, imageKey, imageSpecOf, modelsOf, optionalModelsOf } from
 import { prepareImage } from '../trial/prepare-image.ts';
 import { scriptNameOf } from '../trial/scripted-model.ts';
 import { imageSpecOfService } from '../trial/services.ts';
+import { readWhole } from '../util/blobs.ts';
 import { hashBytes } from '../util/hash.ts';
 import { checkBaseline } from './check-baseline.ts';
 import { withServiceTools } from './describe-services.ts';
@@ -103,7 +104,8 @@ export async function prepareSuite(
   { suite, blobs, tasks, versions }: SuiteWithBlobs & { tasks: Task[]; versions: Version[] },
   { engine, checkTools }: PrepareOptions,
 ): Promise<Prepared> {
-  const readBlob: ReadBlob = async (hash) => blobs.get(hash) ?? Promise.reject(new Error(`The suite lacks ${hash}`));
+  const readBlob: ReadBlob = async (hash) =>
+    readWhole(blobs.get(hash) ?? (await Promise.reject(new Error(`The suite lacks ${hash}`))));
   const suiteTools = suite.tools ? await engine.describeTools(await readBlob(suite.tools)) : [];
   checkTools(suiteTools);
   const images = await prepareImages(engine, tasks, versions, readBlob);
@@ -114,7 +116,7 @@ export async function prepareSuite(
 
 interface FreezeOptions {
   /** The suite's blobs, where the store does not hold the suite yet. */
-  blobs?: Map<string, Buffer>;
+  blobs?: SuiteWithBlobs['blobs'];
   control?: Partial<Control>;
   listed?: boolean;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { blobSchema, filesSchema } from './files.ts';
+import { type BlobContent, blobSchema, filesSchema } from './files.ts';
 import { serveSchema, turnRequestSchema } from './http-agent.ts';
 import { requestSettingsSchema } from './model.ts';
 import { playSchema, taskSchema } from './task.ts';
@@ -82,7 +82,7 @@ export type Suite = z.infer<typeof suiteSchema>;
 
 export interface SuiteWithBlobs {
   suite: Suite;
-  blobs: Map<string, Buffer>;
+  blobs: Map<string, BlobContent>;
 }
 
 export function isOwnAgent(version: Version): boolean {

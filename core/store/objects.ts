@@ -1,8 +1,10 @@
 import http from 'node:http';
 import https from 'node:https';
+import { Readable } from 'node:stream';
 import { type BucketItem, Client, S3Error } from 'minio';
 import pRetry from 'p-retry';
 import { Fault, messageOf, UsageError } from '../schemas/errors.ts';
+import type { LargeBlob } from '../schemas/files.ts';
 import { awsCredentials } from './aws-credentials.ts';
 
 export interface StoreConfig {
@@ -26,7 +28,12 @@ export interface ObjectInfo {
 export interface Objects {
   get(key: string): Promise<Buffer | undefined>;
   getWithEtag(key: string): Promise<{ data: Buffer; etag: string } | undefined>;
+  sizeOf(key: string): Promise<number | undefined>;
+  /** The range must start inside the object. */
+  getRange(key: string, offset: number, bytes: number): Promise<Buffer>;
   put(key: string, data: Buffer): Promise<void>;
+  /** `sha256` is the content's. */
+  putLarge(key: string, content: LargeBlob, sha256: string): Promise<void>;
   /** False if the key exists, possibly because of an earlier try of this same call. */
   putIfAbsent(key: string, data: Buffer): Promise<boolean>;
   /** False if the key has been written since it had this ETag, possibly because of an earlier try of this same call. */
@@ -43,7 +50,7 @@ const MAX_SOCKETS = 32;
 const SOCKET_TIMEOUT_MS = 20_000;
 /** A store that has answered before is given time to come back. One that never has is more likely a wrong address. */
 const RETRY_TIME_MS = { neverAnswered: 3_000, answered: 90_000 };
-const MISSING = new Set(['NoSuchKey', 'NoSuchBucket']);
+const MISSING = new Set(['NoSuchKey', 'NoSuchBucket', 'NotFound']);
 const TEMPORARY = /Conflict|OperationAborted|Timeout|SlowDown|NotInitialized|InternalError|Unavailable/;
 
 export function connectObjects(config: StoreConfig): Objects {
@@ -102,6 +109,30 @@ export function connectObjects(config: StoreConfig): Objects {
     async put(key, data) {
       await withRetries(() => client.putObject(bucket, key, data, data.length));
     },
+    sizeOf: (key) =>
+      withRetries(() =>
+        client.statObject(bucket, key).then(
+          ({ size }) => size,
+          (error: unknown) => (MISSING.has(codeOf(error)) ? undefined : Promise.reject(error)),
+        ),
+      ),
+    getRange: (key, offset, bytes) =>
+      withRetries(async () =>
+        Buffer.concat(await (await client.getPartialObject(bucket, key, offset, bytes)).toArray()),
+      ),
+    // The client's own method holds 64 MB at a time, and two processes that send one key would share an upload.
+    putLarge: (key, content, sha256) =>
+      withRetries(async () => {
+        const request = {
+          method: 'PUT',
+          bucketName: bucket,
+          objectName: key,
+          headers: { 'Content-Length': content.length },
+        };
+        const body = Readable.from(content.chunks(), { objectMode: false });
+        const signed = client.enableSHA256 ? sha256 : '';
+        await (await client.makeRequestStreamAsync(request, body, signed, [200], config.region)).toArray();
+      }),
     putIfAbsent: (key, data) => putIf(key, data, { 'If-None-Match': '*' }),
     putIfUnchanged: (key, data, etag) => putIf(key, data, { 'If-Match': etag }),
     list: (prefix) =>

@@ -26,11 +26,12 @@ export async function openStore(config: StoreConfig): Promise<Store> {
     await requireConditionalWrites(objects, config);
     await documents.put(keys.marker, { format: 1 });
   }
-  const trials = createTrialStore(objects, documents);
+  const suites = createSuiteStore(objects, documents);
+  const trials = createTrialStore(objects, documents, suites);
   return {
     objects,
     documents,
-    suites: createSuiteStore(objects, documents),
+    suites,
     runs: createRunStore(objects, documents),
     trials,
     entries: createEntryStore(objects, documents, trials),

@@ -1,7 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { ReadBlob } from '../schemas/files.ts';
+import {
+  type BlobContent,
+  type LargeBlob,
+  MAX_SMALL_BLOB_BYTES,
+  type OpenBlob,
+  type ReadBlob,
+} from '../schemas/files.ts';
 import { type Suite, type SuiteWithBlobs, suiteSchema } from '../schemas/suite.ts';
+import { isLarge } from '../util/blobs.ts';
 import { hashBytes, hashJson } from '../util/hash.ts';
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
@@ -14,9 +21,12 @@ export interface SuiteStore {
   get(hash: string): Promise<Suite>;
   putBlob(data: Buffer): Promise<string>;
   readBlob: ReadBlob;
+  /** For folders and fixtures, which may be too large to hold in memory. */
+  openBlob: OpenBlob;
 }
 
 const CACHED_BLOB_BYTES = 128 * 2 ** 20;
+const RANGE_BYTES = 4 * 2 ** 20;
 
 export function createSuiteStore(objects: Objects, documents: Documents): SuiteStore {
   const suites = new LRUCache<string, Suite>({
@@ -28,19 +38,36 @@ export function createSuiteStore(objects: Objects, documents: Documents): SuiteS
     maxSize: CACHED_BLOB_BYTES,
     sizeCalculation: (data) => data.length + 1,
     ignoreFetchAbort: true,
-    async fetchMethod(hash) {
-      const data = await objects.get(keys.blob(hash));
-      if (!data) throw new Error(`The store has lost ${keys.blob(hash)}. Run or push the suite again.`);
-      return data;
-    },
+    fetchMethod: async (hash) => (await objects.get(keys.blob(hash))) ?? lost(hash),
   });
+  const sizes = new LRUCache<string, number>({
+    max: 10_000,
+    ignoreFetchAbort: true,
+    fetchMethod: async (hash) => (await objects.sizeOf(keys.blob(hash))) ?? lost(hash),
+  });
+
+  /** Each range is a request of its own, so a slow reader holds no connection, and an outage repeats only one. */
+  function largeBlob(hash: string, length: number): LargeBlob {
+    async function* chunks(): AsyncGenerator<Buffer> {
+      for (let offset = 0; offset < length; offset += RANGE_BYTES) {
+        yield await objects.getRange(keys.blob(hash), offset, Math.min(RANGE_BYTES, length - offset));
+      }
+    }
+    return { length, chunks };
+  }
+
+  async function putContent(hash: string, content: BlobContent): Promise<void> {
+    const key = keys.blob(hash);
+    if (!isLarge(content)) await objects.put(key, content);
+    else if ((await objects.sizeOf(key)) === undefined) await objects.putLarge(key, content, hash);
+  }
 
   return {
     async put({ suite, blobs: content }) {
       const hash = hashJson(suite);
       // The suite is written last, so a stored suite always has all of its blobs.
       if (!(await objects.get(keys.suite(hash)))) {
-        await pLimit(16).map(content, ([name, data]) => objects.put(keys.blob(name), data));
+        await pLimit(16).map(content, ([name, data]) => putContent(name, data));
         await documents.put(keys.suite(hash), suite);
       }
       return hash;
@@ -52,5 +79,13 @@ export function createSuiteStore(objects: Objects, documents: Documents): SuiteS
       return hash;
     },
     readBlob: (hash) => blobs.forceFetch(hash),
+    async openBlob(hash) {
+      const length = await sizes.forceFetch(hash);
+      return length > MAX_SMALL_BLOB_BYTES ? largeBlob(hash, length) : blobs.forceFetch(hash);
+    },
   };
+}
+
+function lost(hash: string): never {
+  throw new Error(`The store has lost ${keys.blob(hash)}. Run or push the suite again.`);
 }

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { FaultSource } from '../schemas/errors.ts';
 import type { Run } from '../schemas/run.ts';
-import { type Trace, traceSchema } from '../schemas/trace.ts';
+import type { Task } from '../schemas/task.ts';
+import type { Trace } from '../schemas/trace.ts';
 import {
   type FaultRecord,
   type Grade,
@@ -14,6 +15,8 @@ import {
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
 import type { Objects } from './objects.ts';
+import type { SuiteStore } from './suites.ts';
+import { fromStored, storedTraceSchema, toStored } from './traces.ts';
 
 interface FaultReport {
   source: FaultSource;
@@ -21,8 +24,11 @@ interface FaultReport {
 }
 
 export interface TrialStore {
-  /** Gives the trace's key. `attempt` is any name that no other attempt at this trial has. */
-  putTrace(index: number, attempt: string, trace: Trace): Promise<string>;
+  /**
+   * Gives the trace's key. `attempt` is any name that no other attempt at this trial has. Given the task's `fixtures`,
+   * the state is stored as its difference from them. `getTrace` gives the whole state either way.
+   */
+  putTrace(index: number, attempt: string, trace: Trace, fixtures?: Task['fixtures']): Promise<string>;
   getTrace(key: string): Promise<Trace>;
   removeTrace(key: string): Promise<void>;
   /** The first commit stands. Both give what stands. */
@@ -37,7 +43,7 @@ export interface TrialStore {
   markErrored(run: Run, index: number, fault: FaultReport): Promise<void>;
 }
 
-export function createTrialStore(objects: Objects, documents: Documents): TrialStore {
+export function createTrialStore(objects: Objects, documents: Documents, suites: SuiteStore): TrialStore {
   // Spares a shard's summary from reading back what this process has just committed.
   const committed = new LRUCache<string, TrialRecord>({ max: 2_000 });
   const cacheKey = (run: Run, index: number): string => `${keys.listing(run)}/${index}`;
@@ -49,12 +55,12 @@ export function createTrialStore(objects: Objects, documents: Documents): TrialS
   });
 
   return {
-    async putTrace(index, attempt, trace) {
+    async putTrace(index, attempt, trace, fixtures = {}) {
       const key = keys.trace(trace.run_id, index, attempt);
-      await documents.put(key, trace);
+      await documents.put(key, await toStored(trace, fixtures, suites));
       return key;
     },
-    getTrace: (key) => documents.need(key, traceSchema),
+    getTrace: async (key) => fromStored(await documents.need(key, storedTraceSchema), suites),
     removeTrace: (key) => objects.remove([key]),
     async commitRecord(run, index, record) {
       const standing = await documents.commit(keys.trial(run, index, 'record'), record, trialRecordSchema);

@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { UsageError } from '../schemas/errors.ts';
-import type { FileEntry } from '../schemas/files.ts';
+import { type StreamedEntry, streamed } from '../util/archive.ts';
 import { maskCredentials } from '../util/credentials.ts';
 import { git } from './git.ts';
+import { readEntry } from './pack-folder.ts';
 import { shownPath } from './problems.ts';
 
 const CREDENTIAL_FILE = /^(\.env.*|\.npmrc|\.netrc|\.pypirc)$/i;
@@ -20,10 +21,11 @@ export function isCredentialFile(path: string, suite: string, isAgentCode: boole
 }
 
 /** A task's repository keeps its history, but not the token that it was cloned with. */
-export function withoutGitCredentials(entry: FileEntry): FileEntry {
-  if (entry.type !== 'file' || !/(^|\/)\.git\/((modules\/.+\/)?config|FETCH_HEAD|logs\/.+)$/.test(entry.path))
-    return entry;
-  return { ...entry, data: Buffer.from(maskCredentials(entry.data.toString('latin1')), 'latin1') };
+export function withoutGitCredentials(folder: string, entry: StreamedEntry): StreamedEntry {
+  if (!/(^|\/)\.git\/((modules\/.+\/)?config|FETCH_HEAD|logs\/.+)$/.test(entry.path)) return entry;
+  const read = readEntry(folder, entry);
+  if (read.type !== 'file') return entry;
+  return streamed({ ...read, data: Buffer.from(maskCredentials(read.data.toString('latin1')), 'latin1') });
 }
 
 function isIgnoredByGit(path: string, suite: string): boolean {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../schemas/errors.ts';
-import type { FileEntry, Files } from '../schemas/files.ts';
+import type { BlobContent, FileEntry, Files, OpenBlob } from '../schemas/files.ts';
 import { packFiles, unpackFiles } from '../util/archive.ts';
 import { nearestName } from './problems.ts';
 import type { SuiteFolder } from './suite-folder.ts';
@@ -12,9 +12,12 @@ export async function packInstallInputs(
   files: Files | undefined,
   folder: SuiteFolder,
 ): Promise<Files> {
-  const entries = files ? await unpackFiles(files, async (hash) => folder.blobs.get(hash) as Buffer) : [];
-  const chosen = new Set(inputs.flatMap((input) => entriesNamedBy(input, entries)));
-  return { archive: folder.addBlob(await packFiles([...chosen])) };
+  const all = files ?? { text: {} };
+  const openBlob: OpenBlob = async (hash) => folder.blobs.get(hash) as BlobContent;
+  const entries = await unpackFiles(all, openBlob, () => false);
+  const chosen = new Set(inputs.flatMap((input) => entriesNamedBy(input, entries)).map(({ path }) => path));
+  const kept = await unpackFiles(all, openBlob, (path) => chosen.has(path));
+  return { archive: folder.addBlob(await packFiles(kept.filter(({ path }) => chosen.has(path)))) };
 }
 
 function entriesNamedBy(input: string, entries: FileEntry[]): FileEntry[] {

@@ -1,14 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { messageOf, UsageError } from '../schemas/errors.ts';
-import type { Files } from '../schemas/files.ts';
+import type { BlobContent, Files } from '../schemas/files.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
-import { packFiles } from '../util/archive.ts';
+import { byPath, packStream, type StreamedEntry } from '../util/archive.ts';
+import { collectBlob } from '../util/blobs.ts';
 import { hashBytes } from '../util/hash.ts';
 import { isCredentialFile, withoutGitCredentials } from './credential-files.ts';
 import type { Document } from './document.ts';
 import { isFolder, isWithin, listNames } from './layout.ts';
-import { type Choice, dockerChoice, readFolder } from './pack-folder.ts';
+import { type Choice, dockerChoice, listFolder, MAX_READ_MEGABYTES } from './pack-folder.ts';
 import { nearestName, Problems } from './problems.ts';
 import { fileUrlPath } from './references.ts';
 import { repositoryAround, repositoryChoice } from './repository.ts';
@@ -20,7 +21,7 @@ type FolderUse = 'workspace' | 'verifier' | 'version';
 export class SuiteFolder {
   readonly path: string;
   readonly problems = new Problems();
-  readonly blobs = new Map<string, Buffer>();
+  readonly blobs = new Map<string, BlobContent>();
   /** Real paths that no packed folder takes along, since an agent would find answers there. */
   secretPaths: () => ReadonlySet<string> = () => new Set();
   /** What tools.ts and graders import. It is as secret, unless a version's own code shares it. */
@@ -52,6 +53,12 @@ export class SuiteFolder {
   addBlob(content: Buffer | string): string {
     const hash = hashBytes(content);
     if (!this.blobs.has(hash)) this.blobs.set(hash, typeof content === 'string' ? Buffer.from(content) : content);
+    return hash;
+  }
+
+  async addArchive(entries: Iterable<StreamedEntry> | AsyncIterable<StreamedEntry>): Promise<string> {
+    const { hash, content } = await collectBlob(packStream(entries));
+    if (!this.blobs.has(hash)) this.blobs.set(hash, content);
     return hash;
   }
 
@@ -107,7 +114,8 @@ export class SuiteFolder {
     const pack = async (): Promise<string> => {
       const isSecret = await this.#secretsFrom('workspace');
       const asDocker = dockerChoice(context, path, this.resolve.bind(this));
-      return this.#pack(context, (inner) => (isSecret(join(context, inner)) ? 'leave_out' : asDocker(inner)));
+      const choose = (inner: string): Choice => (isSecret(join(context, inner)) ? 'leave_out' : asDocker(inner));
+      return this.#pack(context, choose, 'workspace', MAX_READ_MEGABYTES);
     };
     return { path, context: await this.once(`image ${context} ${path}`, pack) };
   }
@@ -118,14 +126,20 @@ export class SuiteFolder {
     return (path) => this.secretPaths().has(path) || imported?.has(path) === true;
   }
 
-  async #pack(folder: string, choose: (path: string) => Choice, use: FolderUse = 'workspace'): Promise<string> {
-    const entries = readFolder(folder, (path) => {
+  async #pack(
+    folder: string,
+    choose: (path: string) => Choice,
+    use: FolderUse,
+    maxMegabytes?: number,
+  ): Promise<string> {
+    const chooseSafely = (path: string): Choice => {
       const choice = choose(path);
       if (choice !== 'keep' || !isCredentialFile(join(folder, path), this.path, use === 'version')) return choice;
       this.leftOut.add(relative(this.path, join(folder, path)));
       return 'leave_out';
-    });
-    return this.addBlob(await packFiles(entries.map(withoutGitCredentials)));
+    };
+    const entries = listFolder(folder, chooseSafely, maxMegabytes).sort(byPath);
+    return this.addArchive(entries.map((entry) => withoutGitCredentials(folder, entry)));
   }
 }
 

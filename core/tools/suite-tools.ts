@@ -1,12 +1,9 @@
-import { parseJson } from '../schemas/exact-number.ts';
-import type { ReadBlob } from '../schemas/files.ts';
-import type { JsonObject } from '../schemas/json.ts';
-import type { Task } from '../schemas/task.ts';
+import { sharedFixtures } from '../util/fixtures.ts';
 import { asText, type OpenToolSource } from './source.ts';
 
 /** The tools of a suite's tools.ts. They run in the sandbox, on a state that starts as the task's fixtures. */
 export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, readBlob }) => {
-  const fixtures = await readFixtures(task, readBlob);
+  const fixtures = await sharedFixtures(task.fixtures, readBlob);
   const calls: Promise<unknown>[] = [];
   let loaded = false;
   return {
@@ -29,11 +26,3 @@ export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, 
     settle: async () => void (await Promise.allSettled(calls)),
   };
 };
-
-export async function readFixtures(task: Task, readBlob: ReadBlob): Promise<JsonObject> {
-  const entries = Object.entries(task.fixtures).map(async ([name, hash]) => [
-    name,
-    parseJson(`${await readBlob(hash)}`),
-  ]);
-  return Object.fromEntries(await Promise.all(entries));
-}

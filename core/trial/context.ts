@@ -1,5 +1,5 @@
 import type { Models } from '../models/types.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob, ReadBlob } from '../schemas/files.ts';
 import type { PlannedTrial } from '../schemas/plan.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Suite } from '../schemas/suite.ts';
@@ -13,6 +13,7 @@ export interface TrialContext {
   task: Task;
   planned: PlannedTrial;
   readBlob: ReadBlob;
+  openBlob: OpenBlob;
   models: Models;
   memory: Memory;
   retries: number;

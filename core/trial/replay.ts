@@ -52,13 +52,14 @@ export async function replayTrial(
   const suite = await store.suites.get(run.suite.hash);
   const planned = trialAt(run, index);
   const task = withRecordedUser(taskOf(suite, planned.task.task_id), recorded);
-  const { readBlob } = store.suites;
+  const { readBlob, openBlob } = store.suites;
   const context = {
     run,
     suite,
     task,
     planned,
     readBlob,
+    openBlob,
     signal,
     retries: 0,
     models: NO_PROVIDER,

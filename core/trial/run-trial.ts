@@ -71,7 +71,8 @@ export async function runTrial(
         ? withAskedPrices(services.models, { run, suite, task, hasBudget })
         : services.models;
     const models = withScripts(priced, { suite, task, trial: planned.trial });
-    const context = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob: suites.readBlob };
+    const { readBlob, openBlob } = suites;
+    const context = { run, suite, task, planned, models, retries, signal, memory: journal, readBlob, openBlob };
 
     const committed = found ? { record: found } : await runAgent(services, context, journal, attempt);
     const { record } = committed;
@@ -110,7 +111,7 @@ async function runAgent(
   if (cutShort && !result) throw fault;
 
   const { index } = context.planned;
-  const key = await store.trials.putTrace(index, attempt, trace);
+  const key = await store.trials.putTrace(index, attempt, trace, context.task.fixtures);
   const record = { format: 1 as const, trace: key, result, spent_usd: journal.spentUsd };
   const standing = await store.trials.commitRecord(context.run, index, record);
   if (standing.trace === key) return { record: standing, trace };

@@ -91,11 +91,13 @@ function memoryStore() {
   const stored = new Map();
   const objects = {
     get: async (key) => stored.get(key),
+    sizeOf: async (key) => stored.get(key)?.length,
     put: async (key, data) => void stored.set(key, data),
     putIfAbsent: async (key, data) => !stored.has(key) && Boolean(stored.set(key, data)),
     remove: async (keys) => void keys.map((key) => stored.delete(key)),
   };
   const documents = createDocuments(objects);
-  const [suites, trials] = [createSuiteStore(objects, documents), createTrialStore(objects, documents)];
+  const suites = createSuiteStore(objects, documents);
+  const trials = createTrialStore(objects, documents, suites);
   return { objects, documents, suites, trials, keys: () => [...stored.keys()] };
 }

@@ -24,7 +24,7 @@ export function ownValue<T>(object: Record<string, T>, key: string): T | undefin
 
 /** Equal in every key, and in the order of every list. */
 export function sameValue(expected: Json, actual: Json | undefined): boolean {
-  return sameParts(expected, actual, sameValue);
+  return expected === actual || sameParts(expected, actual, sameValue);
 }
 
 /** As `sameValue`, with matchers. */

@@ -58,15 +58,24 @@ function changesInList(before: Json[], after: Json[], expected: Json | undefined
     : [...changes, ...[...gone].map((at) => `${path}: removed ${show(before[at])}`)];
 }
 
+/** The items of a fixture are shared by all trials and never change, so the text of each is made once. */
+const texts = new WeakMap<object, string>();
+
+function textOf(item: Json | undefined): string {
+  if (typeof item !== 'object' || item === null) return canonicalJson(item);
+  if (!texts.has(item)) texts.set(item, canonicalJson(item));
+  return texts.get(item) as string;
+}
+
 /** The places of the items that only one of the lists has. */
 function listDifference(before: Json[], after: Json[]): { gone: Set<number>; fresh: Set<number> } {
   const places = new Map<string, number[]>();
   for (const [at, item] of [...before.entries()].reverse()) {
-    const key = canonicalJson(item);
+    const key = textOf(item);
     if (!places.has(key)) places.set(key, []);
     places.get(key)?.push(at);
   }
-  const fresh = [...after.keys()].filter((at) => places.get(canonicalJson(after[at]))?.pop() === undefined);
+  const fresh = [...after.keys()].filter((at) => places.get(textOf(after[at]))?.pop() === undefined);
   return { gone: new Set([...places.values()].flat()), fresh: new Set(fresh) };
 }
 
