@@ -13,6 +13,7 @@ import { Cores } from './cores.ts';
 import { DockerBackend } from './docker-backend.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
 import { type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
+import { FolderImages } from './folder-images.ts';
 import { readStartupEnvironment, runEntrypoint } from './image-startup.ts';
 import { Images } from './images.ts';
 import { INSTALL_LABEL } from './install.ts';
@@ -25,7 +26,7 @@ import { packSupervisor, SUPERVISOR_PROTOCOL } from './supervisor-files.ts';
 import { describedToolsSchema, toToolSpecs } from './tool-specs.ts';
 import { startServices } from './trial-services/start.ts';
 import type { PreparedService, TrialService } from './trial-services/types.ts';
-import type { Engine, ImageSpec, Sandbox, SandboxOptions } from './types.ts';
+import type { Engine, ImageSpec, OpenFolder, Sandbox, SandboxOptions } from './types.ts';
 
 /** More starts at once cost more CPU each, and finish no sooner. */
 const STARTS_PER_CPU = 3;
@@ -68,6 +69,7 @@ class DockerEngine implements Engine {
   readonly #containers: Containers;
   readonly #cores: Cores<Sandbox>;
   readonly #images: Images;
+  readonly #folders: FolderImages;
   readonly #limitStarts: LimitFunction;
   readonly #info: EngineInfo;
   readonly #runtimes = new LRUCache<string, Runtime, { frozen?: FrozenRuntime }>({
@@ -88,6 +90,7 @@ class DockerEngine implements Engine {
     this.#backend = new DockerBackend(this.#containers, machine);
     this.#cores = new Cores(machine.NCPU);
     this.#images = new Images(docker, this.#containers, imageStore);
+    this.#folders = new FolderImages(docker, this.#containers, this.#images);
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
   }
 
@@ -121,6 +124,14 @@ class DockerEngine implements Engine {
       return await use(sandbox.services);
     };
     return asFault("start a task's services", run()).catch(rethrowAsUsage);
+  }
+
+  keepFolder(content: unknown, fill: (folder: string) => Promise<void>): Promise<string> {
+    return asFault('keep a recording', this.#folders.keep(content, fill)).catch(rethrowAsUsage);
+  }
+
+  openFolder(id: string): Promise<OpenFolder> {
+    return asFault('read a recording', this.#folders.open(id));
   }
 
   async runtimeImage(): Promise<string> {
@@ -169,6 +180,7 @@ class DockerEngine implements Engine {
     this.#closed = true;
     await Promise.all(this.#starting);
     for (const sandbox of this.#live) await sandbox[Symbol.asyncDispose]();
+    await this.#folders.close();
     await this.#containers.close();
   }
 

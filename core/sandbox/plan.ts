@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { OpenParams } from '../../sandbox-images/supervisor/protocol.ts';
-import { ROOT_USER, type SandboxSettings } from '../schemas/task.ts';
+import { IMAGE_USER, ROOT_USER, type SandboxSettings } from '../schemas/task.ts';
 
 const MEGABYTE = 2 ** 20;
 const DEFAULT_WORKDIR = '/workspace';
@@ -31,7 +31,8 @@ export function diskAllowanceMb({ disk_mb, memory_mb = DEFAULT_MEMORY_MB }: Sand
 }
 
 export function planSandbox(settings: SandboxSettings, config: ImageConfig, hidesFromAgent = false): SandboxPlan {
-  const isRoot = ROOT_USER.test(settings.user ?? '');
+  const user = settings.user === IMAGE_USER ? config.User || 'root' : settings.user;
+  const isRoot = ROOT_USER.test(user ?? '');
   const ownImage = settings.image !== undefined || settings.dockerfile !== undefined;
   const imageWorkdir = config.WorkingDir && config.WorkingDir !== '/' ? config.WorkingDir : DEFAULT_WORKDIR;
   const workdir = posix.resolve('/', settings.workdir ?? imageWorkdir);
@@ -40,7 +41,7 @@ export function planSandbox(settings: SandboxSettings, config: ImageConfig, hide
   const variables = (config.Env ?? []).map((variable) => variable.split(/=(.*)/s, 2));
   return {
     workdir,
-    user: settings.user ?? imageUser,
+    user: user ?? imageUser,
     env: { PATH: DEFAULT_PATH, ...Object.fromEntries(variables) },
     ownImage,
     root: isRoot ? (hidesFromAgent ? 'bound_by_owners' : 'full') : undefined,

@@ -31,6 +31,11 @@ export interface SandboxOptions {
   signal: AbortSignal;
 }
 
+/** A copy on this machine, which may be removed once it is disposed of. */
+export interface OpenFolder extends Disposable {
+  path: string;
+}
+
 export interface Engine {
   /** The memory of the machine that runs the containers. */
   readonly memoryMb: number;
@@ -43,6 +48,9 @@ export interface Engine {
     services: readonly PreparedService[],
     use: (running: readonly TrialService[]) => Promise<T>,
   ): Promise<T>;
+  /** Gives the id of an image that holds a flat folder. `fill` writes its files, unless `content` has one already. */
+  keepFolder(content: unknown, fill: (folder: string) => Promise<void>): Promise<string>;
+  openFolder(id: string): Promise<OpenFolder>;
   /** The id of the default image, from which every sandbox gets its Node. */
   runtimeImage(): Promise<string>;
   /** Rejects with a Fault unless the engine has the image, or gets it from the image store, and can run it if it is the runtime's. */

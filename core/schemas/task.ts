@@ -49,6 +49,9 @@ export type Constraints = z.infer<typeof constraintsSchema>;
 
 export const ROOT_USER = /^(root|0+)(:|$)/;
 
+/** As `sandbox.user`: whom `docker run` would choose, which is root unless the image has a USER. */
+export const IMAGE_USER = 'image';
+
 export const sandboxSettingsSchema = z.strictObject({
   image: z.string().min(1).optional(),
   dockerfile: dockerfileSchema.optional(),
@@ -77,6 +80,11 @@ export const commandVerificationSchema = z.strictObject({
   as_agent: z.boolean().optional(),
   /** Globs for the tests and runner files that the agent may change. */
   editable: z.array(z.string().min(1)).optional(),
+  /** Its HTTP requests are recorded once, on the task's solution, and replayed in every trial. */
+  downloads: z.boolean().optional(),
+  /** A sandbox of its own, which gets only the `artifacts` of the agent's. */
+  sandbox: sandboxSettingsSchema.omit({ setup: true }).optional(),
+  artifacts: z.array(z.string().min(1)).optional(),
   /** Only for `tests`, whose command writes a JUnit report to `$PASSK_REPORT`. */
   must_pass: z.array(z.string().min(1)).optional(),
 });
@@ -104,6 +112,10 @@ export const verificationSchema = z.discriminatedUnion('type', [
 
 export function runsCommand(verification: Task['verification']): verification is CommandVerification {
   return verification?.type === 'command' || verification?.type === 'tests';
+}
+
+export function commandVerificationOf(verification: Task['verification']): CommandVerification | undefined {
+  return runsCommand(verification) ? verification : undefined;
 }
 
 /** Whether the verifier runs as a user of its own, beside the agent's processes. */

@@ -135,6 +135,8 @@ export const verifierOutputSchema = z.object({
   output: z.string(),
   /** For `type: tests`: the share of tests that passed. */
   score: z.number().optional(),
+  /** What it wrote to `$PASSK_SCORES`. */
+  scores: z.record(z.string(), z.number()).optional(),
 });
 export type VerifierOutput = z.infer<typeof verifierOutputSchema>;
 

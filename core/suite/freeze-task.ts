@@ -115,7 +115,21 @@ async function freezeVerification(
       const files = await freeze(written.files, ['verification', 'files'], (hidden) =>
         folder.files(hidden, 'verifier'),
       );
-      return withoutUndefined({ ...written, files });
+      await freeze(written.artifacts, ['verification', 'artifacts'], () => {
+        if (!written.sandbox)
+          throw new UsageError("These are copied to the verifier's own sandbox. Set verification.sandbox.");
+      });
+      const sandbox = await freeze(
+        written.sandbox,
+        ['verification', 'sandbox'],
+        async ({ dockerfile, ...settings }) => {
+          if (written.keep_processes)
+            throw new UsageError("No process of the agent's runs there. Remove keep_processes.");
+          if (dockerfile && settings.image) throw new UsageError('Give either image or dockerfile.');
+          return dockerfile ? { ...settings, dockerfile: await folder.dockerfile(dockerfile) } : settings;
+        },
+      );
+      return withoutUndefined({ ...written, files, sandbox });
     }
     case 'code': {
       const cases = written.test_cases.map(({ input = null, args = [input], expected }) => ({ args, expected }));

@@ -29,6 +29,8 @@ export type WrittenFiles = z.infer<typeof writtenFilesSchema>;
 const writtenDockerfileSchema = z.union([path, z.strictObject({ path, context: path })]);
 export type WrittenDockerfile = z.infer<typeof writtenDockerfileSchema>;
 
+const writtenSandboxSchema = sandboxSettingsSchema.extend({ dockerfile: writtenDockerfileSchema.optional() });
+
 const writtenServiceSchema = serviceSchema
   .omit({ name: true })
   .extend({ files: writtenFilesSchema.optional(), dockerfile: writtenDockerfileSchema.optional() });
@@ -60,7 +62,7 @@ export const writtenTaskSchema = taskSchema
     attachments: z.array(path),
     files: writtenFilesSchema,
     fixtures: z.record(z.string(), jsonSchema),
-    sandbox: sandboxSettingsSchema.extend({ dockerfile: writtenDockerfileSchema.optional() }),
+    sandbox: writtenSandboxSchema,
     services: z.record(serviceNameSchema, writtenServiceSchema),
     metadata: z
       .object({
@@ -70,7 +72,10 @@ export const writtenTaskSchema = taskSchema
       })
       .catchall(jsonSchema),
     verification: z.discriminatedUnion('type', [
-      commandVerificationSchema.extend({ files: writtenFilesSchema.optional() }),
+      commandVerificationSchema.extend({
+        files: writtenFilesSchema.optional(),
+        sandbox: writtenSandboxSchema.omit({ setup: true }).optional(),
+      }),
       codeVerificationSchema.extend({ test_cases: z.array(writtenCaseSchema).min(1) }),
       rubricVerificationSchema,
     ]),

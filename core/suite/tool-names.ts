@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { expectedCallsOf } from '../schemas/expect.ts';
-import { serviceKeyOf, toolsOfTask } from '../schemas/service-tools.ts';
+import { expandToolNames, serviceKeyOf, toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent, type Suite } from '../schemas/suite.ts';
 import type { RecordedCall, Task } from '../schemas/task.ts';
 import { APPROVAL_TOOL_NAME, argumentNamesOf, BUILT_IN_TOOL_NAMES, type ToolSpec, wireName } from '../schemas/tools.ts';
@@ -42,7 +42,8 @@ export function checkToolNames(
       .map(({ name }) => name);
     const recorded = (JSON.parse(recording) as Partial<RecordedCall>[]).flatMap(({ tool }) => tool ?? []);
     const suiteTools = [...new Set([...specs.map(({ name }) => name), ...recorded])];
-    const offered = [...(task.tools_available ?? (suiteTools.length > 0 ? suiteTools : BUILT_IN_TOOL_NAMES))];
+    const available = task.tools_available ?? (suiteTools.length > 0 ? suiteTools : BUILT_IN_TOOL_NAMES);
+    const offered = expandToolNames(available, suiteTools);
     if (task.constraints.irreversible_actions_require) offered.push(APPROVAL_TOOL_NAME);
     const known = [...suiteTools, ...BUILT_IN_TOOL_NAMES, APPROVAL_TOOL_NAME];
     // A recording alone does not list the tools that its agent left unused.
@@ -58,7 +59,8 @@ export function checkToolNames(
 function* findingsOf(task: Task, tools: TaskTools): Generator<Finding> {
   const { must_call = [], must_not_call = [], allowed_arguments = {} } = task.constraints;
   const ownToolsOnly = { ...tools, hasPrivateTools: false };
-  for (const name of task.tools_available ?? []) yield* checkKnown(name, ['tools_available'], ownToolsOnly);
+  for (const name of expandToolNames(task.tools_available ?? [], tools.known))
+    yield* checkKnown(name, ['tools_available'], ownToolsOnly);
   for (const [index, { tool }] of task.faults.entries())
     yield* checkOffered(tool, ['faults', index, 'tool'], ownToolsOnly);
   for (const [index, name] of must_call.entries())

@@ -1,6 +1,7 @@
 import type { Sandbox } from '../sandbox/types.ts';
 import { argumentErrors } from '../schemas/arguments.ts';
 import { canonicalJson, type Json, type JsonObject } from '../schemas/json.ts';
+import { expandToolNames } from '../schemas/service-tools.ts';
 import type { Task } from '../schemas/task.ts';
 import { APPROVAL_TOOL_NAME, BUILT_IN_TOOL_NAMES, type Effect, wireName } from '../schemas/tools.ts';
 import type { ToolCallEvent } from '../schemas/trace.ts';
@@ -42,7 +43,7 @@ export class Toolbox {
     this.#known = sources.flatMap((source) => source.list().map((tool) => ({ ...tool, source })));
     const own = this.#known.filter(({ source }) => !source.builtIn).map(({ name }) => name);
     const names = [
-      ...(task.tools_available ?? (own.length > 0 ? own : BUILT_IN_TOOL_NAMES)),
+      ...expandToolNames(task.tools_available ?? (own.length > 0 ? own : BUILT_IN_TOOL_NAMES), own),
       ...(task.constraints.irreversible_actions_require ? [APPROVAL_TOOL_NAME] : []),
       ...extra,
     ];

@@ -41,9 +41,11 @@ function playOf(script: string, { suite, task, trial }: { suite: Suite; task: Ta
   const byTask = suite.scripts[script] ?? {};
   const plays = Object.hasOwn(byTask, task.task_id) ? byTask[task.task_id] : byTask['*'];
   if (plays) return plays[trial % plays.length] ?? [];
-  if (script === 'nothing' || task.solution === undefined) return [];
-  if (typeof task.solution !== 'string') return task.solution;
-  return [{ tool: 'Bash', arguments: { command: task.solution } }];
+  return script === 'nothing' ? [] : solutionOf(task);
+}
+
+export function solutionOf({ solution = [] }: Task): Play {
+  return typeof solution === 'string' ? [{ tool: 'Bash', arguments: { command: solution } }] : solution;
 }
 
 /** A play that runs out answers with what its last call gave, so that `echo 42` is a solution that answers 42. */

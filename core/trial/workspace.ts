@@ -2,7 +2,7 @@ import { checkHiddenFilesFit, checkVerifierNeeds } from '../graders/verifier-nee
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
 import type { ReadBlob } from '../schemas/files.ts';
-import { runsCommand, type Task } from '../schemas/task.ts';
+import { commandVerificationOf, runsCommand, type Task } from '../schemas/task.ts';
 import { unpackFiles } from '../util/archive.ts';
 import { clip } from '../util/text.ts';
 
@@ -13,6 +13,7 @@ export function prepareWorkspace(task: Task, sandbox: Sandbox, readBlob: ReadBlo
   return beforeAgent(async () => {
     if (task.files) await sandbox.putFiles('workspace', await unpackFiles(task.files, readBlob));
     if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
+    if (commandVerificationOf(task.verification)?.sandbox) return;
     await checkVerifierNeeds(task, sandbox);
     await checkHiddenFilesFit(task, readBlob);
     if (runsCommand(task.verification)) await sandbox.protectTests();

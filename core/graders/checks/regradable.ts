@@ -1,6 +1,6 @@
 import { situationOf } from '../../schemas/fingerprint.ts';
 import { canonicalJson, type JsonObject } from '../../schemas/json.ts';
-import { runsCommand, type Task } from '../../schemas/task.ts';
+import { commandVerificationOf, runsCommand, type Task } from '../../schemas/task.ts';
 
 export function sandboxVerifierOf({ verification }: Task): Task['verification'] {
   return verification?.type === 'rubric' ? undefined : verification;
@@ -34,6 +34,10 @@ export function whyNotRegradable(before: Task, today: Task | undefined): string 
   if (before.services && needsVerifying(before, today)) return 'its verifier changed, and may need its services';
   if (runsCommand(today.verification) && today.verification.keep_processes && needsVerifying(before, today)) {
     return "its verifier changed, and needs the agent's processes";
+  }
+  const verifiers = [before, today].map(({ verification }) => commandVerificationOf(verification));
+  if (verifiers.some((each) => each?.downloads || each?.sandbox) && needsVerifying(before, today)) {
+    return 'its verifier changed, and needs a recording or a sandbox of its own';
   }
   return undefined;
 }

@@ -16,7 +16,8 @@ export const verifier: Grader = {
     if (!sandboxVerifierOf(task)) return [];
     if (!trace.verifier) return [{ name, verdict: undecided('The verifier never ran. Run the task again.') }];
     const { passed, evidence, output, score } = trace.verifier;
-    const scores = score === undefined ? [] : [{ name: 'tests', score }];
+    const named = { ...trace.verifier.scores, ...(score !== undefined && { tests: score }) };
+    const scores = Object.entries(named).map(([name, score]) => ({ name, score }));
     if (passed) return [{ name, verdict: true, summary: evidence }, ...scores];
     return [
       { name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) },

@@ -28,6 +28,8 @@ export interface Submission {
   answer: string | null;
   changedFiles: readonly ChangedFile[] | null;
   readBlob: ReadBlob;
+  /** Further variables for a verifier's command. */
+  env?: Record<string, string>;
 }
 
 export async function verifyCode(verification: CodeVerification, submission: Submission): Promise<VerifierOutput> {

@@ -9,6 +9,7 @@ import type { VerifierOutput } from '../../schemas/trace.ts';
 import { unpackFiles } from '../../util/archive.ts';
 import type { Submission } from '../code/verify-code.ts';
 import { MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
+import { readScores } from './scores.ts';
 import { strictShell } from './strict-shell.ts';
 
 const DEFAULT_SECONDS = 300;
@@ -20,7 +21,7 @@ const DETECTS_CHANGES = /\bgit +(diff|status)\b|\b((sha\d+|md5|ck)sum|cmp)\b/;
 /** Runs a verifier of type `command` or `tests` on what the agent left. */
 export async function verifyCommand(
   verification: CommandVerification,
-  { sandbox, task, readBlob }: Submission,
+  { sandbox, task, readBlob, env }: Submission,
 ): Promise<VerifierOutput> {
   const { command, files, timeout_seconds: seconds = DEFAULT_SECONDS } = verification;
   const isApart = runsBesideAgent(verification);
@@ -31,11 +32,14 @@ export async function verifyCommand(
   const guard = guardOf(verification, hidden, task.input);
   // No process of the agent can know the report's path in time to plant one.
   const report = `${isApart ? sandbox.paths.hidden : '/tmp'}/report-${randomUUID()}.xml`;
+  const scoresFile = guard.command.includes('PASSK_SCORES') ? `${report}.json` : undefined;
   const run = (guard: Guard): Promise<ExecResult> =>
     sandbox.exec({
       command: (place === 'hidden' ? 'cd "$PASSK_VERIFIER_DIR" || exit; ' : '') + strictShell(command, seconds / 2),
       as,
       env: {
+        ...env,
+        ...(scoresFile && { PASSK_SCORES: scoresFile }),
         PASSK_WORKSPACE: sandbox.paths.workspace,
         PASSK_VERIFIER_DIR: sandbox.paths[place],
         ...(verification.type === 'tests' && { PASSK_REPORT: report }),
@@ -47,8 +51,11 @@ export async function verifyCommand(
 
   const rerun = DETECTS_CHANGES.test(guard.command);
   let ran = await run(rerun ? { ...guard, dryRun: true } : guard);
-  if (rerun && ran.exitCode === 0 && ran.restored?.length) ran = await run(guard);
-  else if (rerun) ran = { ...ran, restored: [] };
+  if (rerun && ran.exitCode === 0 && ran.restored?.length) {
+    // The first run may have moved them.
+    if (files) await putHiddenFiles(sandbox, place, hidden);
+    ran = await run(guard);
+  } else if (rerun) ran = { ...ran, restored: [] };
 
   const output = `${ran.stdout}${ran.stderr}`;
   const exitedWell = ran.exitCode === 0 && !ran.timedOut;
@@ -64,7 +71,14 @@ export async function verifyCommand(
     describeRestored(ran.restored ?? []),
   ];
   const evidence = sentences.filter(Boolean).join('. ');
-  return { passed, evidence, output, ...(tests?.score !== undefined && { score: tests.score }) };
+  const scores = scoresFile && (await readScores(sandbox, as, scoresFile));
+  return {
+    passed,
+    evidence,
+    output,
+    ...(tests?.score !== undefined && { score: tests.score }),
+    ...(scores && { scores }),
+  };
 }
 
 async function putHiddenFiles(sandbox: Sandbox, place: 'workspace' | 'hidden', entries: FileEntry[]): Promise<void> {
