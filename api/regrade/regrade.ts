@@ -37,7 +37,8 @@ export async function regradeRun(reference: string, options: CommandOptions & { 
   };
   const draft = buildManifest({ ...parts, tasks: [] });
   checkJudge(worker, suite, draft, options);
-  const tools = suite.tools === before.tools ? source.tools : await describeTools(worker, loaded);
+  const mcpTools = source.tools.filter(({ service }) => service !== undefined);
+  const tools = suite.tools === before.tools ? source.tools : [...(await describeTools(worker, loaded)), ...mcpTools];
   checkToolNames({ ...suite, versions: source.versions }, tools, loaded);
 
   const today = { suite, blobs: loaded.blobs };
