@@ -17,7 +17,9 @@ export class InstallProgress implements Disposable {
 
   constructor(command: string, subject = 'the agent') {
     replaceCredentials(command, 'command', (secret) => String(this.#secrets.push(secret)));
-    announce(`Installing ${subject}: ${this.#shown(command.trim().split('\n')[0] ?? '')}`);
+    const shown = this.#shown(command.trim().split('\n')[0] ?? '');
+    // The shell's empty command stands for a step that only copies files.
+    announce(command === ':' ? `Copying the files of ${subject}` : `Installing ${subject}: ${shown}`);
   }
 
   add(data: Buffer): void {
