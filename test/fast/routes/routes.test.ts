@@ -134,6 +134,14 @@ test.each([
   expect([status, requests.length]).toEqual(['passed', 1]);
 });
 
+test('with as-asked, the host names the provider', async () => {
+  const { trace } = await routeTrial(({ loop }) => loop({}, 'https://api.anthropic.com/v1/chat/completions'), {
+    files: {},
+    version: { model: 'as-asked' },
+  });
+  expect(trace.events.find(({ type }) => type === 'model_call').model).toBe('anthropic/m');
+});
+
 test('recorded calls answer a route as JSON, with their status', async () => {
   const recorded = [
     { tool: 'orders.lookup', arguments: { order: 'A' }, result: '{"id":"A"}' },
