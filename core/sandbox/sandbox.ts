@@ -253,6 +253,7 @@ export class SupervisedSandbox implements Sandbox {
       return { value: parsed.data, body: answer.body };
     } catch (error) {
       if (!(error instanceof Refusal)) this.#link.close(error);
+      else if (error.kind === 'hang') this.#link.close(new AgentStop('crashed', error.message));
       else if (error.kind !== 'files') this.#link.close(sandboxFault(error.message, 'give_up', error));
       else if (!this.closed.aborted) throw new FileRefused(error.message);
       throw this.closed.reason;

@@ -129,8 +129,11 @@ export interface Reply {
   body?: Buffer;
 }
 
-/** `files` is a file system error. `image` and `tools` mean that the suite's image or tools are at fault. */
-export const REFUSALS = ['files', 'image', 'tools'] as const;
+/**
+ * `files` is a file system error. `image` and `tools` mean that the suite's image or tools are at fault. `hang` means
+ * that a call of the agent's has stopped the tools for good.
+ */
+export const REFUSALS = ['files', 'image', 'tools', 'hang'] as const;
 
 export class Refusal extends Error {
   readonly kind: (typeof REFUSALS)[number];

@@ -24,9 +24,11 @@ export class ToolClient {
   readonly #send: Send;
   readonly #pid: number | undefined;
   readonly #waiting = new Map<number, (answer: Omit<ToolHostAnswer, 'id'>) => void>();
-  readonly #timers = new Set<NodeJS.Timeout>();
+  #answers = 0;
   #failure: string | undefined;
   #failedInCall = false;
+  /** The tool in whose call the process stopped answering. */
+  #hungIn: string | undefined;
 
   constructor() {
     const [loader, ...args] = START;
@@ -40,8 +42,7 @@ export class ToolClient {
     const errors = new Capture(KEPT_ERROR_BYTES);
     const parse = frameParser(MAX_FRAME_BYTES - 1024, (header) => {
       const answer = header as ToolHostAnswer;
-      // Other calls may have been queued behind this one.
-      for (const timer of this.#timers) timer.refresh();
+      this.#answers++;
       this.#waiting.get(answer.id)?.(answer);
     });
     this.#pid = child.pid;
@@ -71,19 +72,31 @@ export class ToolClient {
   }
 
   async ask(call: ToolCall, body: Buffer): Promise<Reply> {
-    const timer = setTimeout(() => this.#fail(`no answer in ${TIME_LIMIT_SECONDS} seconds`), TIME_LIMIT_SECONDS * 1000);
-    this.#timers.add(timer);
+    const timer = this.#watchForSilence(call);
     const { value, error } = await new Promise<Omit<ToolHostAnswer, 'id'>>((resolve) => {
       if (this.#failure !== undefined) return resolve({ error: this.#failure });
       this.#waiting.set(call.id, resolve);
       this.#send(call, body);
     });
-    clearTimeout(timer);
-    this.#timers.delete(timer);
+    clearInterval(timer);
     this.#waiting.delete(call.id);
     if (error === undefined) return { value };
+    if (this.#hungIn) throw new Refusal('hang', `A call of "${this.#hungIn}" hung the suite's tools: ${error}`);
     const subject = call.method === 'callTool' ? `The suite's tool "${call.params.name}"` : "The suite's tools";
     throw new Refusal('tools', `${subject} broke: ${error}`);
+  }
+
+  /** It counts ticks, so that time in which the sandbox was frozen is not held against the call. */
+  #watchForSilence(call: ToolCall): NodeJS.Timeout {
+    let [answers, seconds] = [this.#answers, 0];
+    return setInterval(() => {
+      // This call may have been queued behind the one that was answered.
+      seconds = answers === this.#answers ? seconds + 1 : 0;
+      answers = this.#answers;
+      if (seconds < TIME_LIMIT_SECONDS) return;
+      if (call.method === 'callTool') this.#hungIn ??= call.params.name;
+      this.#fail(`no answer in ${TIME_LIMIT_SECONDS} seconds`);
+    }, 1000);
   }
 
   #fail(reason: string): void {
