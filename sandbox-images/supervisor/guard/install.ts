@@ -1,10 +1,12 @@
-import { chownSync, readdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, readdirSync, realpathSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Guard, RUNTIME, SCRATCH } from '../protocol.ts';
 import { asUser, attempt, type User } from '../users.ts';
+import { bashGuard } from './bash-guard.ts';
 import { TEST_FILE } from './file-kinds.ts';
 
 const SETTINGS_FILE = `${SCRATCH}/exit-guard.json`;
+const BASH_GUARD_FILE = `${SCRATCH}/exit-guard.sh`;
 /** Python runs a line of a `.pth` file that starts with `import`. Without the variable, this one does nothing. */
 const PTH_LINE = `import os, sys; 'PASSK_GUARD' in os.environ and sys.version_info >= (3, 6) and (sys.path.append('${RUNTIME}'), __import__('passk_guard'), sys.path.pop())\n`;
 
@@ -18,7 +20,7 @@ export interface ExitGuardSettings {
   since: number;
 }
 
-/** Makes every Node and Python process of a verifier load its exit guard. Returns the variables to run it with. */
+/** Makes every Node, Python and Bash process of a verifier load its exit guard. Returns the variables to run it with. */
 export function installExitGuards(
   settings: Omit<ExitGuardSettings, 'testPattern'>,
   { command }: Guard,
@@ -26,7 +28,9 @@ export function installExitGuards(
   env: NodeJS.ProcessEnv,
 ): Record<string, string> {
   writeFileSync(SETTINGS_FILE, JSON.stringify({ ...settings, testPattern: TEST_FILE.source }), { mode: 0o400 });
-  chownSync(SETTINGS_FILE, user.uid, user.gid);
+  writeFileSync(BASH_GUARD_FILE, bashGuard(settings.workspace, settings.tests, env.BASH_ENV), { mode: 0o400 });
+  utimesSync(BASH_GUARD_FILE, settings.since / 1000, settings.since / 1000);
+  for (const file of [SETTINGS_FILE, BASH_GUARD_FILE]) chownSync(file, user.uid, user.gid);
   // Python ignores PYTHONPATH under -I, and a command may set its own, so the guard also goes into site-packages.
   if (/py|make|tox|sh\b|\.\//i.test(command)) {
     const prefixes = (env.PATH ?? '').split(':').map((folder) => resolve(settings.workspace, folder, '..'));
@@ -36,6 +40,7 @@ export function installExitGuards(
   }
   return {
     PASSK_GUARD: SETTINGS_FILE,
+    BASH_ENV: BASH_GUARD_FILE,
     NODE_OPTIONS: `--require=${RUNTIME}/node-guard.cjs ${env.NODE_OPTIONS ?? ''}`.trim(),
     PYTHONPATH: [RUNTIME, env.PYTHONPATH].filter(Boolean).join(':'),
   };

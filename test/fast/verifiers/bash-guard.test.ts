@@ -1,0 +1,44 @@
+import { spawnSync } from 'node:child_process';
+import { utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bashGuard } from '../../../sandbox-images/supervisor/guard/bash-guard.ts';
+import { folderOf } from '../../support/cli.ts';
+
+const cwd = folderOf({
+  'lib.sh': 'exit 0',
+  'main-lib.sh': 'main() { exit; }; main',
+  'strict.sh': 'exit 2',
+  'usage.sh': 'usage() { exit 0; }',
+  'given.sh': 'exit 0',
+  'program.sh': '. ./lib.sh',
+  'tests/helpers.sh': 'exit 0',
+});
+const BASH_ENV = join(cwd, 'guard');
+writeFileSync(BASH_ENV, bashGuard(cwd, [join(cwd, 'hidden.sh')]));
+utimesSync(BASH_ENV, 2, 2);
+utimesSync(join(cwd, 'given.sh'), 1, 1);
+
+function run(text, script = 'test.sh') {
+  writeFileSync(join(cwd, script), text);
+  const env = { PATH: process.env.PATH, BASH_ENV };
+  return spawnSync('bash', [script], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], encoding: 'utf8' });
+}
+
+test.each([
+  ['test.sh', '. ./lib.sh; false'],
+  ['test.sh', '. ./main-lib.sh; false'],
+  ['hidden.sh', 'set -eu; source "$PWD/lib.sh"; false'],
+])("the agent's script cannot end %s as it is sourced: %s", (script, text) => {
+  expect(run(text, script)).toMatchObject({ status: 1, stderr: expect.stringContaining('lib.sh ended') });
+});
+
+test.each([
+  ['bash program.sh', 0],
+  ['. ./usage.sh; usage', 0],
+  ['. ./given.sh', 0],
+  ['. tests/helpers.sh', 0],
+  ['. ./strict.sh', 2],
+  ['set -e; false; true', 1],
+  ["trap 'true; exit' EXIT; exit 9", 9],
+])('%j still exits with status %i', (text, status) => expect(run(text)).toMatchObject({ status, stderr: '' }));
