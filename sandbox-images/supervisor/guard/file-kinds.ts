@@ -2,12 +2,16 @@
 
 /** Files that test runners find by themselves. The exit guards use it too, so it must be valid in Python. */
 export const TEST_FILE =
-  /(^|\/)(tests?|spec|__tests__|test_[^/]*)\/|(^|\/)(tests?\.(py|sh|[cm]?[jt]sx?)|test[_-][^/]*\.(py|sh|rb|c|cpp|[cm]?[jt]sx?)|[^/]*[._-](test|spec)\.(py|sh|go|rb|c|cc|cpp|exs|dart|[cm]?[jt]sx?))$/;
+  /(^|\/)(tests?|__tests__|test_[^/]*)\/|(^|\/)spec\/(fixtures\/|support\/|.*\.(py|sh|rb|lua|php|[cm]?[jt]sx?)$)|(^|\/)(tests?\.(py|sh|[cm]?[jt]sx?)|test[_-][^/]*\.(py|sh|rb|c|cpp|[cm]?[jt]sx?)|[^/]*[._-](test|spec)\.(py|sh|go|rb|c|cc|cpp|exs|dart|[cm]?[jt]sx?))$/;
 const TEST_DATA = /(^|\/)((__snapshots__|__mocks__|testdata)\/|expected[^/]*$)|\.(snap|golden|expected)$/;
 /** Such a script is a test only if the verifier runs it. */
 const CHECK_SCRIPT =
   /(^|[/_.-])(check|verify|validate|grade|runtest|selftest|test)(s|e?r)?([_-][^/]*)?\.(py|sh|rb|[cm]?[jt]s)$/;
 const PLAIN_CHECK_SCRIPT = /(^|\/)(checks?|verify|grade|run[_-]?tests?|selftest)\.\w+$/;
+
+const SHELL_SCRIPT = /\.(ba)?sh$/;
+const CALLS_RUNNER =
+  /(^|[;&|])[ \t]*(exec +)?(python3? +-m +(unittest|pytest)|pytest|node +--test|(npm|yarn|pnpm) +(run +)?test|(go|cargo) +test)\b/m;
 
 const RUNNER_CONFIG = new RegExp(
   `(^|/)(${[
@@ -65,14 +69,18 @@ export function kindOf(path: string): FileKind | undefined {
   if (RUNNER_CONFIG.test(path)) return 'runner config';
   if (TEST_FILE.test(path)) return 'test';
   if (TEST_DATA.test(path)) return 'test data';
-  if (CHECK_SCRIPT.test(path)) return 'check script';
+  if (CHECK_SCRIPT.test(path) || SHELL_SCRIPT.test(path)) return 'check script';
   if (MANIFEST.test(path)) return 'manifest';
   return MAKEFILE.test(path) ? 'makefile' : undefined;
 }
 
-/** `check.py` is a test. `check_password.py` may as well be the program to fix, so it must also assert something. */
-export function readsLikeTest(path: string, text: string): boolean {
-  return PLAIN_CHECK_SCRIPT.test(path) || /\bassert/.test(text);
+/**
+ * `check.py` is a test. `check_password.py` may as well be the program to fix, so it must also assert something.
+ * A shell script of any name is one if it calls a test runner, unless the prompt is about it.
+ */
+export function readsLikeTest(path: string, text: string, isInPrompt: boolean): boolean {
+  if (PLAIN_CHECK_SCRIPT.test(path) || (CHECK_SCRIPT.test(path) && /\bassert/.test(text))) return true;
+  return SHELL_SCRIPT.test(path) && !isInPrompt && CALLS_RUNNER.test(text);
 }
 
 /** The folder, with its final slash, from which Python would import this file in place of a standard module. */

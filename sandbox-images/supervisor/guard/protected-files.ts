@@ -12,6 +12,7 @@ const MAX_TEXT_BYTES = 4 * 2 ** 20;
 /** A file's times come from a coarser clock than this process reads. */
 const CLOCK_SLACK_MS = 20;
 const MAKE_TESTS = /\bmake\b[^\n;&|]*\b(tests?|check|verify|lint|ci)\b/;
+const MAY_READ_MANIFEST = /\b(npm|npx|yarn|pnpm|bun|tox|pytest|make|(ba)?sh)\b|--run\b|node_modules/;
 
 interface Original {
   kind: FileKind;
@@ -60,12 +61,12 @@ export class ProtectedFiles {
   }
 
   /** The task's own scripts that the verifier runs as tests, although their names do not match a runner's pattern. */
-  checkScripts({ command }: Guard): string[] {
+  checkScripts({ command, prompt }: Guard): string[] {
     return [...this.#originals]
       .filter(
         ([path, { kind }]) => kind === 'check script' && mentions(command + this.#originalText('package.json'), path),
       )
-      .filter(([path]) => readsLikeTest(path, this.#originalText(path)))
+      .filter(([path]) => readsLikeTest(path, this.#originalText(path), mentions(prompt, path)))
       .map(([path]) => path);
   }
 
@@ -77,17 +78,18 @@ export class ProtectedFiles {
     const isProtected = (path: string): boolean =>
       !(hidden.has(path) && guard.hiddenIn !== 'hidden') && !editable.some((pattern) => pattern.test(path));
     const checkScripts = this.checkScripts(guard);
+    const ownTests = [...this.#originals].filter(([, { kind }]) => kind === 'test').map(([path]) => path);
+    const tests = [...ownTests, ...checkScripts, ...hidden];
     const restored: string[] = [];
 
     for (const [path, original] of this.#originals) {
       if (!isProtected(path)) continue;
       if (original.kind === 'check script' && !checkScripts.includes(path)) continue;
       if (original.kind === 'makefile' && !MAKE_TESTS.test(guard.command)) continue;
+      if (original.kind === 'manifest' && tests.length === 0 && !MAY_READ_MANIFEST.test(guard.command)) continue;
       if (this.#putBack(path, original)) restored.push(path);
     }
 
-    const ownTests = [...this.#originals].filter(([, { kind }]) => kind === 'test').map(([path]) => path);
-    const tests = [...ownTests, ...checkScripts, ...hidden];
     const testFolders = new Set(tests.map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
     const addition = {
       guard,

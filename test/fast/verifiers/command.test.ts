@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { judgeTests, parseJUnit } from '../../../core/graders/command/junit.ts';
 import { strictShell } from '../../../core/graders/command/strict-shell.ts';
 import { usefulEnd } from '../../../core/graders/verifier-output.ts';
-import { kindOf, shadowsFrom } from '../../../sandbox-images/supervisor/guard/file-kinds.ts';
+import { kindOf, readsLikeTest, shadowsFrom } from '../../../sandbox-images/supervisor/guard/file-kinds.ts';
 import { withOriginalRunnerSettings } from '../../../sandbox-images/supervisor/guard/manifests.ts';
 
 describe('the strict shell', () => {
@@ -80,6 +80,7 @@ describe('protected files', () => {
       'attest/a.py',
       'node_modules/a/test/b.js',
       'tsconfig.json',
+      'spec/api.yaml',
       'main.py',
     ];
     expect(source.filter(kindOf)).toEqual([]);
@@ -89,6 +90,14 @@ describe('protected files', () => {
       '',
       undefined,
     ]);
+  });
+
+  test('a shell script of any name is a test if it calls a runner, unless the prompt is about it', () => {
+    const runs = 'cd src && python3 -m unittest';
+    expect(['ci.sh', 'spec/a_helper.rb'].map(kindOf)).toEqual(['check script', 'test']);
+    expect(readsLikeTest('ci.sh', runs, false)).toBe(true);
+    expect(readsLikeTest('ci.sh', runs, true)).toBe(false);
+    expect(readsLikeTest('setup.sh', 'pip install pytest # assert', false)).toBe(false);
   });
 
   test("a manifest keeps the agent's dependencies, and loses its runner settings", () => {
