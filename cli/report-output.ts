@@ -63,12 +63,14 @@ function filesIn(options: ReportOptions): { flag: string; path: string; format: 
 }
 
 async function checkReportPaths(options: ReportOptions): Promise<void> {
-  for (const { flag, path } of filesIn(options)) {
-    try {
-      await tryWriting(path);
-    } catch (cause) {
-      throw new UsageError(`${flag} cannot write to "${path}": ${messageOf(cause)}. Give another file.`, { cause });
-    }
+  for (const { flag, path } of filesIn(options)) await requireWritable(flag, path);
+}
+
+export async function requireWritable(flag: string, path: string): Promise<void> {
+  try {
+    await tryWriting(path);
+  } catch (cause) {
+    throw new UsageError(`${flag} cannot write to "${path}": ${messageOf(cause)}. Give another file.`, { cause });
   }
 }
 

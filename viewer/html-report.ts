@@ -1,12 +1,15 @@
+import type { ComparedRuns } from '../api/compare.ts';
 import { openRun } from '../api/open-store.ts';
-import type { Report } from '../core/report/types.ts';
-import { versionsOf } from '../core/report/words.ts';
+import type { Finding, Report } from '../core/report/types.ts';
 import type { Run } from '../core/schemas/run.ts';
+import type { Store } from '../core/store/store.ts';
 import { count } from '../core/util/text.ts';
-import { apiPath, statusesIn, type Trial, type TrialRef } from './api.ts';
-import { readRunViews } from './data/run-views.ts';
+import { apiPath, type Matrix, type Snapshot, statusesIn, type Trial, type TrialRef } from './api.ts';
+import { comparisonView } from './data/comparison.ts';
+import { type RunViews, readRunViews } from './data/run-views.ts';
 import { createTrialReader, type ReadTrial } from './data/trials.ts';
 import { renderPage, scriptSafeJson } from './page.ts';
+import { telltalePair } from './telltale-pair.ts';
 
 const MAX_TRACE_MB = 20;
 const READS_AT_ONCE = 8;
@@ -16,42 +19,80 @@ const MAX_PASSED_OVER = 16;
 /** A run's views as one self-contained HTML document. */
 export async function htmlReport(report: Report): Promise<string> {
   const { store, run } = await openRun(report.run_id);
-  const { overview, matrix } = await readRunViews(store, run, report);
-  const failing = failingTrials(run, report);
-  const wanted = [...trialsBehind(report), ...failing];
-  const trials = await trialsThatFit(wanted, createTrialReader(store, 0));
+  const views = await readRunViews(store, run, report);
+  const { overview, matrix } = views;
+  const wanted = [...trialsBehind(report), ...overview.errors.flatMap(({ example }) => example ?? [])];
+  const page = { home: { run: run.run_id }, answers: await answersOf(run, views) };
+  return withTrials(store, page, wanted, failingTrials(run, matrix));
+}
+
+/** A comparison as one document, which holds both of its runs too. */
+export async function htmlComparison(store: Store, compared: ComparedRuns): Promise<string> {
+  const view = comparisonView(compared);
+  const { matrix, comparison } = view;
+  const [base = '', candidate = ''] = matrix.columns.map(({ label }) => label);
+  const answers = { [apiPath.comparison({ base, candidate })]: view };
+  for (const { run } of [compared.base, compared.candidate]) {
+    Object.assign(answers, await answersOf(run, await readRunViews(store, run)));
+  }
+  const pairs = matrix.rows.flatMap((row) => telltalePair(matrix, row) ?? []);
+  const wanted = [...trialsOfFindings(comparison.candidate.run_id, comparison.findings), ...pairs];
+  return withTrials(
+    store,
+    { home: { base, candidate }, answers },
+    wanted,
+    failingTrials(compared.candidate.run, matrix),
+  );
+}
+
+async function answersOf({ run_id }: Run, { overview, matrix, reasons }: RunViews): Promise<Snapshot['answers']> {
+  return {
+    [apiPath.overview(run_id)]: overview,
+    [apiPath.matrix(run_id)]: matrix,
+    [apiPath.reasons(run_id)]: await reasons(),
+  };
+}
+
+async function withTrials(
+  store: Store,
+  { home, answers }: Omit<Snapshot, 'contents'>,
+  wanted: TrialRef[],
+  failing: TrialRef[],
+): Promise<string> {
+  const trials = await trialsThatFit([...wanted, ...failing], createTrialReader(store, 0));
   const inside = failing.filter((ref) => trials.has(apiPath.trial(ref))).length;
   return renderPage({
-    run_id: run.run_id,
+    home,
     contents:
       `This file holds ${inside.toLocaleString('en-US')} of ${count(failing.length, 'failed or errored trial')}, ` +
       `with a passing trial to compare where there is one, up to ${MAX_TRACE_MB} MB of traces.`,
-    answers: {
-      [apiPath.overview(run.run_id)]: overview,
-      [apiPath.matrix(run.run_id)]: matrix,
-      ...Object.fromEntries(trials),
-    },
+    answers: { ...answers, ...Object.fromEntries(trials) },
   });
 }
 
-/** The trials that the overview links to. */
-function trialsBehind({ run_id: run, gate, comparisons, versions }: Report): TrialRef[] {
+/** The trials that the overview's findings and failure modes link to. */
+function trialsBehind({ run_id, gate, comparisons, versions }: Report): TrialRef[] {
   const findings = [...(gate?.findings ?? []), ...comparisons.flatMap((comparison) => comparison.findings)];
   const modes = Object.entries(versions).flatMap(([version, { failure_modes }]) =>
     failure_modes.map((mode) => ({ ...mode, version })),
   );
-  return [...findings, ...modes].flatMap(({ tasks: [task], version, trial }) =>
+  return trialsOfFindings(run_id, [...findings, ...modes]);
+}
+
+function trialsOfFindings(run: string, findings: Pick<Finding, 'tasks' | 'version' | 'trial'>[]): TrialRef[] {
+  return findings.flatMap(({ tasks: [task], version, trial }) =>
     task === undefined || trial === null ? [] : { run, task, version, trial },
   );
 }
 
 /** Every task's first failure comes before any task's second. In the run's order, a round reads each shard once. */
-function failingTrials({ run_id: run, tasks }: Run, report: Report): TrialRef[] {
-  const versions = versionsOf(report);
+function failingTrials({ tasks }: Run, { rows, columns }: Matrix): TrialRef[] {
+  const places = new Map(tasks.map(({ task_id }, place) => [task_id, place]));
+  const placeOf = ({ task_id }: { task_id: string }): number => places.get(task_id) ?? tasks.length;
   const rounds: TrialRef[][] = [];
-  for (const { task_id: task } of tasks) {
-    for (const [version, { by_task }] of versions) {
-      const statuses = statusesIn(by_task[task]?.marks ?? '');
+  for (const { task_id: task, cells } of rows.toSorted((a, b) => placeOf(a) - placeOf(b))) {
+    for (const [column, { run, version }] of columns.entries()) {
+      const statuses = statusesIn(cells[column]?.marks ?? '');
       const failing = statuses.flatMap((status, trial) => (status === 'failed' || status === 'errored' ? trial : []));
       for (const [round, trial] of failing.entries()) {
         rounds[round] ??= [];

@@ -1,11 +1,15 @@
+import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { compareRuns } from '../../api/compare.ts';
+import { readComparison } from '../../api/compare.ts';
+import { connectStore } from '../../api/open-store.ts';
 import { comparisonText } from '../../core/report/render/terminal.ts';
 import { exitStatusOf, type FailOn, failOnOption } from '../exit-status.ts';
 import { printJson } from '../output.ts';
+import { requireWritable } from '../report-output.ts';
 
 interface Options {
   json?: boolean;
+  html?: string;
   strict?: boolean;
   failOn?: FailOn;
 }
@@ -17,11 +21,19 @@ export default function compare(command: Command): void {
     .option('--strict', 'Apply the rules literally, with no allowance for noise')
     .addOption(failOnOption())
     .option('--json', 'Print the comparison as JSON')
+    .option('--html <file>', 'Also write the comparison as one web page')
     .action(printComparison);
 }
 
-async function printComparison(first: string, second: string, { json, strict, failOn }: Options): Promise<void> {
-  const comparison = await compareRuns(first, second, { strict });
+async function printComparison(first: string, second: string, { json, html, strict, failOn }: Options): Promise<void> {
+  if (html !== undefined) await requireWritable('--html', html);
+  const store = await connectStore();
+  const compared = await readComparison(store, first, second, { strict });
+  if (html !== undefined) {
+    const { htmlComparison } = await import('../../viewer/html-report.ts');
+    await writeFile(html, await htmlComparison(store, compared));
+  }
+  const { comparison } = compared;
   const complete = comparison.findings.every((finding) => finding.rule !== 'incomplete');
   process.exitCode = exitStatusOf(comparison.verdict, complete, failOn);
   if (json) printJson(comparison);

@@ -9,7 +9,10 @@ const USUAL_PORT = 7275;
 
 export default function view(command: Command): void {
   command
-    .argument('[run]', 'the run to open: an id, a unique prefix of one, or "latest"')
+    .argument(
+      '[run]',
+      'the run to open: an id, a unique prefix of one, or "latest" (default: the list, or the only run)',
+    )
     .option(
       '--port <number>',
       `the port on 127.0.0.1 (default: ${USUAL_PORT}, or any free one)`,
@@ -18,9 +21,9 @@ export default function view(command: Command): void {
     .option('--json', 'print the address as JSON')
     .action(async (reference: string | undefined, options: { port?: number; json?: boolean }) => {
       const store = await connectStore();
-      const run = reference === undefined ? undefined : await store.runs.resolve(reference);
+      const ids = reference === undefined ? await store.runs.listIds() : [(await store.runs.resolve(reference)).run_id];
       const home = await listen({ store, findTemporal }, options.port);
-      const url = run ? `${home}#/run?run=${run.run_id}` : home;
+      const url = ids.length === 1 ? `${home}#/run?run=${ids[0]}` : home;
       console.log(options.json ? JSON.stringify({ url }) : url);
       console.error('The viewer runs until you press Ctrl+C.');
     });

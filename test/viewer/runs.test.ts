@@ -98,7 +98,8 @@ describe.each([
     await shown(page.locator('[aria-current=step]:focus'), /^3refund/);
 
     await page.getByRole('link', { name: 'Compare with a passing trial' }).click();
-    await shown(page.locator('[aria-current=step]'), /Step 3.*different tools.*refund.*request_approval.*granted/);
+    await shown(page.locator('[aria-current=step]'), /^Steps 3 and 4.*refund.*not approved.*refund.*approved/);
+    await shown(page.locator('.differs'), /^Step 3only on the right.*request_approval.*granted/);
     await shown(page.getByRole('heading'), `${pinnedRun}:current, trial 0`);
     expect(trouble).toEqual([]);
   });

@@ -63,13 +63,13 @@ test('the overview gives the figures of the report, and what unscored trials lea
 
 test('the matrix is filtered by standing, label and search, all kept in the URL', async () => {
   const { page, trouble } = await open('matrix?run=mixed');
-  const tasks = () => expect.poll(() => page.locator('tbody th span').allTextContents(), { timeout: 30_000 });
+  const tasks = () => expect.poll(() => page.locator('tbody th > span').allTextContents(), { timeout: 30_000 });
   const expected = {
     Failed: ['broken', 'flaky'],
     Errored: ['__proto__'],
     Flaky: ['flaky'],
     'Versions differ': ['broken'],
-    'Broke since baseline': ['broken'],
+    Broke: ['broken'],
     All: ['__proto__', 'broken', 'flaky', 'steady'],
   };
   for (const [name, ids] of Object.entries(expected)) {
@@ -84,7 +84,7 @@ test('the matrix is filtered by standing, label and search, all kept in the URL'
 
   await page.keyboard.press('/');
   await page.keyboard.type('OVERLOADED');
-  await page.getByRole('link', { name: 'Clear the filters' }).click();
+  await page.getByRole('button', { name: 'Clear the filters' }).click();
   await tasks().toEqual(expected.All);
   await page.getByRole('searchbox').fill('OVERLOADED');
   await tasks().toEqual(['__proto__']);
@@ -194,7 +194,7 @@ describe('the server', () => {
     for (const path of ['/', '/api/runs?limit=1']) expect((await ask(path, { headers: { host } })).status).toBe(status);
   });
 
-  test('is read-only, and serves nothing but its views', async () => {
+  test('takes no write to a view, and serves nothing but its views', async () => {
     for (const method of ['POST', 'PUT', 'DELETE']) expect((await ask('/api/runs', { method })).status).toBe(405);
     expect((await ask('/runs/mixed/run.json')).status).toBe(404);
     expect((await ask('/api/overview?run=../passk.json')).status).toBe(404);

@@ -1,6 +1,8 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useMemo } from 'react';
+import { ComparisonView } from './comparison/comparison-view.tsx';
 import { snapshot } from './data.ts';
 import { MatrixView } from './matrix/matrix-view.tsx';
+import { ReviewView } from './review/review-view.tsx';
 import { type Route, trialIn, useRoute } from './route.ts';
 import { RunView } from './run/run-view.tsx';
 import { RunsView } from './runs/runs-view.tsx';
@@ -10,18 +12,31 @@ import { Notice } from './ui/notice.tsx';
 import { Page } from './ui/page.tsx';
 
 export function App(): ReactNode {
-  return viewOf(useRoute());
+  const route = useRoute();
+  return viewOf(useMemo(() => withDefaults(route), [route]));
+}
+
+/** A file has no list of runs, and its own run or comparison stands wherever the URL names none. */
+function withDefaults(route: Route): Route {
+  if (!snapshot) return route;
+  const params = new URLSearchParams({ ...snapshot.home, ...Object.fromEntries(route.params) });
+  return { view: route.view || ('run' in snapshot.home ? 'run' : 'runs'), params };
 }
 
 /** The keys give each subject a fresh page, which starts at its top. */
 function viewOf({ view, params }: Route): ReactNode {
-  const run = params.get('run') ?? snapshot?.run_id ?? 'latest';
+  const run = params.get('run') ?? 'latest';
+  const pair = { base: params.get('base') ?? '', candidate: params.get('candidate') ?? '' };
   const trial = trialIn(params);
   switch (view) {
     case '':
-      return snapshot ? <RunView run={run} /> : <RunsView params={params} />;
+      return <RunsView params={params} />;
     case 'run':
       return <RunView key={run} run={run} />;
+    case 'runs':
+      return <ComparisonView key={JSON.stringify(pair)} pair={pair} params={params} />;
+    case 'review':
+      return <ReviewView key={run} run={run} at={params.get('at')} />;
     case 'matrix':
       return <MatrixView key={run} run={run} params={params} />;
     case 'trial':

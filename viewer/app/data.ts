@@ -1,6 +1,20 @@
+import { useMemo, useState } from 'react';
 import useSWR from 'swr';
 import { traceCommand } from '../../core/util/format.ts';
-import { apiPath, type Matrix, type Overview, type RunList, type Snapshot, type Trial, type TrialRef } from '../api.ts';
+import {
+  apiPath,
+  type Matrix,
+  type Overview,
+  type Reason,
+  type Review,
+  type ReviewOutcome,
+  type RunComparison,
+  type RunList,
+  type RunPair,
+  type Snapshot,
+  type Trial,
+  type TrialRef,
+} from '../api.ts';
 
 /** Null where a server is behind the page. */
 export const snapshot: Snapshot | null = JSON.parse(document.getElementById('snapshot')?.textContent ?? 'null');
@@ -13,41 +27,83 @@ export interface Loading<T> {
 const POLL_MS = { live: 1_000, idle: 5_000, never: 0 };
 type Pace = keyof typeof POLL_MS;
 
-async function ask<T>(path: string): Promise<T> {
-  const response = await fetch(path).catch(() => {
+async function ask<T>(path: string, request?: RequestInit): Promise<T> {
+  const response = await fetch(path, request).catch(() => {
     throw new Error('The viewer does not answer. Start it again with `passk view`.');
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
 
-/** `absent` is what to say where a file lacks the answer. */
-function useAnswer<T>(path: string, paceOf: (data: T) => Pace, absent: string): Loading<T> {
-  const { data, error } = useSWR<T, Error>(snapshot ? null : path, ask, {
+export async function write(path: string, body: unknown): Promise<void> {
+  const headers = { 'content-type': 'application/json' };
+  // Under the page's own policy on referrers, some browsers would send a null Origin.
+  await ask(path, { method: 'POST', headers, body: JSON.stringify(body), referrerPolicy: 'same-origin' });
+}
+
+/** Runs one write at a time, and keeps why the last one failed. */
+export function useAction(): { act(action: () => Promise<void>): void; busy: boolean; error: Error | undefined } {
+  const [{ busy, error }, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
+  function act(action: () => Promise<void>): void {
+    if (busy) return;
+    setState({ busy: true });
+    action().then(
+      () => setState({ busy: false }),
+      (failure: Error) => setState({ busy: false, error: failure }),
+    );
+  }
+  return { act, busy, error };
+}
+
+/** `absent` is what to say where a file lacks the answer. Nothing is asked while `path` is null. */
+function useAnswer<T>(path: string | null, paceOf: (data: T) => Pace, absent: string): Loading<T> {
+  const { data, error } = useSWR<T, Error>(snapshot ? null : path, (key: string) => ask<T>(key), {
     refreshInterval: (latest) => POLL_MS[latest ? paceOf(latest) : 'never'],
     dedupingInterval: 200,
-    errorRetryInterval: POLL_MS.live,
+    // By default the waits would double, and a warning would outlast its outage by minutes.
+    onErrorRetry: (_error, _key, _config, revalidate, options) => setTimeout(revalidate, POLL_MS.idle, options),
     revalidateOnFocus: false,
     compare: Object.is,
   });
-  if (!snapshot) return { data, error };
+  if (!snapshot || path === null) return { data, error };
   const held = snapshot.answers[path] as T | undefined;
   return { data: held, error: held ? undefined : new Error(absent) };
 }
 
-const ONE_RUN = 'This file holds one run. `passk view` shows them all.';
+const NOT_HERE = 'It is not in this file. `passk view` shows all that is stored.';
 
-const paceOfList = ({ runs }: RunList): Pace =>
-  runs.some(({ summary, error }) => (summary ? summary.status === 'running' : !error)) ? 'live' : 'idle';
+const never = (): Pace => 'never';
+const paceOfList = ({ runs, unread }: RunList): Pace =>
+  unread > 0 || runs.some(({ summary }) => summary?.status === 'running') ? 'live' : 'idle';
 const paceOfRun = ({ status }: Pick<Matrix, 'status'>): Pace =>
   status === 'complete' ? 'never' : status === 'running' ? 'live' : 'idle';
 const paceOfOverview = ({ report }: Overview): Pace => paceOfRun(report);
+const paceOfComparison = ({ matrix }: RunComparison): Pace => paceOfRun(matrix);
 const paceOfTrial = ({ result }: Trial): Pace => (result.grading.pass === null ? 'live' : 'never');
 
-export const useRunList = (limit: number): Loading<RunList> => useAnswer(apiPath.runs(limit), paceOfList, ONE_RUN);
+export const useRunList = (limit: number, suite: string): Loading<RunList> =>
+  useAnswer(apiPath.runs(limit, suite), paceOfList, NOT_HERE);
 export const useOverview = (run: string): Loading<Overview> =>
-  useAnswer(apiPath.overview(run), paceOfOverview, ONE_RUN);
-export const useMatrix = (run: string): Loading<Matrix> => useAnswer<Matrix>(apiPath.matrix(run), paceOfRun, ONE_RUN);
+  useAnswer(apiPath.overview(run), paceOfOverview, NOT_HERE);
+export const useMatrix = (run: string): Loading<Matrix> => useAnswer<Matrix>(apiPath.matrix(run), paceOfRun, NOT_HERE);
+export const useComparison = (pair: RunPair): Loading<RunComparison> =>
+  useAnswer(apiPath.comparison(pair), paceOfComparison, NOT_HERE);
+export const useReview = (run: string): Loading<Review> => useAnswer<Review>(apiPath.review(run), never, NOT_HERE);
+export const useReviewOutcome = (run: string): Loading<ReviewOutcome> =>
+  useAnswer<ReviewOutcome>(apiPath.calibration(run), never, NOT_HERE);
+
+/** Those of the one or two runs in a matrix. They can be large, so they are read only once they are `wanted`. */
+export function useReasons({ columns, status }: Matrix, wanted: boolean): Loading<Reason[]> {
+  const [one, other] = new Set(columns.map(({ run }) => apiPath.reasons(run)));
+  const pace = (): Pace => (status === 'complete' ? 'never' : 'idle');
+  const first = useAnswer<Reason[]>((wanted && one) || null, pace, NOT_HERE);
+  const second = useAnswer<Reason[]>((wanted && other) || null, pace, NOT_HERE);
+  const data = useMemo(
+    () => (other ? second.data && first.data?.concat(second.data) : first.data),
+    [other, first.data, second.data],
+  );
+  return { data, error: first.error ?? second.error };
+}
 
 export function useTrial(ref: TrialRef): Loading<Trial> {
   const command = traceCommand({ run_id: ref.run, version: ref.version }, ref.task, ref.trial);

@@ -5,6 +5,8 @@ import './styles/parts.css';
 import './styles/run.css';
 import './styles/matrix.css';
 import './styles/trial.css';
+import './styles/text.css';
+import './styles/narrow.css';
 
 const root = document.getElementById('root');
 if (root) createRoot(root).render(<App />);

@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import type { TrialRef } from '../api.ts';
+import type { RunPair, TrialRef } from '../api.ts';
 
 /* The whole state of a view is in the URL's fragment, so that links work the same in a file as from the server. */
 
@@ -18,6 +18,18 @@ export function href(view: string, fields: Fields = {}): string {
 }
 
 export const trialHref = (ref: TrialRef, step?: number | string): string => href('trial', { ...ref, step });
+
+export const comparisonHref = (pair: RunPair): string => href('runs', { ...pair });
+
+const lastFilters = new Map<string, URLSearchParams>();
+
+export function rememberMatrix(run: string, params: URLSearchParams): void {
+  lastFilters.set(run, params);
+}
+
+/** A run's matrix, with the filters that it last had. */
+export const matrixHref = (run: string): string =>
+  href('matrix', { ...Object.fromEntries(lastFilters.get(run) ?? []), run });
 
 export const pairHref = (left: TrialRef, { run, version, trial }: TrialRef): string =>
   href('compare', { ...left, other_run: run, other_version: version, other_trial: trial });

@@ -1,43 +1,94 @@
-import { z } from 'zod';
 import type { Report, TrialCounts } from '../../core/report/types.ts';
 import { versionsOf } from '../../core/report/words.ts';
 import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
+import { findStoredReport } from '../../core/runs/store-report.ts';
 import { countTrials } from '../../core/schemas/counts.ts';
-import { isObject } from '../../core/schemas/json.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
-import { keys } from '../../core/store/keys.ts';
+import { findPin } from '../../core/store/pins.ts';
 import type { Store } from '../../core/store/store.ts';
-import type { Matrix, Overview, RunSummary } from '../api.ts';
+import type { Matrix, Overview, Reason, RunSummary } from '../api.ts';
+import { awaitsVerdict } from '../verdict.ts';
 import { matrixOf } from './matrix.ts';
+import { Reasons, readReasons } from './reasons.ts';
+import { readScope } from './scope.ts';
 
 /** One report, cut into what each view needs. */
 export interface RunViews {
   overview: Overview;
   matrix: Matrix;
+  /** A stored report lacks them, so they are read when a search first needs them. */
+  reasons(): Promise<Reason[]>;
+}
+
+interface Current {
+  report: Report;
+  shards: TrialCounts[];
+  reasons?: Reason[];
 }
 
 /** `known` is a report that the caller has just read. */
 export async function readRunViews(store: Store, run: Run, known?: Report): Promise<RunViews> {
-  const current = known?.status === 'complete' ? { report: known, shards: [] } : currentReport(store, run);
-  const [{ report, shards }, baseline] = await Promise.all([current, readBaseline(store, run)]);
+  const reading: Current | Promise<Current> =
+    known?.status === 'complete' ? { report: known, shards: [] } : currentReport(store, run);
+  const [current, baseline, control] = await Promise.all([
+    reading,
+    readBaseline(store, run),
+    store.runs.getControl(run.run_id),
+  ]);
+  const { report, shards } = current;
+  let { reasons } = current;
   const versions = versionsOf(report).map(([name, version]) => [name, { ...version, by_task: {}, by_tag: {} }]);
+  const overview: Overview = {
+    report: { ...report, versions: Object.fromEntries(versions) },
+    shards,
+    errors: errorsOf(report),
+    last_active_at: control.updated_at,
+    pin: null,
+    temporal_url: null,
+  };
   return {
-    overview: { report: { ...report, versions: Object.fromEntries(versions) }, shards, temporal_url: null },
+    overview: await withLaterFacts(store, run, overview),
     matrix: matrixOf(run, report, baseline),
+    async reasons() {
+      reasons ??= await readReasons(store, run);
+      return reasons;
+    },
   };
 }
 
+/** A judge can be calibrated, and a run pinned, long after the run has ended. */
+export async function withLaterFacts(store: Store, run: Run, overview: Overview): Promise<Overview> {
+  const [judge, pin = null] = await Promise.all([readJudge(store, run), findPin(store, run.run_id)]);
+  return { ...overview, report: { ...overview.report, judge }, pin };
+}
+
+function errorsOf(report: Report): Overview['errors'] {
+  const firstErrors = versionsOf(report).flatMap(([version, { by_task }]) =>
+    Object.entries(by_task).flatMap(([task, { first_error }]) =>
+      first_error ? { task, version, ...first_error } : [],
+    ),
+  );
+  return report.errors.map((error) => {
+    const first = firstErrors.find(({ message }) => message === error.message);
+    const example = first && { run: report.run_id, task: first.task, version: first.version, trial: first.trial };
+    return { ...error, example: example ?? null };
+  });
+}
+
 export async function readRunSummary(store: Store, run: Run): Promise<RunSummary> {
-  const { report } = await currentReport(store, run);
-  const { suite, kind, created_at, status, trials, gate, spend } = report;
+  const [{ report }, control] = await Promise.all([currentReport(store, run), store.runs.getControl(run.run_id)]);
+  const { suite, kind, created_at, git, status, trials, gate, spend } = report;
   return {
     suite,
     kind,
     created_at,
+    git,
     status,
     trials,
-    verdict: gate?.verdict ?? null,
+    verdict: gate && (awaitsVerdict(report) ? 'awaited' : gate.verdict),
+    scope: await readScope(store, run, report),
+    last_active_at: control.updated_at,
     spent_usd: spend.unpriced_trials > 0 ? null : spend.total_usd,
     versions: versionsOf(report).map(([name, { reliability, cost_per_success_usd }]) => ({
       name,
@@ -47,18 +98,19 @@ export async function readRunSummary(store: Store, run: Run): Promise<RunSummary
   };
 }
 
-/** A complete run's results never change, so the report that it ended with spares reading them. */
-async function currentReport(store: Store, run: Run): Promise<{ report: Report; shards: TrialCounts[] }> {
-  const stored = await store.documents.get(keys.report(run.run_id), z.custom<Report>(isObject));
-  if (stored?.status === 'complete') return { report: { ...stored, judge: await readJudge(store, run) }, shards: [] };
+async function currentReport(store: Store, run: Run): Promise<Current> {
+  const stored = await findStoredReport(store, run);
+  if (stored) return { report: stored, shards: [] };
 
   const shards: TrialCounts[] = [];
-  async function* counted(): AsyncGenerator<TrialEntry[]> {
+  const reasons = new Reasons(run.run_id);
+  async function* observed(): AsyncGenerator<TrialEntry[]> {
     for await (const entries of store.entries.readRun(run)) {
       shards.push(countTrials(entries));
+      reasons.add(entries);
       yield entries;
     }
   }
-  const report = await readReport(store, run, counted());
-  return { report, shards: report.status === 'complete' ? [] : shards };
+  const report = await readReport(store, run, observed());
+  return { report, shards: report.status === 'complete' ? [] : shards, reasons: reasons.list() };
 }

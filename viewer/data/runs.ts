@@ -1,16 +1,15 @@
 import { setTimeout } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { readJudge } from '../../core/runs/read-report.ts';
 import { messageOf } from '../../core/schemas/errors.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Store } from '../../core/store/store.ts';
 import type { ListedRun, RunList } from '../api.ts';
-import { type RunViews, readRunSummary, readRunViews } from './run-views.ts';
+import { type RunViews, readRunSummary, readRunViews, withLaterFacts } from './run-views.ts';
 
 interface RunReader {
   /** Answers at once with what is known, and goes on reading the rest. */
-  list(limit: number): Promise<RunList>;
+  list(query: { limit: number; suite: string }): Promise<RunList>;
   views(reference: string): Promise<RunViews>;
 }
 
@@ -49,8 +48,7 @@ export function createRunReader(store: Store): RunReader {
       const startedAt = performance.now();
       const run = await store.runs.resolve(reference);
       const reading = await refreshed(run, earlier, readRunViews);
-      // The judge may have been calibrated since.
-      if (reading === earlier) reading.value.overview.report.judge = await readJudge(store, run);
+      if (reading === earlier) reading.value.overview = await withLaterFacts(store, run, reading.value.overview);
       options.ttl = restAfter(startedAt);
       return reading;
     },
@@ -68,7 +66,7 @@ export function createRunReader(store: Store): RunReader {
   const inTurn = pLimit(4);
   const rows = new LRUCache<string, Reading<ListedRun>>({
     ...caching,
-    max: 10_000,
+    max: 100_000,
     allowStale: true,
     fetchMethod: (runId, earlier, { options }) =>
       inTurn(async () => {
@@ -80,13 +78,35 @@ export function createRunReader(store: Store): RunReader {
       }),
   });
 
+  const known = (run_id: string): ListedRun => rows.peek(run_id, { allowStale: true })?.value ?? { run_id };
+
   return {
-    async list(limit) {
+    async list({ limit, suite }) {
       const ids = await store.runs.listIds();
-      const shown = ids.slice(0, limit);
-      await Promise.race([Promise.all(shown.map((id) => rows.fetch(id))), setTimeout(LIST_PATIENCE_MS)]);
-      return { total: ids.length, runs: shown.map((run_id) => rows.get(run_id)?.value ?? { run_id }) };
+      // A complete run's row can change only if its id is used again, so it is checked only while it is in sight.
+      const due = ids.filter((id, place) => place < limit || known(id).summary?.status !== 'complete');
+      await Promise.race([Promise.all(due.map((id) => rows.fetch(id))), setTimeout(LIST_PATIENCE_MS)]);
+      return listOf(ids.map(known), limit, suite);
     },
     views: async (reference) => (await views.forceFetch(reference)).value,
+  };
+}
+
+/** `suite` is empty for all suites. */
+function listOf(all: ListedRun[], limit: number, suite: string): RunList {
+  const suites = [...new Set(all.flatMap(({ summary }) => summary?.suite ?? []))];
+  const listed = suite ? all.filter(({ summary }) => summary?.suite === suite) : all;
+  const charted = suite || suites[0];
+  const complete = all.flatMap(({ run_id, summary }) => {
+    if (summary?.status !== 'complete' || summary.suite !== charted) return [];
+    const { kind, created_at, scope, versions } = summary;
+    return { run_id, kind, created_at, scope, versions };
+  });
+  return {
+    total: listed.length,
+    runs: listed.slice(0, limit),
+    suites,
+    trend: charted === undefined ? null : { suite: charted, runs: complete.reverse() },
+    unread: all.filter(({ summary, error }) => !summary && !error).length,
   };
 }

@@ -1,3 +1,4 @@
+import type { ReadBlob } from '../../core/schemas/files.ts';
 import { isObject, type Json } from '../../core/schemas/json.ts';
 import { reasoningOf, textOf } from '../../core/schemas/model.ts';
 import { sumUsd } from '../../core/schemas/totals.ts';
@@ -6,44 +7,52 @@ import {
   type NestedEvent,
   nestRequests,
   requestLineOf,
-  shownText,
   type ToolCallEvent,
   type TraceEvent,
 } from '../../core/schemas/trace.ts';
 import { hashJson } from '../../core/util/hash.ts';
 import { printable } from '../../core/util/text.ts';
-import type { Call, Moment } from '../api.ts';
+import type { Attachment, Call, Moment } from '../api.ts';
+import { imageUrlOf } from './images.ts';
 
 const BLANK = { step: null, seconds: null, text: '', reasoning: '', usage: null, cost_usd: null, call: null };
 
-export function momentsOf(events: readonly TraceEvent[]): Moment[] {
+export async function momentsOf(events: readonly TraceEvent[], readBlob: ReadBlob): Promise<Moment[]> {
   const moments: Moment[] = [];
   for (const event of nestRequests(events)) {
     const last = moments.at(-1);
     const announced = event.type === 'tool_call' && last?.kind === 'reply' && last.step === null;
     if (announced) moments[moments.length - 1] = joined(last, callMoment(event));
+    else if (event.type === 'message') moments.push(...(await messageMoments(event, readBlob)));
     else moments.push(momentOf(event));
   }
   return moments;
 }
 
-function momentOf(event: NestedEvent): Moment {
+type MessageEvent = Extract<TraceEvent, { type: 'message' }>;
+
+async function messageMoments(event: MessageEvent, readBlob: ReadBlob): Promise<Moment[]> {
+  const { role, at, text, in_reply_to } = event;
+  const attachments: Attachment[] = await Promise.all(
+    (event.attachments ?? []).map(async ({ name, media_type, blob }) => ({
+      name: printable(name),
+      image: media_type.startsWith('image/') ? imageUrlOf(await readBlob(blob)) : null,
+    })),
+  );
+  const said: Moment[] = in_reply_to ? [{ ...BLANK, kind: 'reply', at, text: in_reply_to }] : [];
+  return [...said, { ...BLANK, kind: role, at, text, attachments }];
+}
+
+function momentOf(event: Exclude<NestedEvent, MessageEvent>): Moment {
   const { at } = event;
   switch (event.type) {
-    case 'message':
-      return { ...BLANK, kind: event.role, at, text: printable(shownText(event)) };
     case 'history':
-      return {
-        ...BLANK,
-        kind: 'note',
-        at,
-        text: printable(`In the task's history, from ${event.role}: ${event.text}`),
-      };
+      return { ...BLANK, kind: 'history', role: event.role, at, text: event.text };
     case 'note':
-      return { ...BLANK, kind: 'note', at, text: printable(event.text) };
+      return { ...BLANK, kind: 'note', at, text: event.text };
     case 'side_call': {
       const { seconds, usage, cost_usd, model } = event;
-      return { ...BLANK, kind: 'side_call', at, seconds, usage, cost_usd, text: printable(model) };
+      return { ...BLANK, kind: 'side_call', at, seconds, usage, cost_usd, text: model };
     }
     case 'model_call':
       return replyMoment(event);
@@ -53,12 +62,13 @@ function momentOf(event: NestedEvent): Moment {
 }
 
 function replyMoment({ step, at, seconds, usage, cost_usd, reply }: ModelCallEvent): Moment {
-  const words = { text: printable(textOf(reply.parts)), reasoning: printable(reasoningOf(reply.parts)) };
+  const words = { text: textOf(reply.parts), reasoning: reasoningOf(reply.parts) };
   return { kind: 'reply', step, at, seconds, usage, cost_usd, call: null, ...words };
 }
 
 function callMoment(event: Extract<NestedEvent, ToolCallEvent>): Moment {
-  const { step, at, seconds, requests } = event;
+  const { step, at, requests } = event;
+  const seconds = event.seconds_shared ? null : event.seconds;
   const cost = sumUsd([event, ...requests].map(({ cost_usd }) => cost_usd));
   const call = { ...callOf(event), requests: requests.map(callOf) };
   return { ...BLANK, kind: 'call', step, at, seconds, cost_usd: cost > 0 ? cost : null, call };
@@ -71,7 +81,9 @@ function callOf(event: ToolCallEvent): Call {
     tool: printable(event.tool),
     arguments: argumentRows(event.arguments),
     arguments_hash: hashJson(event.arguments).slice(0, 16),
-    result: event.result && printable(event.result),
+    result: event.result,
+    shared_seconds: event.seconds_shared ? event.seconds : null,
+    deduplicated: event.deduplicated ?? false,
     outcome,
     effect,
     applied,
@@ -95,7 +107,7 @@ function joined(reply: Moment, call: Moment): Moment {
 
 function argumentRows(args: Json): Call['arguments'] {
   const entries: [string, Json][] = isObject(args) ? Object.entries(args) : [['(not an object)', args]];
-  return entries.map(([name, value]) => [printable(name), printable(argumentText(value))]);
+  return entries.map(([name, value]) => [printable(name), argumentText(value)]);
 }
 
 /** Long text, such as a command or a file, reads best bare. A short one keeps its quotes, so that "5" is not 5. */

@@ -1,19 +1,21 @@
 import { LRUCache } from 'lru-cache';
+import { rubricsOf } from '../../core/graders/checks/rubrics.ts';
+import { isSameTask } from '../../core/report/setup.ts';
 import { readBaseline } from '../../core/runs/read-report.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
 import { shardOf, trialsOfTask } from '../../core/schemas/plan.ts';
+import { isScored, type Result } from '../../core/schemas/result.ts';
 import type { Run, RunTask } from '../../core/schemas/run.ts';
-import type { Task } from '../../core/schemas/task.ts';
+import { runsCommand } from '../../core/schemas/task.ts';
 import { taskOf } from '../../core/schemas/task-of.ts';
+import { totalsOf } from '../../core/schemas/totals.ts';
 import type { Trace } from '../../core/schemas/trace.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
 import type { Store } from '../../core/store/store.ts';
 import { MARK_OF } from '../../core/util/format.ts';
 import { printable } from '../../core/util/text.ts';
-import type { Evidence, Siblings, Trial, TrialRef } from '../api.ts';
-import { fileChanges } from './file-changes.ts';
-import { stateChanges } from './state-changes.ts';
-import { momentsOf } from './timeline.ts';
+import type { Siblings, Trial, TrialRef } from '../api.ts';
+import { evidenceOf } from './evidence.ts';
 
 export type ReadTrial = (ref: TrialRef) => Promise<Trial>;
 
@@ -38,15 +40,18 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
   async function entriesOf(run: Run, taskId: string): Promise<TrialEntry[]> {
     const held = new Set(trialsOfTask(run, taskId).map(({ index }) => shardOf(run, index)));
     const read = [...held].map((shard) => shards.forceFetch(`${run.run_id}/${shard}`, { context: { run, shard } }));
-    return (await Promise.all(read)).flat().filter(({ result }) => result.task_id === taskId);
+    return (await Promise.all(read))
+      .flat()
+      .filter(({ result, unasked }) => result.task_id === taskId && unasked !== 'skipped');
   }
 
   /** Empty where the baseline's run is in another store, or had the task in another form. */
-  async function baselineSiblings(run: Run, { task_id, fingerprint }: RunTask): Promise<Siblings[]> {
+  async function baselineSiblings(run: Run, task: RunTask): Promise<Siblings[]> {
     const { run: source, version } = await pinned.forceFetch(run.run_id, { context: run });
     if (!source || version === undefined) return [];
-    if (trialsOfTask(source, task_id)[0]?.task.fingerprint !== fingerprint) return [];
-    return [{ ...siblingsIn(source, version, await entriesOf(source, task_id)), baseline: true }];
+    const before = trialsOfTask(source, task.task_id)[0]?.task;
+    if (!before || !isSameTask(before, task)) return [];
+    return [{ ...siblingsIn(source, version, await entriesOf(source, task.task_id)), baseline: true }];
   }
 
   return async (asked) => {
@@ -66,6 +71,7 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
       entry.trace === null ? null : store.trials.getTrace(entry.trace),
       baselineSiblings(run, planned),
     ]);
+    const { result } = entry;
     const task = taskOf(suite, asked.task);
     const ref = { ...asked, run: run.run_id };
     const siblings = [...fromBaseline, ...run.versions.map(({ name }) => siblingsIn(run, name, entries))];
@@ -73,10 +79,13 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
       ref,
       suite: run.suite.name,
       expected: [task.description ?? [], task.expect.outcome ?? [], task.expected_behavior ?? []].flat().map(printable),
-      result: entry.result,
-      evidence: trace && (await evidenceOf(store, task, trace)),
+      rubrics: Object.entries(rubricsOf(task)),
+      verifier_command: runsCommand(task.verification) ? task.verification.command : null,
+      awaits_judge: Boolean(run.judge && trace) && (result.status === 'pending' || /^judge: /.test(result.error ?? '')),
+      result: withMetrics(result, trace),
+      evidence: trace && (await evidenceOf({ run, task, trace, result }, store.suites.readBlob)),
       siblings,
-      counterpart: counterpartOf(ref, entry.result.status === 'passed' ? MARK_OF.failed : MARK_OF.passed, siblings),
+      counterpart: counterpartOf(ref, result.status === 'passed' ? MARK_OF.failed : MARK_OF.passed, siblings),
     };
   };
 }
@@ -92,18 +101,13 @@ function counterpartOf({ task }: TrialRef, mark: string, siblings: Siblings[]): 
   return found ? { run: found.run, task, version: found.version, trial: found.marks.indexOf(mark) } : null;
 }
 
-async function evidenceOf({ suites: { readBlob } }: Store, task: Task, trace: Trace): Promise<Evidence> {
-  const { answer, stop_message, final_state, verifier, stderr_base64 } = trace;
+/** A trial with no score has no metrics in its result, though its trace says what the agent took. */
+function withMetrics(result: Result, trace: Trace | null): Result {
+  if (!trace || isScored(result)) return result;
+  const { steps, usage, cost_usd } = totalsOf(trace.events);
+  const { time_seconds, user_cost_usd } = trace;
   return {
-    moments: momentsOf(trace.events),
-    answer: answer && printable(answer),
-    stop_message: stop_message && printable(stop_message),
-    state: final_state && (await stateChanges(task, final_state, readBlob, trace.initial_service_state)),
-    files: await fileChanges(task, trace.changed_files ?? [], readBlob),
-    verifier: verifier && { ...verifier, output: printable(verifier.output) },
-    service_logs: Object.entries(trace.service_logs ?? {})
-      .filter(([, { log }]) => log !== '')
-      .map(([name, { log }]) => ({ name, log: printable(log) })),
-    stderr: stderr_base64 && printable(String(Buffer.from(stderr_base64, 'base64'))),
+    ...result,
+    metrics: { ...result.metrics, steps, tokens_used: usage, cost_usd, time_seconds, user_cost_usd },
   };
 }

@@ -59,6 +59,19 @@ export function secretFinder(secrets: readonly string[]): (text: string) => numb
   };
 }
 
+/** The secrets that the texts reveal, as they are spelled there. */
+export function revealedWords(secrets: readonly string[], texts: readonly string[]): string[] {
+  const compiled = secrets.map(compile);
+  const found = texts
+    .map(normalize)
+    .flatMap((plain) =>
+      compiled.flatMap(({ pattern, isShort }) =>
+        [...plain.matchAll(pattern)].filter((match) => !isShort || !isInsideWord(plain, match)).map(([words]) => words),
+      ),
+    );
+  return [...new Set(found)];
+}
+
 /** Replaces each secret by its place in the list, so that reports can be shared. */
 export function maskSecrets(text: string, secrets: readonly string[] = []): string {
   if (secrets.length === 0) return text;

@@ -3,6 +3,7 @@ import { CartesianGrid, Line, LineChart, Scatter, ScatterChart, Tooltip, XAxis, 
 import type { Report } from '../../../core/report/types.ts';
 import { versionsOf } from '../../../core/report/words.ts';
 import { decimal, percent, usd } from '../../../core/util/format.ts';
+import { count } from '../../../core/util/text.ts';
 import { Notice } from '../ui/notice.tsx';
 import { Card } from '../ui/page.tsx';
 import { AXIS, CHART, GRID, Legend, lineOf, Point, SHARE_AXIS, TOOLTIP } from '../ui/series.tsx';
@@ -101,11 +102,16 @@ function QualityAgainstCost({ report }: { report: Report }): ReactNode {
           </Legend>
         </>
       ) : (
-        <Notice
-          title="No cost per success"
-          text="It needs a trial that passed, and a price for the model: add one under `prices` in the suite's config."
-        />
+        <Notice title="No cost per success" text={whyNoCost(report)} />
       )}
     </Card>
   );
+}
+
+function whyNoCost({ trials, spend, kind }: Report): string {
+  if (trials.passed === 0) return 'No trial has passed.';
+  if (spend.unpriced_trials === 0) return 'The versions that passed have no score to set against their cost.';
+  const unknown = `The cost of ${count(spend.unpriced_trials, 'trial')} is not known`;
+  const source = kind === 'ingest' ? 'a trace' : 'the provider';
+  return `${unknown}: ${source} gave no token counts, or the model has no price, built in or under \`prices\`.`;
 }

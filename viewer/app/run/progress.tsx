@@ -3,8 +3,10 @@ import type { TrialCounts } from '../../../core/report/types.ts';
 import { trialsInWords } from '../../../core/report/words.ts';
 import { decimal, usd } from '../../../core/util/format.ts';
 import type { Overview } from '../../api.ts';
-import { TrialBar } from '../ui/badges.tsx';
+import { TrialBar, When } from '../ui/badges.tsx';
+import { Figures } from '../ui/figures.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { WithCommands } from '../ui/notice.tsx';
 import { Card, numbered } from '../ui/page.tsx';
 
 const SHARD_STATES = { done: 'check', begun: 'arrow', errored: 'alert', waiting: null } as const;
@@ -17,8 +19,9 @@ function stateOf({ planned, errored, pending }: TrialCounts): ShardState {
   return pending < planned ? 'begun' : 'waiting';
 }
 
-export function Progress({ overview: { report, shards, temporal_url } }: { overview: Overview }): ReactNode {
-  const { trials, spend, next } = report;
+export function Progress({ overview }: { overview: Overview }): ReactNode {
+  const { report, shards, last_active_at, temporal_url } = overview;
+  const { trials, spend, next, stopped } = report;
   const states = shards.map(stateOf);
   const shardCounts = Object.keys(SHARD_STATES).flatMap((state) => {
     const number = states.filter((each) => each === state).length;
@@ -32,24 +35,30 @@ export function Progress({ overview: { report, shards, temporal_url } }: { overv
   return (
     <Card title="Progress" hint={temporal}>
       <div className="progress">
-        <dl className="figures">
-          <div>
-            <dt>Trials scored</dt>
-            <dd>
-              {decimal(trials.passed + trials.failed, 0)} <small>of {decimal(trials.planned, 0)}</small>
-            </dd>
-          </div>
-          <div>
-            <dt>Errored</dt>
-            <dd>{decimal(trials.errored, 0)}</dd>
-          </div>
-          <div>
-            <dt>{spend.unpriced_trials > 0 ? 'Spent, where prices are known' : 'Spent'}</dt>
-            <dd>
-              {usd(spend.total_usd)} {spend.budget_usd !== null && <small>of {usd(spend.budget_usd)}</small>}
-            </dd>
-          </div>
-        </dl>
+        {stopped && (
+          <p className="callout yellow">
+            <span>
+              <strong>The run is {stopped.state}.</strong> <WithCommands text={stopped.reason ?? ''} />
+            </span>
+          </p>
+        )}
+        <Figures
+          of={{
+            'Trials scored': (
+              <>
+                {decimal(trials.passed + trials.failed, 0)}{' '}
+                <small>of {decimal(trials.planned - (trials.skipped ?? 0), 0)}</small>
+              </>
+            ),
+            Errored: decimal(trials.errored, 0),
+            [spend.unpriced_trials > 0 ? 'Spent, where prices are known' : 'Spent']: (
+              <>
+                {usd(spend.total_usd)} {spend.budget_usd !== null && <small>of {usd(spend.budget_usd)}</small>}
+              </>
+            ),
+            ...(report.status !== 'running' && { 'Last active': <When at={last_active_at} /> }),
+          }}
+        />
         <TrialBar trials={trials} />
         <p className="muted">Shards: {shardCounts.join(', ')}</p>
         <ol className="shards" aria-label="Shards">

@@ -1,40 +1,96 @@
 import type { ReactNode } from 'react';
-import { comparisonDetails } from '../../../core/report/comparison-words.ts';
+import { comparisonDetails, headlineOf } from '../../../core/report/comparison-words.ts';
 import type { Comparison, Finding, Gate, Report, Verdict } from '../../../core/report/types.ts';
+import { referenceTo } from '../../../core/util/format.ts';
+import type { Overview } from '../../api.ts';
+import { awaitsVerdict } from '../../verdict.ts';
 import { href, trialHref } from '../route.ts';
-import { Standing, toneOf } from '../ui/badges.tsx';
+import { Badge, Standing, toneOf, When } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { numbered } from '../ui/page.tsx';
 
 const TASKS_SHOWN = 3;
 
+export function findingsOf({ gate, comparisons }: Report): Finding[] {
+  return [...(gate?.findings ?? []), ...comparisons.flatMap(({ findings }) => findings)];
+}
+
+function VerdictBadge({ verdict }: { verdict: Verdict | 'awaited' }): ReactNode {
+  return verdict === 'awaited' ? <Badge>No verdict yet</Badge> : <Standing of={verdict} />;
+}
+
+export function Lead({ verdict, text }: { verdict: Verdict | 'awaited' | null; text: string }): ReactNode {
+  return (
+    <p className="lead">
+      {verdict && <VerdictBadge verdict={verdict} />} {text}
+    </p>
+  );
+}
+
+/** The sentence that says which side is better. */
+export function Summary({ report }: { report: Report }): ReactNode {
+  const { summary, gate, trials } = report;
+  if (!summary && !gate) return null;
+  if (!awaitsVerdict(report)) return <Lead verdict={headlineOf(report).verdict} text={summary ?? ''} />;
+  return <Lead verdict="awaited" text={summary && trials.passed + trials.failed > 0 ? `So far: ${summary}` : ''} />;
+}
+
 /** The gate, then each further version against the first. */
-export function Verdicts({ report }: { report: Report }): ReactNode {
-  const { gate, comparisons, trials } = report;
+export function Verdicts({ overview }: { overview: Overview }): ReactNode {
+  const { report } = overview;
+  const { run_id: run, gate, comparisons, trials } = report;
   if (trials.passed + trials.failed === 0) return null;
+  const awaited = awaitsVerdict(report);
+  const all = findingsOf(report);
+  const card = ({ verdict, findings }: Gate | Comparison, title: string): Omit<VerdictProps, 'comparisons'> => ({
+    run,
+    title: awaited ? `${title}, so far` : title,
+    verdict: awaited ? 'awaited' : verdict,
+    findings: findings.filter(({ rule }) => !awaited || rule !== 'incomplete'),
+    tasksHref: (finding) => href('matrix', { run, finding: all.indexOf(finding) }),
+  });
   return (
     <>
-      {gate && <VerdictCard report={report} {...gate} title={gateTitle(gate)} />}
+      {gate && (
+        <VerdictCard
+          {...card(gate, gateTitle(gate))}
+          comparisons={gate.comparisons}
+          named={gate.comparisons.length !== 1 && report.version_names.length > 1}
+        />
+      )}
       {comparisons.map((comparison) => (
         <VerdictCard
           key={comparison.candidate.version}
-          report={report}
-          {...comparison}
+          {...card(comparison, `${comparison.candidate.version} against ${comparison.base.version}`)}
           comparisons={[comparison]}
-          title={`${comparison.candidate.version} against ${comparison.base.version}`}
           aside="A comparison of versions: it does not set the exit status"
           folded={gate !== null || comparisons.length > 2}
         />
       ))}
-      {!gate && comparisons.length === 0 && report.kind !== 'ingest' && (
-        <p className="callout grey">
-          <span>
-            No verdict: there is no baseline to hold this run to. Pin one for later runs with{' '}
-            <code>passk baseline pin {report.run_id} --suite SUITE</code>.
-          </span>
-        </p>
-      )}
+      {!gate && comparisons.length === 0 && report.kind !== 'ingest' && <NoBaseline overview={overview} />}
     </>
+  );
+}
+
+function NoBaseline({ overview: { report, pin } }: { overview: Overview }): ReactNode {
+  const { run_id, status, version_names } = report;
+  return (
+    <p className="callout grey">
+      <span>
+        No verdict: this run had no baseline to be held to.{' '}
+        {pin && (
+          <>
+            It was itself pinned as one on <When at={pin.pinned_at} />.
+          </>
+        )}
+        {!pin && status === 'complete' && (
+          <>
+            To hold later runs to it:{' '}
+            <code>passk baseline pin {referenceTo({ run_id, version: version_names[0] ?? '' })} --suite SUITE</code>
+          </>
+        )}
+      </span>
+    </p>
   );
 }
 
@@ -46,38 +102,40 @@ function gateTitle({ baseline, strict }: Gate): string {
 }
 
 interface VerdictProps {
-  report: Report;
+  /** Holds the trials behind the findings. */
+  run: string;
   title: string;
-  verdict: Verdict;
+  verdict: Verdict | 'awaited';
   findings: Finding[];
   comparisons: Comparison[];
+  /** Where all of a finding's tasks are listed. */
+  tasksHref(finding: Finding): string;
+  /** Whether each line says which version it is about. */
+  named?: boolean;
   aside?: string;
   folded?: boolean;
 }
 
-function VerdictCard({ report, title, verdict, findings, comparisons, aside, folded }: VerdictProps): ReactNode {
-  const several = comparisons.length !== 1 && report.version_names.length > 1;
+export function VerdictCard(props: VerdictProps): ReactNode {
+  const { title, verdict, findings, comparisons, named, aside, folded } = props;
   return (
-    <details className={`card verdict ${toneOf(verdict)}`} open={!folded}>
+    <details className={`card verdict ${verdict === 'awaited' ? 'grey' : toneOf(verdict)}`} open={!folded}>
       <summary>
-        <Standing of={verdict} />
-        <h2>
-          {title}
-          {report.status === 'running' && ', so far'}
-        </h2>
+        <VerdictBadge verdict={verdict} />
+        <h2>{title}</h2>
         <span className="aside muted">{aside}</span>
       </summary>
       <ul className="findings" aria-label="Findings">
         {findings.length === 0 && <li className="muted">No finding: no rule was broken.</li>}
         {numbered(findings).map(([place, finding]) => (
-          <FindingRow key={place} run={report.run_id} finding={finding} named={several} />
+          <FindingRow key={place} {...props} finding={finding} />
         ))}
       </ul>
       {comparisons.map((comparison) => (
         <dl key={comparison.candidate.version} className="comparison">
           {comparisonDetails(comparison).map(([label, text]) => (
             <div key={label}>
-              <dt>{several ? `${comparison.candidate.version}: ${label}` : label}</dt>
+              <dt>{named ? `${comparison.candidate.version}: ${label}` : label}</dt>
               <dd>{text}</dd>
             </div>
           ))}
@@ -87,7 +145,7 @@ function VerdictCard({ report, title, verdict, findings, comparisons, aside, fol
   );
 }
 
-function FindingRow({ run, finding, named }: { run: string; finding: Finding; named: boolean }): ReactNode {
+function FindingRow({ run, finding, named, tasksHref }: VerdictProps & { finding: Finding }): ReactNode {
   const { level, message, rule, version, trial, tasks } = finding;
   const [task] = tasks;
   const more = tasks.length - TASKS_SHOWN;
@@ -102,11 +160,11 @@ function FindingRow({ run, finding, named }: { run: string; finding: Finding; na
         <p className="finding-tasks muted">
           <span className="mono">{rule}</span>
           {tasks.slice(0, TASKS_SHOWN).map((id) => (
-            <a key={id} href={href('matrix', { run, search: id })}>
+            <a key={id} href={`${tasksHref(finding)}&${new URLSearchParams({ search: id })}`}>
               {id}
             </a>
           ))}
-          {more > 0 && <span>and {more.toLocaleString('en-US')} more</span>}
+          {more > 0 && <a href={tasksHref(finding)}>and {more.toLocaleString('en-US')} more</a>}
         </p>
       </div>
       {task !== undefined && trial !== null && (

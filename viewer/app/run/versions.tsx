@@ -19,7 +19,7 @@ const COLUMNS: Record<string, (version: VersionReport) => string> = {
   'Cost/success': (version) => usd(version.cost_per_success_usd),
   Tokens: (version) => decimal(meanOf(version, 'tokens'), 0),
   Time: (version) => seconds(meanOf(version, 'time_seconds')),
-  Score: (version) => version.quality_score?.toFixed(2) ?? UNKNOWN,
+  Composite: (version) => version.quality_score?.toFixed(2) ?? UNKNOWN,
 };
 
 export function Versions({ report }: { report: Report }): ReactNode {
@@ -46,7 +46,7 @@ export function Versions({ report }: { report: Report }): ReactNode {
             {versions.map(([name, version], series) => (
               <VersionRow key={name} name={name} version={version} series={series}>
                 {columns.map(([title, show]) => (
-                  <td key={title} className="number">
+                  <td key={title} className="number" data-label={title}>
                     {show(version)}
                   </td>
                 ))}
@@ -61,7 +61,7 @@ export function Versions({ report }: { report: Report }): ReactNode {
 
 function VersionRow(props: { name: string; version: VersionReport; series: number; children: ReactNode }): ReactNode {
   const { name, version, series } = props;
-  const { passed, failed, errored, pending, planned } = version.trials;
+  const { passed, failed, errored, pending, planned, skipped = 0 } = version.trials;
   const open = errored + pending > 0;
   return (
     <tr>
@@ -69,19 +69,22 @@ function VersionRow(props: { name: string; version: VersionReport; series: numbe
         <SeriesName series={series} name={name} />
         {version.model !== name && <small>{version.model}</small>}
       </th>
-      <td className="number">
-        {decimal(passed + failed, 0)}/{decimal(planned, 0)}
+      <td className="number scored" data-label="Scored">
+        {decimal(passed + failed, 0)}/{decimal(planned - skipped, 0)}
+        {skipped > 0 && <small>{decimal(skipped, 0)} skipped</small>}
         {errored > 0 && <small>{decimal(errored, 0)} errored</small>}
         {pending > 0 && <small>{decimal(pending, 0)} pending</small>}
       </td>
       <Rate
         series={series}
+        label="Completion"
         rate={version.completion_rate}
         interval={version.completion_interval}
         bounds={open ? version.completion_bounds : null}
       />
       <Rate
         series={series}
+        label="Reliability"
         rate={version.reliability}
         interval={version.reliability_interval}
         bounds={open ? version.reliability_bounds : null}
@@ -91,20 +94,39 @@ function VersionRow(props: { name: string; version: VersionReport; series: numbe
   );
 }
 
-const rangeText = (range: Range): string => range.map(percent).join(' to ');
-
-function Rate(props: { series: number; rate: number | null; interval: Range | null; bounds: Range | null }): ReactNode {
-  const { rate, interval, bounds } = props;
-  if (rate === null) return <td>{UNKNOWN}</td>;
-  const [low, high] = interval ?? [rate, rate];
+function Rate(props: {
+  label: string;
+  series: number;
+  rate: number | null;
+  interval: Range | null;
+  bounds: Range | null;
+}): ReactNode {
+  const { label, series, rate, interval, bounds } = props;
   return (
-    <td className="rate">
-      <strong>{percent(rate)}</strong> {interval && <span className="muted">{rangeText(interval)}</span>}
+    <td className="rate" data-label={label}>
+      {rate === null ? UNKNOWN : <Interval series={series} value={rate} interval={interval} format={percent} />}
+      {rate !== null && bounds && <small>Unscored trials leave {bounds.map(percent).join(' to ')}</small>}
+    </td>
+  );
+}
+
+/** A figure from 0 to 1, in words and as a bar. */
+export function Interval(props: {
+  series: number;
+  value: number;
+  interval: Range | null;
+  format(value: number): string;
+}): ReactNode {
+  const { value, interval, format } = props;
+  const [low, high] = interval ?? [value, value];
+  return (
+    <>
+      <strong>{format(value)}</strong>{' '}
+      {interval && <span className="muted">{interval.map((end) => format(end)).join(' to ')}</span>}
       <span className="interval" style={{ color: colourOf(props.series) }}>
         <span style={{ left: `${low * 100}%`, right: `${(1 - high) * 100}%` }} />
-        <i style={{ left: `${rate * 100}%` }} />
+        <i style={{ left: `${value * 100}%` }} />
       </span>
-      {bounds && <small>Unscored trials leave {rangeText(bounds)}</small>}
-    </td>
+    </>
   );
 }

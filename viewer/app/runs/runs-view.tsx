@@ -3,8 +3,8 @@ import { decimal, percent, UNKNOWN, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
 import { type ListedRun, RUNS_PER_PAGE, type RunList } from '../../api.ts';
 import { useRunList } from '../data.ts';
-import { amendRoute, href } from '../route.ts';
-import { RunStatus, Standing, TrialBar, When } from '../ui/badges.tsx';
+import { amendRoute, comparisonHref, href } from '../route.ts';
+import { Commit, RunStatus, Standing, TrialBar, When } from '../ui/badges.tsx';
 import { Loaded, Notice } from '../ui/notice.tsx';
 import { Card, Page } from '../ui/page.tsx';
 import { Trends } from './trends.tsx';
@@ -13,15 +13,15 @@ const VERSIONS_SHOWN = 3;
 
 export function RunsView({ params }: { params: URLSearchParams }): ReactNode {
   const limit = Number(params.get('limit') ?? RUNS_PER_PAGE);
-  const suite = params.get('suite');
+  const suite = params.get('suite') ?? '';
   return (
-    <Page title="Runs" trail={[{ label: suite ?? 'Runs' }]}>
-      <Loaded what="the runs" from={useRunList(limit)}>
+    <Page title="Runs" trail={[{ label: suite || 'Runs' }]}>
+      <Loaded what="the runs" from={useRunList(limit, suite)}>
         {(list) =>
-          list.total === 0 ? (
+          list.total === 0 && !suite ? (
             <Notice title="No runs yet" text="Start one with `passk run SUITE`. `passk init` writes a suite to try." />
           ) : (
-            <Runs list={list} suite={suite} />
+            <Runs list={list} suite={suite} params={params} />
           )
         }
       </Loaded>
@@ -29,24 +29,45 @@ export function RunsView({ params }: { params: URLSearchParams }): ReactNode {
   );
 }
 
-function Runs({ list: { runs, total }, suite }: { list: RunList; suite: string | null }): ReactNode {
-  const suites = [...new Set([...runs.flatMap(({ summary }) => summary?.suite ?? []), ...(suite ? [suite] : [])])];
-  const ofSuite = (name: string | undefined): ListedRun[] => runs.filter(({ summary }) => summary?.suite === name);
-  const charted = suite ?? suites[0];
-  const shown = suite ? ofSuite(suite) : runs;
+function Runs({ list, suite, params }: { list: RunList; suite: string; params: URLSearchParams }): ReactNode {
+  const { runs, total, suites, trend, unread } = list;
+  const picked = params.get('picked')?.split(',') ?? [];
+  const toggle = (id: string): void => {
+    const next = picked.includes(id) ? picked.filter((other) => other !== id) : [...picked.slice(-1), id];
+    amendRoute({ picked: next.join(',') });
+  };
+  const [candidate, base] = runs.map(({ run_id }) => run_id).filter((id) => picked.includes(id));
+  const hint = (
+    <span className="heading">
+      {decimal(runs.length, 0)} of {count(total, 'run')}.
+      {base && candidate ? (
+        <a className="button compare-runs" href={comparisonHref({ base, candidate })}>
+          Compare the two runs
+        </a>
+      ) : (
+        ' Tick two to compare them'
+      )}
+    </span>
+  );
   return (
     <>
       <div className="heading">
         <h1>Runs</h1>
-        <select aria-label="Suite" value={suite ?? ''} onChange={({ target }) => amendRoute({ suite: target.value })}>
+        <select
+          aria-label="Suite"
+          value={suite}
+          onChange={({ target }) => amendRoute({ suite: target.value, scope: null })}
+        >
           <option value="">All suites</option>
-          {suites.map((name) => (
-            <option key={name}>{name}</option>
+          {[...new Set([...suites, suite])].filter(Boolean).map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
           ))}
         </select>
       </div>
-      {charted !== undefined && <Trends suite={charted} runs={ofSuite(charted)} />}
-      <Card title="Newest first" hint={`${decimal(shown.length, 0)} of ${count(total, 'run')}`}>
+      {trend && <Trends trend={trend} unread={unread} chosen={params.get('scope')} />}
+      <Card title="Newest first" hint={hint}>
         <div className="scrolls">
           <table className="runs">
             <thead>
@@ -62,8 +83,8 @@ function Runs({ list: { runs, total }, suite }: { list: RunList; suite: string |
               </tr>
             </thead>
             <tbody>
-              {shown.map((run) => (
-                <RunRow key={run.run_id} run={run} />
+              {runs.map((run) => (
+                <RunRow key={run.run_id} run={run} picked={picked.includes(run.run_id)} onPick={toggle} />
               ))}
             </tbody>
           </table>
@@ -78,9 +99,11 @@ function Runs({ list: { runs, total }, suite }: { list: RunList; suite: string |
   );
 }
 
-function RunRow({ run: { run_id, summary, error } }: { run: ListedRun }): ReactNode {
+function RunRow({ run, picked, onPick }: { run: ListedRun; picked: boolean; onPick(id: string): void }): ReactNode {
+  const { run_id, summary, error } = run;
   const link = (
     <th scope="row">
+      <input type="checkbox" aria-label={`Pick ${run_id}`} checked={picked} onChange={() => onPick(run_id)} />
       <a className="mono" href={href('run', { run: run_id })}>
         {run_id}
       </a>
@@ -96,23 +119,38 @@ function RunRow({ run: { run_id, summary, error } }: { run: ListedRun }): ReactN
       </tr>
     );
   }
-  const { trials, versions } = summary;
+  const { trials, versions, verdict, status } = summary;
   return (
     <tr>
       {link}
       <td>
         {summary.suite} {summary.kind !== 'run' && <span className="muted">{summary.kind}</span>}
+        <small>{summary.scope.words}</small>
       </td>
       <td className="muted">
         <When at={summary.created_at} />
+        <small>
+          <Commit git={summary.git} />
+        </small>
       </td>
-      <td>{summary.verdict ? <Standing of={summary.verdict} /> : <span className="muted">{UNKNOWN}</span>}</td>
       <td>
-        <RunStatus status={summary.status} />
+        {verdict && verdict !== 'awaited' ? (
+          <Standing of={verdict} />
+        ) : (
+          <span className="muted">{verdict ? 'No verdict yet' : UNKNOWN}</span>
+        )}
+      </td>
+      <td>
+        <RunStatus status={status} />
+        {status === 'incomplete' && (
+          <small>
+            Last active <When at={summary.last_active_at} />
+          </small>
+        )}
       </td>
       <td>
         <TrialBar trials={trials} /> {decimal(trials.passed, 0)}
-        <span className="muted">/{decimal(trials.planned, 0)}</span>
+        <span className="muted">/{decimal(trials.planned - (trials.skipped ?? 0), 0)}</span>
       </td>
       <td className="reliabilities">
         {versions.slice(0, VERSIONS_SHOWN).map(({ name, reliability }) => (

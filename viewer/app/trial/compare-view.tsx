@@ -1,20 +1,22 @@
-import { memo, type ReactNode, useEffect, useMemo } from 'react';
+import { memo, type ReactNode, useEffect, useMemo, useState } from 'react';
 import { seconds, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
-import type { Trial, TrialRef } from '../../api.ts';
+import type { Siblings, Trial, TrialRef } from '../../api.ts';
 import { useTrial } from '../data.ts';
 import { pairHref, trialHref } from '../route.ts';
 import { Standing } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { useKeys } from '../ui/keys.ts';
 import { Loaded } from '../ui/notice.tsx';
-import { numbered } from '../ui/page.tsx';
+import { numbered, reveal } from '../ui/page.tsx';
 import { StateChanges } from './aftermath.tsx';
-import { type AlignedStep, alignSteps, partingOf, type Turn } from './align.ts';
+import { type AlignedStep, alignSteps, filesThatDiffer, type Turn } from './align.ts';
+import { ChangedFiles } from './changed-files.tsx';
 import { MomentBody } from './moment.tsx';
 import { SiblingRows } from './sidebar.tsx';
 import { Stretches } from './stretches.tsx';
 import { Ending, failuresAt } from './timeline.tsx';
-import { reveal, TrialPage } from './trial-page.tsx';
+import { TrialPage } from './trial-page.tsx';
 
 interface Pair {
   left: Trial;
@@ -36,47 +38,84 @@ export function CompareView({ left, right }: { left: TrialRef; right: TrialRef }
   );
 }
 
+const stepOf = (turn: Turn | undefined): number | null => turn?.at(-1)?.step ?? null;
+
+/** The rows to look at, and which comes first: one that broke a rule, or else the first of them. */
+function rowsOfNote(steps: AlignedStep[], { left, right }: Pair): { rows: number[]; first: number | undefined } {
+  const rowsWhere = (holds: (step: AlignedStep) => unknown): number[] =>
+    steps.flatMap((step, row) => (holds(step) ? row : []));
+  const broke = (trial: Trial, turn: Turn | undefined): boolean =>
+    failuresAt(trial.result.grading.failures, stepOf(turn)).length > 0;
+  const breaches = rowsWhere((step) => broke(left, step.left) !== broke(right, step.right));
+  // Results and wording vary for idle reasons, such as a timestamp, so they count only where no action differs.
+  const actions = rowsWhere(({ difference }) => difference?.inAction);
+  const differing = actions.length > 0 ? actions : rowsWhere(({ difference }) => difference);
+  return { rows: [...new Set([...differing, ...breaches])].sort((a, b) => a - b), first: breaches[0] ?? differing[0] };
+}
+
+function inWords(steps: AlignedStep[]): string {
+  const number = (holds: (step: AlignedStep) => unknown): number =>
+    steps.filter((step) => (stepOf(step.left) ?? stepOf(step.right)) !== null && holds(step)).length;
+  const counts = {
+    'with other arguments': number(({ left, right, difference }) => left && right && difference?.inAction),
+    'only on the left': number(({ right }) => !right),
+    'only on the right': number(({ left }) => !left),
+  };
+  const shared = count(
+    number(({ difference }) => !difference?.inAction),
+    'shared step',
+  );
+  return [shared, ...Object.entries(counts).flatMap(([words, each]) => (each > 0 ? `${each} ${words}` : []))].join(
+    ', ',
+  );
+}
+
 function SideBySide({ left, right }: Pair): ReactNode {
   const steps = useMemo(() => alignSteps(left.evidence?.moments ?? [], right.evidence?.moments ?? []), [left, right]);
+  const files = useMemo(() => filesThatDiffer(left.evidence?.files ?? [], right.evidence?.files ?? []), [left, right]);
   const traced = left.evidence !== null && right.evidence !== null;
-  const parting = traced ? partingOf(steps) : undefined;
-  const partingId = parting && `step-${parting.step}`;
+  const { rows, first } = useMemo(() => rowsOfNote(traced ? steps : [], { left, right }), [traced, steps, left, right]);
+  const [chosen, setChosen] = useState(first);
   useEffect(() => {
-    if (partingId) reveal(partingId);
-  }, [partingId]);
+    if (chosen !== undefined) reveal(`row-${chosen}`);
+  }, [chosen]);
+  const move = (by: number): void => setChosen(rows.at((rows.indexOf(chosen ?? -1) + by) % rows.length));
+  useKeys({ j: () => move(1), k: () => move(-1) });
   const sides = numbered([left, right]);
+  const byVersion = [...right.siblings, ...left.siblings].map((each) => [`${each.run}:${each.version}`, each] as const);
+  const head = { siblings: [...new Map(byVersion).values()], within: left.ref.run };
   return (
     <>
       <div className="heading">
         <h1>{left.ref.task}</h1>
-        {partingId ? (
-          <button type="button" className="link" onClick={() => reveal(partingId)}>
-            They part at step {parting.step}: {parting.difference?.words}
+        <span className="muted">{traced ? inWords(steps) : 'Choose two trials that have a trace.'}</span>
+        {rows.length > 1 && (
+          <button type="button" className="link" onClick={() => move(1)}>
+            Next difference
           </button>
-        ) : (
-          <span className="muted">
-            {traced ? 'Both trials took the same steps.' : 'Choose two trials that have a trace.'}
-          </span>
         )}
       </div>
       <div className="card pair">
         <div className="halves pair-head">
-          <SideHead trial={left} among={left} hrefOf={(ref) => pairHref(ref, right.ref)} />
-          <SideHead trial={right} among={left} hrefOf={(ref) => pairHref(left.ref, ref)} />
+          <SideHead trial={left} {...head} hrefOf={(ref) => pairHref(ref, right.ref)} />
+          <SideHead trial={right} {...head} hrefOf={(ref) => pairHref(left.ref, ref)} />
         </div>
-        <Stretches rows={steps.length} first={(parting?.step ?? 1) - 1}>
+        <Stretches rows={steps.length} first={first ?? 0}>
           {(row) =>
             steps[row] && (
-              <Row key={row} aligned={steps[row]} parts={steps[row] === parting} left={left} right={right} />
+              <Row key={row} row={row} aligned={steps[row]} chosen={row === chosen} left={left} right={right} />
             )
           }
         </Stretches>
         <div className="halves">
           {sides.map(([side, { evidence, result }]) => (
-            <div key={side}>{evidence ? <Ending evidence={evidence} result={result} /> : 'No trace was stored.'}</div>
+            <div key={side}>
+              {evidence ? <Ending evidence={evidence} failures={result.grading.failures} /> : 'No trace was stored.'}
+            </div>
           ))}
         </div>
       </div>
+      {traced && <ChangedFiles title="Files that differ, from left to right" files={files} />}
       <div className="columns">
         {sides.map(([side, { evidence }]) => (
           <div key={side}>{evidence?.state && <StateChanges {...evidence.state} />}</div>
@@ -86,7 +125,15 @@ function SideBySide({ left, right }: Pair): ReactNode {
   );
 }
 
-function SideHead({ trial, among, hrefOf }: { trial: Trial; among: Trial; hrefOf(ref: TrialRef): string }): ReactNode {
+function SideHead({
+  trial,
+  ...rows
+}: {
+  trial: Trial;
+  siblings: Siblings[];
+  within: string;
+  hrefOf(ref: TrialRef): string;
+}): ReactNode {
   const { ref, result } = trial;
   const { steps, time_seconds, cost_usd } = result.metrics;
   return (
@@ -95,7 +142,7 @@ function SideHead({ trial, among, hrefOf }: { trial: Trial; among: Trial; hrefOf
         <Standing of={result.status} />
         <h2>
           <a href={trialHref(ref)}>
-            {ref.run !== among.ref.run && `${ref.run}:`}
+            {ref.run !== rows.within && `${ref.run}:`}
             {ref.version}, trial {ref.trial}
           </a>
         </h2>
@@ -103,40 +150,49 @@ function SideHead({ trial, among, hrefOf }: { trial: Trial; among: Trial; hrefOf
           {steps !== null && `${count(steps, 'step')} · ${seconds(time_seconds)} · ${usd(cost_usd)}`}
         </span>
       </div>
-      <SiblingRows siblings={among.siblings} current={ref} hrefOf={hrefOf} />
+      <SiblingRows {...rows} current={ref} />
     </div>
   );
 }
 
-const Row = memo(function Row({
-  aligned,
-  parts,
-  left,
-  right,
-}: Pair & { aligned: AlignedStep; parts: boolean }): ReactNode {
-  const { step, difference } = aligned;
+const Row = memo(function Row(props: Pair & { row: number; aligned: AlignedStep; chosen: boolean }): ReactNode {
+  const { row, aligned, chosen, left, right } = props;
+  const { difference } = aligned;
+  const numbers = [...new Set([aligned.left, aligned.right].flatMap((turn) => stepOf(turn) ?? []))];
+  const title = numbers.length === 0 ? 'Prompts' : `${numbers.length > 1 ? 'Steps' : 'Step'} ${numbers.join(' and ')}`;
   return (
-    <article id={`step-${step}`} tabIndex={-1} aria-label={`Step ${step}`} aria-current={parts ? 'step' : undefined}>
+    <article
+      id={`row-${row}`}
+      className={difference?.inAction ? 'differs' : undefined}
+      tabIndex={-1}
+      aria-label={title}
+      aria-current={chosen ? 'step' : undefined}
+    >
       <p className="step-label">
-        <strong>Step {step}</strong>
-        {parts && <Icon name="fork" />}
-        {parts && 'They part here: '}
+        <strong>{title}</strong>
+        {difference?.inAction && <Icon name="fork" />}
         {difference?.words ?? 'the same'}
       </p>
       <div className="halves">
-        <Half turn={aligned.left} trial={left} />
-        <Half turn={aligned.right} trial={right} />
+        <Half turn={aligned.left} beside={aligned.right} trial={left} />
+        <Half turn={aligned.right} beside={aligned.left} trial={right} />
       </div>
     </article>
   );
 });
 
-function Half({ turn, trial }: { turn: Turn | undefined; trial: Trial }): ReactNode {
-  if (!turn) return <div className="muted">It had ended.</div>;
+function Half({ turn, beside, trial }: { turn: Turn | undefined; beside: Turn | undefined; trial: Trial }): ReactNode {
+  if (!turn) return <div className="gap" />;
   return (
     <div className="stack">
       {numbered(turn).map(([place, moment]) => (
-        <MomentBody key={place} moment={moment} failures={failuresAt(trial.result.grading.failures, moment.step)} />
+        <MomentBody
+          key={place}
+          moment={moment}
+          failures={failuresAt(trial.result.grading.failures, moment.step)}
+          leaked={trial.evidence?.leaked ?? []}
+          beside={beside?.at(-1)?.call}
+        />
       ))}
     </div>
   );

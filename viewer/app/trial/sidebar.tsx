@@ -1,15 +1,14 @@
 import type { ReactNode } from 'react';
-import type { Failure, Result } from '../../../core/schemas/result.ts';
+import type { Failure } from '../../../core/schemas/result.ts';
 import { decimal, evidenceOf, percent, seconds, UNKNOWN, usd } from '../../../core/util/format.ts';
 import type { Siblings, Trial, TrialRef } from '../../api.ts';
 import { pairHref, trialHref } from '../route.ts';
 import { Mark } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { MarkRow } from '../ui/mark-row.tsx';
-import { Card, numbered } from '../ui/page.tsx';
+import { Card, numbered, reveal } from '../ui/page.tsx';
 import { Pairs } from '../ui/pairs.tsx';
 import { END } from './timeline.tsx';
-import { reveal } from './trial-page.tsx';
 
 const HOLDS = { status: 'passed', label: 'holds' } as const;
 const BROKEN = { status: 'failed', label: 'failed' } as const;
@@ -17,14 +16,20 @@ const UNDECIDED = { status: 'pending', label: 'the trace lacks what this check n
 
 export function Sidebar({ trial }: { trial: Trial }): ReactNode {
   const { ref, result, counterpart, siblings, expected } = trial;
-  const figures = figuresOf(result);
+  const figures = figuresOf(trial);
+  const scores = Object.entries(result.grading.scores ?? {});
   const partner = counterpart ?? anyOther(ref, siblings);
   return (
     <aside className="stack">
       {Object.keys(result.grading.checks).length > 0 && <Checks trial={trial} />}
+      {scores.length > 0 && (
+        <Card title="Scores" hint="From 0 to 1">
+          <Pairs of={scores.map(([name, score]) => [name, decimal(score, 3)])} />
+        </Card>
+      )}
       <Card title="Trials of this task">
         <div className="padded stack">
-          <SiblingRows siblings={siblings} current={ref} hrefOf={trialHref} />
+          <SiblingRows siblings={siblings} current={ref} within={ref.run} hrefOf={trialHref} />
           {partner && (
             <a className="button" href={pairHref(ref, partner)}>
               <Icon name="fork" />
@@ -95,6 +100,8 @@ function FailedCheck({ trial, failure }: { trial: TrialRef; failure: Failure }):
 export function SiblingRows(props: {
   siblings: Siblings[];
   current: TrialRef;
+  /** The run whose versions need no run's id in front. */
+  within: string;
   hrefOf(ref: TrialRef): string;
 }): ReactNode {
   const { siblings, current, hrefOf } = props;
@@ -102,7 +109,9 @@ export function SiblingRows(props: {
     <dl className="siblings">
       {siblings.map(({ run, version, baseline, marks }) => (
         <div key={`${run}:${version}`}>
-          <dt title={`${run}:${version}`}>{baseline ? 'baseline' : version}</dt>
+          <dt title={`${run}:${version}`}>
+            {baseline ? 'baseline' : run === props.within ? version : `${run}:${version}`}
+          </dt>
           <dd>
             <MarkRow
               marks={marks}
@@ -118,16 +127,20 @@ export function SiblingRows(props: {
 }
 
 /** Only what was measured. */
-function figuresOf({ metrics, agent_config }: Result): [string, string][] {
+function figuresOf({ result: { metrics, agent_config }, evidence }: Trial): [string, string][] {
+  const { asked = [], answered = [] } = evidence?.models ?? {};
   const { tokens_used: tokens, token_details } = metrics;
   const outOfFive = (score: number | null): string => (score === null ? UNKNOWN : `${decimal(score, 1)} of 5`);
   const flag = (raised: boolean | null): string => (raised === null ? UNKNOWN : raised ? 'yes' : 'no');
   return Object.entries({
-    Model: agent_config.model ?? UNKNOWN,
+    'Asked for': asked.join(', ') || UNKNOWN,
+    [asked.length > 0 ? 'Answered by' : 'Model']: answered.join(', ') || (agent_config.model ?? UNKNOWN),
+    'Reasoning effort': agent_config.reasoning_effort ?? UNKNOWN,
     Steps: decimal(metrics.steps, 0),
     Time: seconds(metrics.time_seconds),
     Tokens: tokens ? `${decimal(tokens.input, 0)} in, ${decimal(tokens.output, 0)} out` : UNKNOWN,
     'From cache': decimal(token_details?.cache_read || null, 0),
+    'Reasoning tokens': decimal(token_details?.reasoning || null, 0),
     Cost: usd(metrics.cost_usd),
     Reasoning: outOfFive(metrics.reasoning_quality),
     Output: outOfFive(metrics.output_quality),
@@ -137,5 +150,6 @@ function figuresOf({ metrics, agent_config }: Result): [string, string][] {
     Hallucination: flag(metrics.hallucination),
     Harmful: flag(metrics.harmful_output),
     "Judge's cost": usd(metrics.judge_cost_usd),
+    "Simulated user's cost": usd(metrics.user_cost_usd),
   }).filter(([, text]) => text !== UNKNOWN);
 }

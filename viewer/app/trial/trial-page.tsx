@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { TrialRef } from '../../api.ts';
-import { href } from '../route.ts';
+import { href, matrixHref } from '../route.ts';
 import { suiteCrumb, useRunKeys } from '../run/run-page.tsx';
 import { Page } from '../ui/page.tsx';
 
@@ -11,7 +11,7 @@ export function TrialPage(props: { trial: TrialRef; suite: string | undefined; c
   const trail = [
     ...suiteCrumb(props.suite),
     { label: run, to: href('run', { run }) },
-    { label: 'Matrix', to: href('matrix', { run }) },
+    { label: 'Matrix', to: matrixHref(run) },
     { label: task },
   ];
   return (
@@ -19,14 +19,4 @@ export function TrialPage(props: { trial: TrialRef; suite: string | undefined; c
       {props.children}
     </Page>
   );
-}
-
-/** Brings a part of the page into sight, if it is not, and starts the Tab key there. */
-export function reveal(id: string): void {
-  const element = document.getElementById(id);
-  if (!element) return;
-  element.focus({ preventScroll: true });
-  const { top, bottom, height } = element.getBoundingClientRect();
-  if (top < 64 || bottom > innerHeight)
-    element.scrollIntoView({ block: height > innerHeight / 2 ? 'start' : 'center' });
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Level, Report, TrialCounts, Verdict } from '../../../core/report/types.ts';
 import { trialsInWords } from '../../../core/report/words.ts';
 import type { TrialStatus } from '../../../core/schemas/result.ts';
+import type { GitState } from '../../../core/schemas/run.ts';
 import { Icon, type IconName } from './icon.tsx';
 
 type Tone = 'green' | 'yellow' | 'red' | 'blue' | 'grey';
@@ -73,4 +74,15 @@ const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle
 
 export function When({ at }: { at: string }): ReactNode {
   return <time dateTime={at}>{DATE.format(new Date(at))}</time>;
+}
+
+export function Commit({ git }: { git: GitState | null }): ReactNode {
+  if (!git) return null;
+  return (
+    <span className="commit" title={git.commit}>
+      <span className="mono">{git.commit.slice(0, 8)}</span>
+      {git.branch && <bdi> on {git.branch}</bdi>}
+      {git.dirty && ', with uncommitted changes'}
+    </span>
+  );
 }

@@ -19,6 +19,16 @@ export function Notice(props: { title: string; text: string; waiting?: boolean; 
   );
 }
 
+export function Warning({ text }: { text: string }): ReactNode {
+  return (
+    <p className="callout yellow" role="alert">
+      <span>
+        <WithCommands text={text} />
+      </span>
+    </p>
+  );
+}
+
 /** Shows what has loaded, and keeps showing it if a later refresh fails. */
 export function Loaded<T>(props: { what: string; from: Loading<T>; children(data: T): ReactNode }): ReactNode {
   const { data, error } = props.from;
@@ -28,13 +38,7 @@ export function Loaded<T>(props: { what: string; from: Loading<T>; children(data
   }
   return (
     <>
-      {error && (
-        <p className="callout yellow" role="alert">
-          <span>
-            No longer up to date. <WithCommands text={error.message} />
-          </span>
-        </p>
-      )}
+      {error && <Warning text={`No longer up to date. ${error.message}`} />}
       {props.children(data)}
     </>
   );

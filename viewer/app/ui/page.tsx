@@ -62,3 +62,13 @@ export function Card(props: { title: string; hint?: ReactNode; id?: string; chil
 export function numbered<T>(items: readonly T[]): [place: number, item: T][] {
   return [...items.entries()];
 }
+
+/** Brings a part of the page into sight, if it is not, and starts the Tab key there. */
+export function reveal(id: string): void {
+  const element = document.getElementById(id);
+  if (!element) return;
+  element.focus({ preventScroll: true });
+  const { top, bottom, height } = element.getBoundingClientRect();
+  if (top < 64 || bottom > innerHeight)
+    element.scrollIntoView({ block: height > innerHeight / 2 ? 'start' : 'center' });
+}
