@@ -14,11 +14,12 @@ import { madeUpEntries, madeUpRun, madeUpTrace } from './results.ts';
  *   control      fields of the run's control, such as `state`
  *   baseline     the bytes of a baseline file
  *   unselected   ids of the suite's tasks that the run left out
+ *   task         fields of each task in the frozen suite
  */
 export async function seedRun(store, options = {}) {
-  const { outcomeOf, traceOf, traced = 200, control, baseline, unselected = [], ...settings } = options;
+  const { outcomeOf, traceOf, traced = 200, control, baseline, unselected = [], task, ...settings } = options;
   const run = madeUpRun({ run_id: uniqueName('seeded'), ...settings });
-  run.suite.hash = await store.suites.put({ suite: suiteOf(run, unselected), blobs: new Map() });
+  run.suite.hash = await store.suites.put({ suite: suiteOf(run, unselected, task), blobs: new Map() });
   if (baseline) run.baseline = await store.suites.putBlob(Buffer.from(baseline));
   await store.runs.create(run, {
     format: 1,
@@ -51,9 +52,9 @@ export async function seedRun(store, options = {}) {
   return run;
 }
 
-function suiteOf(run, unselected) {
+function suiteOf(run, unselected, fields) {
   const empty = { tags: [], fixtures: {}, sandbox: {}, metadata: {}, expect: {}, constraints: {}, faults: [] };
-  const task = (task_id) => ({ task_id, input: `Do ${task_id}`, approvals: 'grant', ...empty });
+  const task = (task_id) => ({ task_id, input: `Do ${task_id}`, approvals: 'grant', ...empty, ...fields });
   return {
     format: 1,
     name: run.suite.name,
