@@ -1,5 +1,5 @@
 import { type FoundTrace, listTraceFiles } from '../core/importers/traces/collect.ts';
-import { observe, type TraceRecord } from '../core/importers/traces/readers/records.ts';
+import { observe, type TraceRecord } from '../core/importers/traces/readers/registry.ts';
 import { selectTraces } from '../core/importers/traces/select.ts';
 import { Spill } from '../core/importers/traces/spill.ts';
 import { traceMaker } from '../core/importers/traces/to-trace.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Collection } from '../../core/importers/traces/collect.ts';
-import { observe } from '../../core/importers/traces/readers/records.ts';
+import { observe } from '../../core/importers/traces/readers/registry.ts';
 import { Spill } from '../../core/importers/traces/spill.ts';
 import { folderOf } from '../support/cli.ts';
 

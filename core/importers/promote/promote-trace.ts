@@ -5,6 +5,7 @@ import { canonicalJson, isObject, withoutUndefined } from '../../schemas/json.ts
 import type { Constraints, RecordedCall, Task } from '../../schemas/task.ts';
 import { APPROVAL_TOOL_NAME } from '../../schemas/tools.ts';
 import { type ToolCallEvent, type Trace, toolCallsIn } from '../../schemas/trace.ts';
+import { withDefinitions } from './describe-tools.ts';
 import { type Masked, mask } from './mask.ts';
 
 const CONSTRAINT_OF: Partial<Record<string, keyof Constraints>> = {
@@ -69,6 +70,7 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
   const { value, counts } = mask({
     turns,
     recording: calls.flatMap(recordedCallOf),
+    definitions: trace.tool_definitions ?? [],
     own: constraintsBehind(broken, graded.constraints),
     inherited: defaults.constraints,
     expect: keptExpectations(graded.expect, keeps),
@@ -96,7 +98,7 @@ export function promoteTrace({ trace, graded, broken, defaults }: PromoteInput):
     ...value.graderKeys,
     verification: keeps('outcome') ? rubric : undefined,
   };
-  return { task, recording: value.recording, masked: counts };
+  return { task, recording: withDefinitions(value.recording, value.definitions), masked: counts };
 }
 
 function keptExpectations(expect: Task['expect'], keeps: (check: string) => boolean): Task['expect'] | undefined {

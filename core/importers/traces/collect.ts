@@ -1,18 +1,22 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, UsageError } from '../../schemas/errors.ts';
+import type { Json } from '../../schemas/json.ts';
 import { hashJson } from '../../util/hash.ts';
+import { objectOf, pick, stringOf } from './loose.ts';
 import { MAX_TRACE_MEGABYTES, type Place, readTraceFile } from './read-file.ts';
-import { objectOf, pick, stringOf } from './readers/loose.ts';
-import { type FoundRecord, holdsAgent, type TraceRecord } from './readers/records.ts';
+import type { Part } from './readers/reader.ts';
+import type { FoundRecord, TraceRecord } from './readers/registry.ts';
 import type { Spill } from './spill.ts';
 
-const TRACE_FILE = /\.(json|jsonl|ndjson)(\.gz)?$/i;
+const TRACE_FILE = /\.(json|jsonl|ndjson|traj|eval)(\.gz)?$/i;
+/** Claude Code keeps a note of this name beside each subagent's log. */
+const SUBAGENT_NOTE = /agent-\w+\.meta\.json$/;
 const MAX_LOCATED = 100;
 const ID_KEYS = ['trace_id', 'trajectory_id', 'id', 'conversation_id', 'session_id'];
 
 export interface FoundTrace {
-  /** The trace id of spans, or else the hash of the record's content. */
+  /** The id that joins its parts, or else the hash of the record's content. */
   identity: string;
   name: string;
   /** Of its list in the spill. */
@@ -36,12 +40,23 @@ export class Collection {
 
   async read(files: readonly string[]): Promise<void> {
     for (const file of files) {
+      let isDamaged = false;
+      const sessions = new Set<string>();
       try {
-        await readTraceFile(file, (record, place) => this.#add(record, file, place));
+        await readTraceFile(file, (record, place, { session }) => {
+          if (record.type === 'unreadable') isDamaged = true;
+          else if (record.traceId && record.traceId === session?.id) sessions.add(record.traceId);
+          this.#add(record, file, place);
+        });
       } catch (error) {
         const isOfTheFile = error instanceof Error && (!('syscall' in error) || error.syscall !== 'write');
         if (!isOfTheFile) throw error;
+        isDamaged = true;
         this.#complain(file, messageOf(error));
+      }
+      // What could not be read in a session's log may have been a call.
+      for (const trace of isDamaged ? [...sessions].flatMap((id) => this.traces.get(id) ?? []) : []) {
+        this.#append(trace, { isGap: true });
       }
     }
     for (const { identity, name, bytes } of this.traces.values()) {
@@ -56,19 +71,24 @@ export class Collection {
       this.#complain(`${file}${line ? `:${line}` : ''}${path ? ` at ${path}` : ''}`, record.reason);
       return;
     }
-    const identity = record.type === 'span' ? record.span.traceId : hashJson(record.value).slice(0, 32);
+    const { reader, traceId, value, showsAgent } = record;
+    const identity = traceId ?? hashJson(value as Json).slice(0, 32);
     const known = this.traces.get(identity);
-    if (known && record.type !== 'span') {
+    if (known && !traceId) {
       this.duplicates++;
       return;
     }
-    const name = record.type === 'span' ? identity : nameOf(record, file, { line, path });
+    const name = traceId ?? nameOf(record, file, { line, path });
     const trace = known ?? { identity, name, position: 0, bytes: 0, showsAgent: false };
+    this.#append(trace, { reader, value });
+    trace.showsAgent ||= showsAgent;
+    this.traces.set(identity, trace);
+  }
+
+  #append(trace: FoundTrace, record: TraceRecord): void {
     const { position, bytes } = this.#spill.append(trace.position, record);
     trace.position = position;
     trace.bytes += bytes;
-    trace.showsAgent ||= holdsAgent(record);
-    this.traces.set(identity, trace);
   }
 
   #complain(where: string, reason: string): void {
@@ -77,10 +97,10 @@ export class Collection {
 }
 
 /** The record's own id, or else where it was found. */
-function nameOf(record: Exclude<TraceRecord, { type: 'span' }>, file: string, { line, path = '' }: Place): string {
+function nameOf({ name, value }: Part<unknown>, file: string, { line, path = '' }: Place): string {
   const index = /\[(\d+)\]$/.exec(path)?.[1];
   const place = [basename(file).replace(TRACE_FILE, ''), line, index && Number(index) + 1].filter(Boolean).join('-');
-  return (stringOf(pick(objectOf(record.value), ...ID_KEYS)) ?? place).slice(0, 100);
+  return (name ?? stringOf(pick(objectOf(value as Json), ...ID_KEYS)) ?? place).slice(0, 100);
 }
 
 /** A folder stands for the trace files in it. */
@@ -89,8 +109,10 @@ export function listTraceFiles(paths: readonly string[]): string[] {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) throw new UsageError(`${path}: There is no such file.`);
     if (!stats.isDirectory()) return [path];
-    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) => TRACE_FILE.test(name));
-    if (names.length === 0) throw new UsageError(`${path}: The folder holds no .json or .jsonl file.`);
+    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter(
+      (name) => TRACE_FILE.test(name) && !SUBAGENT_NOTE.test(name),
+    );
+    if (names.length === 0) throw new UsageError(`${path}: The folder holds no .json, .jsonl, .traj or .eval file.`);
     return names.sort().map((name) => join(path, name));
   });
   return [...new Set(files)];

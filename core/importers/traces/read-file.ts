@@ -1,12 +1,15 @@
 import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { JSONParser, type ParsedElementInfo } from '@streamparser/json';
 import { messageOf } from '../../schemas/errors.ts';
 import { parseJson, readNumber } from '../../schemas/exact-number.ts';
 import { type Json, tryParseJson } from '../../schemas/json.ts';
-import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/records.ts';
-import { isMessage } from './readers/turns.ts';
+import { isMessage } from './messages/turns.ts';
+import { samplesIn } from './read-eval-log.ts';
+import type { FileState } from './readers/reader.ts';
+import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/registry.ts';
 
 const MEGABYTE = 1024 * 1024;
 /** A value up to this size is parsed in one go, which is several times faster than streaming it. */
@@ -20,15 +23,38 @@ export interface Place {
   path?: string;
 }
 
-type OnRecord = (record: FoundRecord, place: Place) => void;
+type OnRecord = (record: FoundRecord, place: Place, file: FileState) => void;
 
-/** Hands over the records of a file of JSON or JSON lines, of any size, holding few of them at a time. */
-export async function readTraceFile(file: string, onRecord: OnRecord): Promise<void> {
+interface Sink {
+  file: FileState;
+  take(record: FoundRecord, place: Place): void;
+}
+
+/** Hands over the records of a file of any size, holding few of them at a time. */
+export function readTraceFile(path: string, onRecord: OnRecord): Promise<void> {
+  const file = { name: basename(path) };
+  const sink: Sink = { file, take: (record, place) => onRecord(record, place, file) };
+  return /\.eval$/i.test(path) ? readEvalLog(path, sink) : readJson(path, sink);
+}
+
+async function readEvalLog(path: string, { file, take }: Sink): Promise<void> {
+  for await (const { name, bytes, read } of samplesIn(path)) {
+    try {
+      if (bytes > MAX_TRACE_MEGABYTES * MEGABYTE) throw new RangeError(`It is over ${MAX_TRACE_MEGABYTES} MB`);
+      for (const record of recordsIn(parseJson(utf8.decode(await read())), file)) take(record, { path: name });
+    } catch (error) {
+      take(unreadable(error), { path: name });
+    }
+  }
+}
+
+/** Reads JSON or JSON lines. */
+async function readJson(file: string, sink: Sink): Promise<void> {
   const head: Buffer[] = [];
-  let reader: Reader | undefined;
-  const begin = (): Reader => {
+  let reader: Parser | undefined;
+  const begin = (): Parser => {
     const start = Buffer.concat(head);
-    const chosen = holdsLines(start) ? lineReader(onRecord) : streamReader(onRecord, {});
+    const chosen = holdsLines(start) ? lineParser(sink) : streamParser(sink, {});
     chosen.write(start);
     return chosen;
   };
@@ -49,7 +75,7 @@ function open(file: string): Readable {
   return file.endsWith('.gz') ? pipeline(bytes, createGunzip(), () => undefined) : bytes;
 }
 
-interface Reader {
+interface Parser {
   write(chunk: Buffer): void;
   end(): void;
 }
@@ -68,19 +94,26 @@ function holdsLines(head: Buffer): boolean {
   return isCutOff || (!/[[{,]\s*$/.test(first) && rest.slice(0, 20).some(isWhole));
 }
 
-function lineReader(onRecord: OnRecord): Reader {
+function lineParser(sink: Sink): Parser {
+  const { file } = sink;
   let line = 1;
   let pieces: Buffer[] = [];
   let bytes = 0;
-  let longLine: Reader | undefined;
+  let longLine: Parser | undefined;
   /** A file of one message a line is one conversation. */
   const messages: Json[] = [];
+  let lostLine = false;
+
+  function take(record: FoundRecord, place: Place): void {
+    lostLine ||= record.type === 'unreadable';
+    sink.take(record, place);
+  }
 
   function add(piece: Buffer): void {
     pieces.push(piece);
     bytes += piece.length;
     if (bytes <= WHOLE_BYTES) return;
-    longLine ??= streamReader(onRecord, { line });
+    longLine ??= streamParser({ file, take }, { line });
     for (const held of pieces.splice(0)) longLine.write(held);
   }
 
@@ -90,9 +123,9 @@ function lineReader(onRecord: OnRecord): Reader {
     try {
       const value: Json = text.trim() === '' ? [] : parseJson(text);
       if (isMessage(value)) messages.push(value);
-      else for (const record of recordsIn(value)) onRecord(record, { line });
+      else for (const record of recordsIn(value, file)) take(record, { line });
     } catch (error) {
-      onRecord(unreadable(error), { line });
+      take(unreadable(error), { line });
     }
     [line, pieces, bytes, longLine] = [line + 1, [], 0, undefined];
   }
@@ -109,13 +142,15 @@ function lineReader(onRecord: OnRecord): Reader {
     },
     end() {
       endLine();
-      for (const record of recordsIn(messages)) onRecord(record, {});
+      // What is no message leaves a gap in a conversation.
+      if (lostLine && messages.length > 0) messages.push(null);
+      for (const record of recordsIn(messages, file)) take(record, {});
     },
   };
 }
 
 /** Takes each record out of its list as soon as it is whole. Past a flaw in the JSON, nothing more can be read. */
-function streamReader(onRecord: OnRecord, place: Place): Reader {
+function streamParser({ file, take }: Sink, place: Place): Parser {
   const parser = new JSONParser({ separator: '' });
   // The library's hook for large numbers is this method of its tokenizer.
   Reflect.get(parser, 'tokenizer').parseNumber = readNumber;
@@ -130,7 +165,7 @@ function streamReader(onRecord: OnRecord, place: Place): Reader {
     heldBytes = 0;
     const steps = [...stack.map((level) => level.key), key].filter((step) => step !== undefined);
     const path = steps.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
-    for (const record of recordsUnder(list, value as Json)) onRecord(record, { ...place, path });
+    for (const record of recordsUnder(list, value as Json, file)) take(record, { ...place, path });
   };
 
   function attempt(step: () => void): void {
@@ -139,7 +174,7 @@ function streamReader(onRecord: OnRecord, place: Place): Reader {
         throw new RangeError(`A record is over ${MAX_TRACE_MEGABYTES} MB`);
       if (!isBroken) step();
     } catch (error) {
-      if (!isBroken) onRecord(unreadable(error, '; nothing after that was read'), place);
+      if (!isBroken) take(unreadable(error, '; nothing after that was read'), place);
       isBroken = true;
     }
   }
@@ -155,7 +190,7 @@ function streamReader(onRecord: OnRecord, place: Place): Reader {
 
 /** The key of the list of records that holds the element, if one does. */
 function listHolding({ value, parent, stack }: ParsedElementInfo): string | undefined {
-  if (!Array.isArray(parent) || isMessage(value as Json)) return undefined;
+  if (!Array.isArray(parent) || isMessage(value as Json) || isMessage(parent[0] as Json)) return undefined;
   const key = String(stack.at(-1)?.key);
   return OTLP_LIST.test(key) || stack.length === 1 || (stack.length === 2 && WRAPPER.test(key)) ? key : undefined;
 }

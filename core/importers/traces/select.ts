@@ -3,7 +3,7 @@ import { notice } from '../../util/context.ts';
 import { shuffled } from '../../util/random.ts';
 import { count } from '../../util/text.ts';
 import { Collection, type FoundTrace } from './collect.ts';
-import type { TraceRecord } from './readers/records.ts';
+import type { TraceRecord } from './readers/registry.ts';
 import type { Spill } from './spill.ts';
 
 /** A report takes some 5 KB of memory for each trace. This many keep the command under 500 MB. */

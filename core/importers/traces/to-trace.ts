@@ -5,7 +5,7 @@ import type { PlannedTrial } from '../../schemas/plan.ts';
 import type { Run } from '../../schemas/run.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import type { Trace, TraceEvent } from '../../schemas/trace.ts';
-import type { Observed } from './readers/trace-builder.ts';
+import type { Observed } from './trace-builder.ts';
 
 /** Makes traces of a run out of what production recorded, with the suite's tools and prices. */
 export function traceMaker(run: Run, suite: Suite): (observed: Observed, planned: PlannedTrial) => Trace {

@@ -1,25 +1,33 @@
-import { isObject, type Json, type JsonObject } from '../../../schemas/json.ts';
+import type { JsonObject } from '../../../schemas/json.ts';
 import { NO_USAGE } from '../../../schemas/model.ts';
-import type { TraceEvent } from '../../../schemas/trace.ts';
-import { listOf, numberOf, objectOf, pick, stringOf, timeOf } from './loose.ts';
-import { type Observed, TraceBuilder } from './trace-builder.ts';
-import { resultText, type SeenResult, turnsOf } from './turns.ts';
-import { usageIn } from './usage.ts';
+import { decoded, listOf, numberOf, objectOf, pick, stringOf, timeOf } from '../loose.ts';
+import { resultText, type SeenCall, type SeenResult, turnsOf } from '../messages/turns.ts';
+import { usageIn } from '../messages/usage.ts';
+import { type Observed, TraceBuilder, timingOf } from '../trace-builder.ts';
+import type { Reader } from './reader.ts';
 
-export function isAtif(record: Json): record is JsonObject {
-  return isObject(record) && Array.isArray(record.steps) && record.steps.some((step) => 'source' in objectOf(step));
-}
+/** Harbor's trajectories, of any version 1.x. */
+export const atif: Reader<JsonObject> = {
+  partsIn(value) {
+    const trajectory = objectOf(value);
+    const steps = Array.isArray(trajectory.steps) ? trajectory.steps.map(objectOf) : [];
+    if (!steps.some((step) => 'source' in step)) return undefined;
+    return [{ showsAgent: steps.some(({ source }) => /^(agent|assistant)$/i.test(String(source))), value: trajectory }];
+  },
+  read: ([trajectory = {}]) => read(trajectory),
+};
 
-export function readAtif(trajectory: JsonObject): Observed {
+function read(trajectory: JsonObject): Observed {
   const steps = listOf(trajectory.steps).map(objectOf);
   const own = steps.filter((step) => step.is_copied_context !== true);
-  const times = own.flatMap((step) => timeOf(step.timestamp) ?? []).sort((a, b) => a - b);
-  const builder = new TraceBuilder({ start: times[0], end: times.length > 1 ? times.at(-1) : undefined });
+  const builder = new TraceBuilder(timingOf(own.map((step) => timeOf(step.timestamp))));
   addSteps(builder, trajectory, ['system', 'user', 'agent']);
   // The answer is the main agent's, but what its subagents did and spent counts too.
   const { answer } = builder;
   for (const subagent of subagentsOf(trajectory)) addSteps(builder, subagent, ['agent']);
-  spreadTotals(builder.events, objectOf(trajectory.final_metrics));
+  const totals = Object.entries(objectOf(trajectory.final_metrics));
+  const counts = Object.fromEntries(totals.map(([name, total]) => [name.replace('total_', ''), total]));
+  builder.totals([{ usage: usageIn(counts), cost_usd: numberOf(counts.cost_usd) }]);
   return { ...builder.finish(), answer };
 }
 
@@ -31,21 +39,24 @@ function subagentsOf(trajectory: JsonObject): JsonObject[] {
 
 function addSteps(builder: TraceBuilder, trajectory: JsonObject, sources: string[]): void {
   const model = stringOf(pick(objectOf(trajectory.agent), 'model_name', 'model'));
+  builder.offer(objectOf(trajectory.agent).tool_definitions);
   const strayResults: SeenResult[] = [];
   for (const step of listOf(trajectory.steps).map(objectOf)) {
     const results = resultsOf(step);
     const source = String(step.source).toLowerCase().replace('assistant', 'agent');
     // What an agent did in copied context belongs to the trajectory that it was copied from.
     const isCopiedWork = source === 'agent' && step.is_copied_context === true;
+    if (!/^(system|user|agent)$/.test(source) && results.length === 0) builder.noteUnseenCalls();
     if (source !== 'agent' && results.some(({ id }) => id !== undefined)) strayResults.push(...results);
     else if (sources.includes(source) && !isCopiedWork) {
       const metrics = objectOf(step.metrics);
       const { message: content = '', tool_calls = [], reasoning_content = '' } = step;
       const [turn] = turnsOf({ role: source, content, tool_calls, reasoning_content }, 'user');
       if (!turn) continue;
+      if (source === 'agent' && turn.calls.length === 0) turn.calls = terminusCalls(turn.text);
       const isFree = step.llm_call_count === 0;
       builder.turn(
-        { ...turn, results: results.filter(({ id }) => id !== undefined || turn.calls.length > 0) },
+        { ...turn, results: source === 'agent' ? results.filter(({ id, text }) => (id ?? text) !== null) : [] },
         {
           start: timeOf(step.timestamp),
           model: stringOf(step.model_name) ?? model,
@@ -53,6 +64,7 @@ function addSteps(builder: TraceBuilder, trajectory: JsonObject, sources: string
           cost_usd: isFree ? 0 : numberOf(metrics.cost_usd),
         },
       );
+      builder.closeCalls();
     }
   }
   for (const result of strayResults) builder.result(result);
@@ -71,15 +83,11 @@ function resultsOf(step: JsonObject): SeenResult[] {
   }));
 }
 
-/** Where only the whole trajectory was metered, its last reply carries the totals. */
-function spreadTotals(events: readonly TraceEvent[], totals: JsonObject): void {
-  const replies = events.filter((event) => event.type === 'model_call');
-  const counts = Object.fromEntries(Object.entries(totals).map(([name, total]) => [name.replace('total_', ''), total]));
-  const usage = replies.every((reply) => reply.usage === null) ? usageIn(counts) : undefined;
-  const cost = replies.every((reply) => reply.cost_usd === null) ? numberOf(counts.cost_usd) : undefined;
-  for (const reply of replies) {
-    const isLast = reply === replies.at(-1);
-    if (usage) reply.usage = isLast ? usage : NO_USAGE;
-    if (cost) reply.cost_usd = isLast ? cost : 0;
-  }
+/** Terminus can keep its model's reply raw. These are the calls that it records for that reply otherwise. */
+function terminusCalls(text: string): SeenCall[] {
+  const reply = objectOf(decoded(text));
+  const commands = listOf(reply.commands).filter((command) => 'keystrokes' in objectOf(command));
+  const calls = commands.map((command) => ({ id: undefined, name: 'bash_command', arguments: command }));
+  const isDone = reply.task_complete === true && 'commands' in reply;
+  return isDone ? [...calls, { id: undefined, name: 'mark_task_complete', arguments: {} }] : calls;
 }

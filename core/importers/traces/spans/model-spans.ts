@@ -1,11 +1,11 @@
 import { isObject, type Json, type JsonObject } from '../../../schemas/json.ts';
-import { messagesIn } from './chat.ts';
-import { decoded, type Loose, listOf, numberOf, objectOf, pick, stringOf } from './loose.ts';
+import { decoded, type Loose, listOf, numberOf, objectOf, pick, stringOf } from '../loose.ts';
+import { messagesIn, replyMessagesIn } from '../messages/payloads.ts';
+import { isMessage, joined, type Turn, turnsOf } from '../messages/turns.ts';
+import { usageIn } from '../messages/usage.ts';
+import type { Metering } from '../trace-builder.ts';
+import { type Span, unflattened } from './span.ts';
 import { MODEL_KEYS } from './span-kinds.ts';
-import { type Span, unflattened } from './spans.ts';
-import type { Metering } from './trace-builder.ts';
-import { isMessage, type Turn, turnsOf } from './turns.ts';
-import { usageIn } from './usage.ts';
 
 /** Attributes, with those that some producers put on an event to keep content apart. */
 function fieldsOf({ attributes, events }: Span): JsonObject {
@@ -46,6 +46,24 @@ function firstOf(...sources: Loose[]): Json[] {
   return sources.map((source) => listOf(decoded(source))).find((list) => list.length > 0) ?? [];
 }
 
+/** The whole request, where the span holds it. */
+function requestOf(fields: JsonObject): Loose {
+  const adkRequest = decoded(fields['gcp.vertex.agent.llm_request']);
+  return messagesIn(adkRequest) ? adkRequest : decoded(fields['input.value']);
+}
+
+/** The lists of tools that the span says were on offer. */
+export function toolsOf(span: Span): Loose[] {
+  const fields = fieldsOf(span);
+  const request = objectOf(requestOf(fields));
+  return [
+    pick(fields, 'gen_ai.tool.definitions', 'ai.prompt.tools'),
+    unflattened(fields, 'llm.tools'),
+    unflattened(fields, 'llm.request.functions'),
+    request.tools ?? objectOf(request.config).tools,
+  ];
+}
+
 export function inputOf(span: Span): Turn[] {
   const fields = fieldsOf(span);
   const messages = firstOf(
@@ -54,9 +72,10 @@ export function inputOf(span: Span): Turn[] {
     unflattened(fields, 'gen_ai.prompt'),
     messageEvents(span, /^gen_ai\.\w+\.message$/),
     messagesIn(decoded(fields['gen_ai.prompt']) ?? null) ?? fields['gen_ai.prompt'],
-    messagesIn(decoded(fields['input.value']) ?? null),
+    messagesIn(requestOf(fields)) ?? (isMessage(requestOf(fields)) ? requestOf(fields) : undefined),
   );
-  const instructions = fields['gen_ai.system_instructions'];
+  const instructions =
+    fields['gen_ai.system_instructions'] ?? objectOf(objectOf(requestOf(fields)).config).system_instruction;
   return turnsOf([...(instructions ? [{ role: 'system', content: instructions }] : []), ...messages], 'user');
 }
 
@@ -69,16 +88,14 @@ export function replyOf(span: Span): Turn | undefined {
     unflattened(fields, 'llm.output_messages'),
     unflattened(fields, 'gen_ai.completion'),
     messageEvents(span, /^gen_ai\.choice$/),
-    choicesIn(fields['gen_ai.completion']),
-    choicesIn(fields['output.value']),
+    ...['gen_ai.completion', 'gcp.vertex.agent.llm_response', 'output.value'].map((key) =>
+      replyMessagesIn(fields[key]),
+    ),
   );
-  const turns = turnsOf(messages, 'assistant');
-  const joined = (field: 'text' | 'reasoning'): string => turns.flatMap((turn) => turn[field] || []).join('\n');
-  const calls = turns.flatMap((turn) => turn.calls);
-  if (calls.length === 0 && !joined('text')) return undefined;
+  const empty: Turn = { role: 'assistant', text: '', reasoning: '', calls: [], results: [] };
   // A tool that the provider ran has its result in the same reply.
-  const results = turns.flatMap((turn) => turn.results);
-  return { role: 'assistant', text: joined('text'), reasoning: joined('reasoning'), calls, results };
+  const reply = turnsOf(messages, 'assistant').reduce(joined, empty);
+  return reply.calls.length > 0 || reply.text || reply.hasUnreadPart ? reply : undefined;
 }
 
 function aiSdkReply(fields: JsonObject): Loose {
@@ -88,12 +105,6 @@ function aiSdkReply(fields: JsonObject): Loose {
   return content || tool_calls ? { content, tool_calls, reasoning_content } : null;
 }
 
-/** Text, messages, or a provider's whole response. */
-function choicesIn(output: Loose): Loose {
-  const value = decoded(output);
-  return isObject(value) && !isMessage(value) ? value.choices : value;
-}
-
 /** Undefined where the span does not say why the reply ended. */
 export function endedInToolCalls(span: Span): boolean | undefined {
   const keys = ['gen_ai.response.finish_reasons', 'ai.response.finishReason', 'gen_ai.completion.0.finish_reason'];
@@ -101,7 +112,18 @@ export function endedInToolCalls(span: Span): boolean | undefined {
   return reason === undefined ? undefined : /tool|function/i.test(JSON.stringify(reason));
 }
 
-/** What an agent's span was asked and what it answered, for traces that show no model. */
+/** The last exchange of the conversation that an agent's span returned, from the user's message on. */
+export function conversationOf({ attributes }: Span): Turn[] {
+  const turns = turnsOf(messagesIn(decoded(attributes['output.value'])), 'user');
+  return turns.slice(
+    Math.max(
+      0,
+      turns.findLastIndex(({ role, text }) => role === 'user' && text),
+    ),
+  );
+}
+
+/** What an agent's span was asked and what it answered. */
 export function exchangeOf({ attributes }: Span): { prompt?: string; answer?: string } {
   const input = decoded(pick(attributes, 'input.value', 'ai.prompt'));
   const output = decoded(pick(attributes, 'output.value', 'ai.response.text', 'final_result'));
@@ -111,9 +133,12 @@ export function exchangeOf({ attributes }: Span): { prompt?: string; answer?: st
     prompt:
       stringOf(isObject(input) ? pick(input, 'prompt', 'input', 'query', 'question') : input) ??
       stringOf(objectOf(output).description) ??
-      lastText(attributes['gen_ai.input.messages'], 'user'),
+      lastText(attributes['gen_ai.input.messages'] ?? messagesIn(input), 'user'),
     answer:
       stringOf(isObject(output) ? pick(output, 'raw', 'answer', 'output', 'result') : output) ??
-      lastText(attributes['gen_ai.output.messages'], 'assistant'),
+      lastText(
+        attributes['gen_ai.output.messages'] ?? messagesIn(output) ?? (isMessage(output) ? output : []),
+        'assistant',
+      ),
   };
 }

@@ -1,5 +1,5 @@
-import { pick, stringOf } from './loose.ts';
-import type { Span } from './spans.ts';
+import { pick, stringOf } from '../loose.ts';
+import type { Span } from './span.ts';
 
 export type SpanKind = 'model' | 'tool' | 'embedding' | 'agent' | 'other';
 
@@ -7,7 +7,10 @@ export type SpanKind = 'model' | 'tool' | 'embedding' | 'agent' | 'other';
 const KIND_KEYS = ['ai.operationId', 'openinference.span.kind', 'gen_ai.operation.name', 'traceloop.span.kind'];
 const KINDS: [RegExp, SpanKind][] = [
   [/^(tool|execute_tool|ai\.toolCall)$/i, 'tool'],
-  [/^(llm|chat|(a|text_|chat[._])?completions?|a?responses|generate_content|ai\.\w+\.do(Generate|Stream))$/i, 'model'],
+  [
+    /^(llm|chat(_model)?|(a|text_|chat[._])?completions?|a?responses|generate_content|ai\.\w+\.do(Generate|Stream))$/i,
+    'model',
+  ],
   [/^(embeddings?|ai\.\w+\.doEmbed)$/i, 'embedding'],
   [/^(agent|chain|workflow|invoke_(agent|workflow)|ai\.(generate|stream)\w+)$/i, 'agent'],
 ];
@@ -15,6 +18,8 @@ export const TOOL_NAME_KEYS = ['gen_ai.tool.name', 'ai.toolCall.name', 'tool.nam
 export const MODEL_KEYS = ['gen_ai.response.model', 'gen_ai.request.model', 'llm.model_name', 'ai.model.id'];
 
 export function kindOf(span: Span): SpanKind {
+  // Google ADK adds a span that sums up calls which ran side by side.
+  if (span.attributes['gen_ai.tool.name'] === '(merged tools)') return 'other';
   const labels = KIND_KEYS.flatMap((key) => stringOf(span.attributes[key]) ?? []);
   if (labels.length > 0) return kindNamed(labels) ?? 'other';
   return kindNamed(span.name?.match(/^(ai\.\S+|execute_tool)/g) ?? []) ?? kindByAttributes(span);

@@ -1,5 +1,5 @@
-import { ExactNumber } from '../../../schemas/exact-number.ts';
-import { isObject, type Json, type JsonObject, tryParseJson } from '../../../schemas/json.ts';
+import { ExactNumber } from '../../schemas/exact-number.ts';
+import { isObject, type Json, type JsonObject, tryParseJson } from '../../schemas/json.ts';
 
 /** Readers of others' JSON, which give nothing where a value is not of the wanted kind. */
 

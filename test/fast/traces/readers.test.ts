@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mask } from '../../core/importers/promote/mask.ts';
-import { promoteTrace } from '../../core/importers/promote/promote-trace.ts';
-import { totalsOf } from '../../core/schemas/totals.ts';
-import { toolCallsIn } from '../../core/schemas/trace.ts';
-import { jsonLines } from '../grading/support.ts';
-import { dataFolder } from '../support/cli.ts';
-import { otlp, readContents, readFiles, span } from './support.ts';
+import { mask } from '../../../core/importers/promote/mask.ts';
+import { promoteTrace } from '../../../core/importers/promote/promote-trace.ts';
+import { totalsOf } from '../../../core/schemas/totals.ts';
+import { toolCallsIn } from '../../../core/schemas/trace.ts';
+import { jsonLines } from '../../grading/support.ts';
+import { otlp, readContents, readFiles, span } from '../../production/support.ts';
+import { dataFolder } from '../../support/cli.ts';
 
 const city = '{"city":"Oslo"}';
 const ask = { role: 'user', content: 'Weather?' };
@@ -358,8 +358,8 @@ describe.runIf(dataFolder)('public traces', () => {
   // File, traces found, traces with an agent, steps, tool calls.
   test.for([
     ['traces-atif/openhands_hello-world.trajectory.json', 1, 1, 2, 2],
-    [`${terminus}.json`, 1, 1, 3, 0],
-    [`${terminus}.cont-1.json`, 1, 1, 4, 0],
+    [`${terminus}.json`, 1, 1, 3, 3],
+    [`${terminus}.cont-1.json`, 1, 1, 4, 4],
     ['traces-atif/openagents-qa-runner.json', 1, 1, 6, 6],
     ['traces-atif/openagents-claude-code.json', 1, 1, 6, 5],
     ['traces-openai-chat/tau-bench-pass.json', 1, 1, 10, 5],

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../../schemas/json.ts';
+import { isObject, type JsonObject } from '../../../schemas/json.ts';
 import type { Usage } from '../../../schemas/model.ts';
-import { numberOf, pick } from './loose.ts';
+import { type Loose, numberOf, objectOf, pick } from '../loose.ts';
 
 /** Each count under the names that ATIF, OpenAI, Anthropic and the span conventions give it. */
 const NAMES: Record<keyof Usage, string[]> = {
@@ -25,6 +25,8 @@ const NAMES: Record<keyof Usage, string[]> = {
   ],
   cache_read: [
     'cached_tokens',
+    'cached_input_tokens',
+    'cache_read',
     'cache_read_input_tokens',
     'gen_ai.usage.cache_read.input_tokens',
     'gen_ai.usage.cache_read_input_tokens',
@@ -34,15 +36,19 @@ const NAMES: Record<keyof Usage, string[]> = {
   ],
   cache_write: [
     'cache_write_tokens',
+    'cache_write_input_tokens',
     'cache_creation_input_tokens',
     'gen_ai.usage.cache_write.input_tokens',
     'gen_ai.usage.cache_creation.input_tokens',
     'gen_ai.usage.cache_creation_input_tokens',
     'gen_ai.usage.details.cache_write_tokens',
     'llm.token_count.prompt_details.cache_write',
+    'cache_creation',
   ],
   reasoning: [
     'reasoning_tokens',
+    'reasoning_output_tokens',
+    'reasoning',
     'gen_ai.usage.reasoning.output_tokens',
     'llm.token_count.completion_details.reasoning',
     'ai.usage.reasoningTokens',
@@ -50,6 +56,11 @@ const NAMES: Record<keyof Usage, string[]> = {
 };
 
 const ANTHROPIC_NAMES = ['cache_read_input_tokens', 'cache_creation_input_tokens'];
+
+/** A usage object, with the counts of its groups of details beside its own. */
+export function flattenedUsage(usage: Loose): JsonObject {
+  return Object.assign({}, objectOf(usage), ...Object.values(objectOf(usage)).filter(isObject));
+}
 
 /** No request has an empty prompt, so a count of zero means that the counts were withheld. */
 export function usageIn(fields: JsonObject): Usage | undefined {
