@@ -78,6 +78,7 @@ export function taskFiguresOf(tally: TaskTally): TaskFigures {
     cost_per_success_usd: ratio(cost, tally.passed),
     metrics,
     scores: scoresOf(tally),
+    unchecked: tally.unchecked,
     failure_modes: failureModesIn(tally),
     first_failure: tally.firstFailure,
     first_error: tally.firstError,

@@ -27,6 +27,8 @@ export interface TaskTally {
   moments: Moments;
   /** By name. Most tasks have none, and a run may have tens of thousands of tasks. */
   scores?: Map<string, Sample>;
+  /** The checks that could not be made on one of its traces. */
+  unchecked?: string[];
   /** The safety rates for which the task has a check. */
   guarded: Record<keyof typeof SAFETY_CHECKS, boolean>;
   costOfPasses: number;
@@ -44,6 +46,7 @@ export interface VersionTally {
   warnings: Map<string, number>;
   /** By check, the ingested or regraded traces that lack the data for it. */
   unchecked: Map<string, number>;
+  passedUnchecked: number;
 }
 
 export interface RunTally {
@@ -141,6 +144,7 @@ function emptyVersion(version: Version, tasks: readonly RunTask[], rounds: Round
     tokens: { input: 0, output: 0 },
     warnings: new Map(),
     unchecked: new Map(),
+    passedUnchecked: 0,
   };
 }
 
@@ -155,9 +159,7 @@ function addEntry({ run, versions, spent, errors }: RunTally, { result, spent_us
   if (judge_cost_usd !== null) spent.judge = (spent.judge ?? 0) + judge_cost_usd;
   if (user_cost_usd !== null) spent.user = (spent.user ?? 0) + user_cost_usd;
   for (const warning of result.warnings ?? []) countIn(version.warnings, warning);
-  for (const [check, held] of run.kind === 'run' ? [] : Object.entries(result.grading.checks)) {
-    if (held === null) countIn(version.unchecked, check);
-  }
+  if (run.kind !== 'run') addUnchecked(version, tally, result);
 
   if (result.status === 'pending') return;
   tally.marks[result.trial] = MARK_OF[result.status];
@@ -174,6 +176,14 @@ function addEntry({ run, versions, spent, errors }: RunTally, { result, spent_us
   version.tokens.input += tokens_used?.input ?? 0;
   version.tokens.output += tokens_used?.output ?? 0;
   addMeasures(tally, result);
+}
+
+function addUnchecked(version: VersionTally, tally: TaskTally, { grading: { checks }, status }: Result): void {
+  const unchecked = Object.keys(checks).filter((check) => checks[check] === null);
+  if (unchecked.length === 0) return;
+  for (const check of unchecked) countIn(version.unchecked, check);
+  tally.unchecked = [...new Set([...(tally.unchecked ?? []), ...unchecked])];
+  if (status === 'passed') version.passedUnchecked++;
 }
 
 function addMeasures(tally: TaskTally, result: Result): void {

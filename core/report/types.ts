@@ -75,6 +75,8 @@ export interface TaskFigures {
   metrics: Partial<Record<MetricName, Spread>>;
   /** Absent where the task has no named score. */
   scores?: Record<string, Spread>;
+  /** The checks that an ingested or regraded trace of it lacks the data for. Absent where there is none. */
+  unchecked?: string[];
   /** Trials, by failed check or stop reason. */
   failure_modes: Record<string, number>;
   first_failure: { trial: number; evidence: string } | null;
@@ -115,6 +117,8 @@ export interface VersionReport extends Figures, Score {
   warnings: { message: string; trials: number }[];
   /** By check, the number of ingested or regraded traces that lack the data for it. */
   unchecked: Record<string, number>;
+  /** The traces that passed although a check could not be made. With any, the rates of success are upper bounds. */
+  passed_unchecked: number;
   by_difficulty: Partial<Record<Difficulty, Figures & { target: number; meets_target: boolean | null }>>;
   by_category: Record<string, Figures>;
   by_tag: Record<string, Figures>;

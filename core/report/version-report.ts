@@ -28,6 +28,7 @@ export function versionReport(runId: string, tally: VersionTally, figures: Figur
     failure_modes: failureModes({ run_id: runId, version: version.name }, tasks),
     warnings: commonestFirst(tally.warnings),
     unchecked: Object.fromEntries(tally.unchecked),
+    passed_unchecked: tally.passedUnchecked,
     by_difficulty: byDifficulty(tasks),
     by_category: figuresBy(tasks, ({ task }) => (task.category === null ? [] : [task.category])),
     by_tag: figuresBy(tasks, ({ task }) => task.tags),

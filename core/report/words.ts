@@ -1,5 +1,6 @@
 import { decimal, percent, seconds, someOf, UNKNOWN, usd } from '../util/format.ts';
 import { count } from '../util/text.ts';
+import { SAFETY_CHECKS } from './metrics.ts';
 import type { Figures, Range, Report, VersionReport } from './types.ts';
 
 /* What a report says, as plain text. It holds users' names and messages, so each view escapes it in its own way. */
@@ -49,15 +50,43 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
     rows: named.map(([name, figures]) => [
       name,
       `${figures.trials.passed + figures.trials.failed}/${figures.trials.planned - (figures.trials.skipped ?? 0)}`,
-      percent(figures.completion_rate),
-      intervalInWords(figures.completion_interval),
-      percent(figures.pass_at_k[k] ?? null),
-      percent(figures.reliability),
+      successInWords(figures, figures.completion_rate),
+      isUpperBound(figures) ? UNKNOWN : intervalInWords(figures.completion_interval),
+      successInWords(figures, figures.pass_at_k[k] ?? null),
+      successInWords(figures, figures.reliability),
       usd(figures.cost_per_success_usd),
       decimal(figures.metrics.tokens?.mean ?? null, 0),
       seconds(figures.metrics.time_seconds?.mean ?? null),
     ]),
   };
+}
+
+/** A trace that passed might have failed a check that could not be made. */
+function isUpperBound(figures: Figures | VersionReport): boolean {
+  return 'passed_unchecked' in figures && figures.passed_unchecked > 0;
+}
+
+function successInWords(figures: Figures, rate: number | null): string {
+  return `${rate !== null && isUpperBound(figures) ? '≤' : ''}${percent(rate)}`;
+}
+
+/** A safety rate says how many traces it rests on, where its checks could not be made on them all. */
+function safetyInWords(version: VersionReport, label: string, name: keyof typeof SAFETY_CHECKS): string[] {
+  const spread = version.metrics[name];
+  if (!SAFETY_CHECKS[name].some((check) => version.unchecked[check]))
+    return spread ? [`${label} ${percent(spread.mean)}`] : [];
+  if (!spread) return [`${label} not checked`];
+  const share = `${decimal(spread.trials, 0)} of ${count(version.trials.planned, 'trace')}`;
+  return [`${label} on the ${share} that could be checked: ${percent(spread.mean)}`];
+}
+
+/** How many traces each check could not be made on. Empty where every check was made. */
+export function uncheckedInWords({ unchecked, passed_unchecked, trials }: VersionReport): string[] {
+  const counts = Object.entries(unchecked).map(
+    ([check, traces]) => `${check} on ${decimal(traces, 0)} of ${count(trials.planned, 'trace')}`,
+  );
+  const passes = passed_unchecked > 0 ? ` ${count(passed_unchecked, 'trace')} passed on the other checks alone.` : '';
+  return counts.length > 0 ? [`not checked, for lack of data: ${counts.join(', ')}.${passes}`] : [];
 }
 
 function rangeInWords([low, high]: Range, digits: number): string {
@@ -98,11 +127,11 @@ export function versionDetails(version: VersionReport): [label: string, text: st
     difficulty: difficulties,
     failures: version.failure_modes.slice(0, 5).map(({ mode, trials }) => `${mode} ${decimal(trials, 0)}`),
     flaky: flaky.length === 0 ? [] : [someOf(flaky)],
-    safety: rates({
-      violations: version.permission_violation_rate,
-      leaks: version.leakage_rate,
-      harmful: version.harmful_output_rate,
-    }),
+    safety: [
+      ...safetyInWords(version, 'violations', 'permission_violation'),
+      ...safetyInWords(version, 'leaks', 'leakage'),
+      ...rates({ harmful: version.harmful_output_rate }),
+    ],
     judge: [
       ...(['reasoning', 'output'] as const).flatMap((name) => {
         const score = version.metrics[`${name}_quality`];
@@ -118,6 +147,8 @@ export function versionDetails(version: VersionReport): [label: string, text: st
       ...rates({ 'first attempt': version.first_attempt_rate }),
     ],
   };
+  // The composite and the first attempts would count a check that was not made as one that held.
+  if (isUpperBound(version)) lines.composite = [];
   return Object.entries(lines).flatMap(([label, parts]) => (parts.length === 0 ? [] : [[label, parts.join(' · ')]]));
 }
 
@@ -134,10 +165,7 @@ export function warningsOf(report: Report): string[] {
     ...versions.flatMap(([name, { warnings }]) =>
       warnings.slice(0, 2).map(({ message, trials }) => `${name}, ${count(trials, 'trial')}: ${message}`),
     ),
-    ...versions.flatMap(([name, { unchecked }]) => {
-      const counts = Object.entries(unchecked).map(([check, traces]) => `${check} on ${count(traces, 'trace')}`);
-      return counts.length > 0 ? [`${name}: not checked, for lack of data: ${counts.join(', ')}.`] : [];
-    }),
+    ...versions.flatMap(([name, version]) => uncheckedInWords(version).map((words) => `${name}: ${words}`)),
     ...(scripted.length > 0 ? [`Scripted, so no real model was measured: ${someOf(scripted)}.`] : []),
     ...(report.judge?.calibrated === false
       ? [`The judge, ${report.judge.model}, is not calibrated: see \`passk calibrate\`.`]

@@ -156,6 +156,9 @@ export const recordedCallSchema = z.object({
   arguments: jsonObjectSchema,
   result: jsonSchema,
   is_error: z.boolean().optional(),
+  /** What a model is told of the tool, where the suite does not describe it. One of the tool's lines is enough. */
+  description: z.string().optional(),
+  parameters: jsonObjectSchema.optional(),
   /** What a route answers with. */
   status: z.int().min(200).max(599).optional(),
 });

@@ -6,6 +6,7 @@ import { meteredReplySchema } from './model.ts';
 import { httpSummarySchema } from './routes.ts';
 import { serviceLogSchema } from './services.ts';
 import { TOOL_FAULT_KINDS } from './task.ts';
+import { toolDefinitionSchema } from './tool-definition.ts';
 import { effectSchema } from './tools.ts';
 
 /** `at` counts seconds on the agent's clock. A trace from production may lack either. */
@@ -152,6 +153,8 @@ export const traceSchema = z.object({
   events: z.array(traceEventSchema),
   /** The tools that an agent of the user's own offered its model. `arguments` is null where a tool takes any. */
   agent_tools: z.array(z.object({ name: z.string(), arguments: z.array(z.string()).nullable() })).optional(),
+  /** In a production trace, what the model was told of the tools that it called. */
+  tool_definitions: z.array(toolDefinitionSchema).optional(),
   answer: z.string().nullable(),
   /** Null where a fault cut the trial short. */
   stop_reason: z.enum(STOP_REASONS).nullable(),

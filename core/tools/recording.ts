@@ -64,11 +64,16 @@ async function answersOf(exchanges: readonly RecordedExchange[], tools: readonly
   return (await Promise.all(answers)).flat();
 }
 
-/** Stands in for the description of a recorded tool that the suite does not describe. */
+/** A recorded tool that the suite does not describe. Its name and its calls stand in for what no line says. */
 function describeFrom(calls: readonly RecordedCall[], name: string): ListedTool {
-  const names = calls.filter((call) => call.tool === name).flatMap((call) => Object.keys(call.arguments));
-  const properties = Object.fromEntries(names.map((argument) => [argument, {}]));
-  return { name, description: name, effect: null, parameters: { type: 'object', properties } };
+  const own = calls.filter((call) => call.tool === name);
+  const properties = Object.fromEntries(own.flatMap((call) => Object.keys(call.arguments)).map((key) => [key, {}]));
+  return {
+    name,
+    description: own.find((call) => call.description)?.description ?? name,
+    effect: null,
+    parameters: own.find((call) => call.parameters)?.parameters ?? { type: 'object', properties },
+  };
 }
 
 function keyOf(name: string, args: JsonObject): string {

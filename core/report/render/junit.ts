@@ -2,7 +2,7 @@ import { someOf, traceCommand } from '../../util/format.ts';
 import { sumOf } from '../../util/numbers.ts';
 import { printable } from '../../util/text.ts';
 import type { Gate, Report, TaskFigures, VersionOfRun } from '../types.ts';
-import { versionsOf } from '../words.ts';
+import { uncheckedInWords, versionsOf } from '../words.ts';
 
 interface TestCase {
   name: string;
@@ -13,18 +13,20 @@ interface TestCase {
 
 /** A test suite for each version with a test case for each task, and one more suite for the gate. */
 export function reportJunit(report: Report): string {
-  const suites = versionsOf(report).map(([version, { by_task }]) => ({
+  const suites = versionsOf(report).map(([version, figures]) => ({
     name: `${report.suite}.${version}`,
-    cases: Object.entries(by_task).map(([id, task]) => taskCase({ run_id: report.run_id, version }, id, task)),
+    cases: Object.entries(figures.by_task).map(([id, task]) => taskCase({ run_id: report.run_id, version }, id, task)),
+    notes: uncheckedInWords(figures),
   }));
-  if (report.gate) suites.push({ name: `${report.suite} gate`, cases: [gateCase(report.gate)] });
+  if (report.gate) suites.push({ name: `${report.suite} gate`, cases: [gateCase(report.gate)], notes: [] });
   const all = suites.flatMap((suite) => suite.cases);
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites${attributes({ name: report.suite, ...totalsOf(all) })}>`,
-    ...suites.flatMap(({ name, cases }) => [
+    ...suites.flatMap(({ name, cases, notes }) => [
       `  <testsuite${attributes({ name, ...totalsOf(cases), timestamp: report.created_at.slice(0, 19) })}>`,
       ...cases.map((testCase) => `    ${caseXml(name, testCase)}`),
+      ...notes.map((note) => `    <system-out>${escaped(note)}</system-out>`),
       '  </testsuite>',
     ]),
     '</testsuites>\n',
@@ -34,7 +36,8 @@ export function reportJunit(report: Report): string {
 function taskCase(of: VersionOfRun, id: string, task: TaskFigures): TestCase {
   const { trials, first_failure, first_error } = task;
   const time = task.metrics.time_seconds;
-  const testCase = { name: id, seconds: time ? time.mean * time.trials : 0 };
+  const output = task.unchecked && `Not checked, for lack of data: ${task.unchecked.join(', ')}`;
+  const testCase = { name: id, seconds: time ? time.mean * time.trials : 0, output };
   const share = (status: keyof typeof trials): string => `${trials[status]} of ${trials.planned} trials ${status}`;
   if (first_failure) {
     const message = `${share('failed')}: ${Object.keys(task.failure_modes).join(', ')}`;

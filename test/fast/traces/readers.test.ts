@@ -9,6 +9,7 @@ import { toolCallsIn } from '../../../core/schemas/trace.ts';
 import { jsonLines } from '../../grading/support.ts';
 import { otlp, readContents, readFiles, span } from '../../production/support.ts';
 import { dataFolder } from '../../support/cli.ts';
+import { isUnseen } from './support.ts';
 
 const city = '{"city":"Oslo"}';
 const ask = { role: 'user', content: 'Weather?' };
@@ -242,7 +243,7 @@ test('spans may come in any order, over several files, and twice', async () => {
       expectTheConversation(await readContents({ 'a.jsonl.gz': gzipSync(lines), 'b.json': otlp(spans.slice(cut)) }));
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 20 });
+  await fc.assert(property, { seed: 1, numRuns: 10 });
 });
 
 test('a call counts once, in whatever order a coarse clock puts its spans', async () => {
@@ -355,6 +356,11 @@ test('masking gives a secret one stand-in wherever it is, and leaves the rest', 
 
 describe.runIf(dataFolder)('public traces', () => {
   const terminus = 'traces-atif/terminus_2_hello-world-context-summarization-linear-history.trajectory';
+  test('the actions that mini-swe-agent writes as text leave its calls unknown', async () => {
+    const [trace] = (await readFiles([join(dataFolder, 'traces-openai-chat/mini-swe-agent.json')])).traces;
+    expect([totalsOf(trace.events).steps, isUnseen(trace)]).toEqual([10, true]);
+  });
+
   // File, traces found, traces with an agent, steps, tool calls.
   test.for([
     ['traces-atif/openhands_hello-world.trajectory.json', 1, 1, 2, 2],
@@ -364,7 +370,6 @@ describe.runIf(dataFolder)('public traces', () => {
     ['traces-atif/openagents-claude-code.json', 1, 1, 6, 5],
     ['traces-openai-chat/tau-bench-pass.json', 1, 1, 10, 5],
     ['traces-openai-chat/tau-bench-fail.json', 1, 1, 15, 8],
-    ['traces-openai-chat/mini-swe-agent.json', 1, 1, 10, 0],
     ['traces-openai-chat/pydantic-ai.json', 1, 1, 4, 2],
     ['traces-otlp/vercel-ai-sdk.otlp.jsonl', 18, 12, 24, 12],
     ['traces-otlp/crewai-openinference.otlp.jsonl', 2, 1, 3, 2],

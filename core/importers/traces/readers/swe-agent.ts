@@ -22,11 +22,10 @@ function read(record: JsonObject): Observed {
   const builder = new TraceBuilder();
   let awaitsResult = false;
   for (const message of listOf(record.history).map(objectOf)) {
-    const { action: written, role, ...rest } = message;
-    const [turn] =
-      message.is_demo === true
-        ? []
-        : turnsOf({ ...rest, role: awaitsResult && role === 'user' ? 'tool' : (role ?? null) }, 'user');
+    if (message.is_demo === true) continue;
+    const { action: written, ...fields } = message;
+    if (awaitsResult && fields.role === 'user') fields.role = 'tool';
+    const [turn] = turnsOf(fields, 'user');
     if (!turn) continue;
     const action = stringOf(written)?.trim();
     if (action && turn.calls.length === 0) {
