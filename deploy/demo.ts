@@ -7,7 +7,7 @@ The models of this demo are scripted, so it needed no key. Next, try:
 
   npx passk results latest          one line for each trial
   npx passk trace latest TASK       what the agent did in one of them
-  npx passk view                    the run in a web page
+  npx passk view latest             the run in a web page
   npx passk init my-suite           a suite of your own
   npx passk down                    stop the local services`;
 

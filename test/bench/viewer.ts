@@ -22,6 +22,22 @@ async function secondsToShow(browser, cli, route, selector) {
   return median(samples);
 }
 
+/** Seconds from entering a text that one failure's evidence ends with, on a matrix that is open, until it is found. */
+async function secondsToSearch(browser, cli, run) {
+  const samples = [];
+  for (let repeat = 0; repeat < 3; repeat++) {
+    const viewer = await startViewer(cli);
+    const { page } = await openPage(browser, `${viewer.home}#/matrix?run=${run.run_id}`);
+    await page.locator('a.mark').first().waitFor();
+    const startedAt = await page.evaluate(() => performance.now());
+    await page.getByRole('searchbox').fill('trial 9996.');
+    const foundAt = await page.waitForFunction(() => document.querySelector('mark') && performance.now());
+    samples.push(((await foundAt.jsonValue()) - startedAt) / 1000);
+    await Promise.all([page.close(), viewer.stop()]);
+  }
+  return median(samples);
+}
+
 function secondsRow(name, seconds, target) {
   return row(name, `${seconds.toFixed(2)} s`, target && `${target} s`, target && seconds <= target);
 }
@@ -29,7 +45,8 @@ function secondsRow(name, seconds, target) {
 async function* largeRun(browser, trials, target) {
   const cli = createCli();
   const store = await openTestStore(cli);
-  const outcomeOf = ({ index }) => index % 7 !== 0;
+  const outcomeOf = ({ index }) =>
+    index % 7 !== 0 || { status: false, evidence: `${'Evidence. '.repeat(40)}Trial ${index}.` };
   const run = await seedRun(store, { tasks: trials / 10, trials: 5, versions: ['old', 'new'], outcomeOf });
   const size = `Viewer, ${trials.toLocaleString('en-US')} trials`;
   const time = (view, selector) => secondsToShow(browser, cli, `${view}?run=${run.run_id}`, selector);
@@ -37,6 +54,7 @@ async function* largeRun(browser, trials, target) {
   await storeReport(store, run);
   yield secondsRow(`${size}: overview`, await time('run', '.recharts-line'), target);
   yield secondsRow(`${size}: matrix`, await time('matrix', 'a.mark'), target);
+  yield secondsRow(`${size}: search`, await secondsToSearch(browser, cli, run), target);
 }
 
 /** Runs in the page: scrolls a fast flick's worth on every frame, and gives the time between frames. */
