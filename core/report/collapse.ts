@@ -8,8 +8,23 @@ export function isEasy({ before, after }: Pair): boolean {
 }
 
 /** Whether a task that used to pass has failed every trial, reruns included. */
-export function looksBroken({ all }: Pair): boolean {
+function looksBroken({ all }: Pair): boolean {
   return all.before.passed > 0 && all.after.passed === 0;
+}
+
+/** So many failures in a row confirm, for the report's reader, that a task which is not easy broke. */
+const CONFIRMING_FAILURES = 5;
+
+/**
+ * The trials that a task should have under `--decide`, where it has had `had`. One more trial clears most tasks that
+ * look broken. An easy task that keeps failing is rerun until it passes or is RED.
+ */
+export function trialsToConfirm(pair: Pair, had: number): number {
+  const { before } = pair.all;
+  if (!looksBroken(pair)) return had;
+  if (!isEasy(pair) && (before.passed < before.trials || before.trials < 2)) return had;
+  if (had < CONFIRMING_FAILURES) return had < 2 ? 2 : CONFIRMING_FAILURES;
+  return isEasy(pair) ? 2 * had : had;
 }
 
 const failuresIn = ({ passed, trials }: Passes): number => trials - passed;

@@ -5,6 +5,7 @@ import { compareScores } from './named-scores.ts';
 import { dropIn, type Pair, type Pairing, pairTasks, tasksById, worstFirst } from './pairing.ts';
 import { COMPLETION, type Passes, permutationTest, RELIABILITY, rateOf, reliabilityOf } from './permutation.ts';
 import { completionDrop, easyTaskFailed, harderTasksDrop, reliabilityDrop, scoreDrop } from './rules/drops.ts';
+import { baselineFailed, stoppedEarly } from './rules/evidence.ts';
 import { type Case, isSuspect, noiseOf, SHARES, withVerdict } from './rules/finding.ts';
 import { costIncrease, costUnknown, timeIncrease } from './rules/increases.ts';
 import { incomplete, minReliability, newFailureModes, setupChanged, tasksChanged } from './rules/literal.ts';
@@ -29,6 +30,7 @@ const RULES = [
   newFailureModes,
   tasksChanged,
   setupChanged,
+  baselineFailed,
 ];
 
 /** Holds a run's further versions to its first, and every version to the baseline and the thresholds. */
@@ -105,8 +107,7 @@ export function compare(base: Side | RunSide, candidate: RunSide, settings: Gate
   return {
     base: nameOf(base),
     candidate: nameOf(candidate),
-    verdict,
-    findings,
+    ...withVerdict([...findings, ...(verdict === 'RED' ? [] : stoppedEarly(subject, undecided))]),
     tasks_compared: pairs.length,
     tasks_in_base: base.tasks.length,
     completion: changeIn((side) => meanOf(pairs, (pair) => rateOf(pair[side]))),

@@ -1,9 +1,9 @@
 import type { Round, Rounds } from '../schemas/rounds.ts';
 import type { Run } from '../schemas/run.ts';
 import { gateSettings } from '../schemas/thresholds.ts';
-import { isEasy, looksBroken } from './collapse.ts';
+import { trialsToConfirm } from './collapse.ts';
 import { compareVersions } from './compare.ts';
-import { type Pair, pairTasks } from './pairing.ts';
+import { pairTasks } from './pairing.ts';
 import { looksUpTo } from './sequential.ts';
 import { type Side, sideOf } from './side.ts';
 import type { RunTally } from './tally.ts';
@@ -12,9 +12,6 @@ import type { RunTally } from './tally.ts';
  * Plans the rounds of `run --decide`. Each round follows from the stored results of the rounds before it and from
  * nothing else, so a run that is killed and resumed takes the same rounds as a calm one.
  */
-
-/** So many failures in a row confirm, for the report's reader, that a task which is not easy broke. */
-const CONFIRMING_FAILURES = 5;
 
 const mostTrialsIn = (run: Run): number => run.tasks.reduce((most, task) => Math.max(most, task.trials), 1);
 
@@ -53,10 +50,10 @@ function nextRound(tally: RunTally, baseline: Side | null, last: Round): Round |
   const reruns = new Map(last.reruns.map((rerun) => [rerun.task_id, rerun.trials]));
   const asked = new Map(reruns);
   let grew = trials > last.trials;
-  for (const pair of pairs.filter(looksBroken)) {
+  for (const pair of pairs) {
     const id = pair.after.task_id;
     const had = Math.max(last.trials, asked.get(id) ?? 0);
-    const wanted = Math.min(planned.get(id) ?? 0, rerunTrials(pair, had));
+    const wanted = Math.min(planned.get(id) ?? 0, trialsToConfirm(pair, had));
     if (wanted <= Math.max(had, trials)) continue;
     reruns.set(id, wanted);
     grew = true;
@@ -66,12 +63,4 @@ function nextRound(tally: RunTally, baseline: Side | null, last: Round): Round |
     trials,
     reruns: [...reruns].filter(([, each]) => each > trials).map(([task_id, each]) => ({ task_id, trials: each })),
   };
-}
-
-/** One more trial clears most tasks. An easy task that keeps failing is rerun until it passes or is RED. */
-function rerunTrials(pair: Pair, had: number): number {
-  const { before } = pair.all;
-  if (!isEasy(pair) && (before.passed < before.trials || before.trials < 2)) return had;
-  if (had < CONFIRMING_FAILURES) return had < 2 ? 2 : CONFIRMING_FAILURES;
-  return isEasy(pair) ? 2 * had : had;
 }

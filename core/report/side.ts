@@ -62,6 +62,8 @@ export interface RunSide extends Side {
   tallies: ReadonlyMap<string, TaskTally>;
   /** Whether it ran under `--decide`. */
   sequential: boolean;
+  /** Whether it is the version that `--against` took from a git ref. */
+  isFromRef: boolean;
 }
 
 /** `suiteTaskIds` are those of the whole suite, of which the run may have taken a selection. */
@@ -71,6 +73,7 @@ export function sideOf(
   suiteTaskIds: readonly string[] = [],
 ): RunSide {
   const tallies = [...version.tasks.values()];
+  const isFromRef = version.version.name === run.against?.version;
   const unscored = tallies.filter((each) => scoredIn(each) === 0).map(({ task }) => task.task_id);
   return {
     run_id: run.run_id,
@@ -80,9 +83,10 @@ export function sideOf(
     config: configOf(version.version),
     judge: run.judge?.model ?? null,
     setup: run.setup,
-    commit: version.version.name === run.against?.version ? run.against.commit : run.git?.commit,
+    commit: isFromRef ? run.against?.commit : run.git?.commit,
     tallies: version.tasks,
     sequential: rounds !== null,
+    isFromRef,
   };
 }
 

@@ -141,7 +141,9 @@ export type Rule =
   | 'new_failure_mode'
   | 'incomplete'
   | 'tasks_changed'
-  | 'setup_changed';
+  | 'setup_changed'
+  | 'baseline_failed'
+  | 'stopped_early';
 
 export interface Finding {
   rule: Rule;

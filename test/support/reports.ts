@@ -28,9 +28,18 @@ async function decidedTallyOf({ outcomeOf, ...settings }, baseline) {
   }
 }
 
-export async function reportOf({ baseline, suiteTaskIds, state = 'finished', decide = false, ...settings }) {
-  const tally = await (decide ? decidedTallyOf(settings, baseline) : tallyOf(settings));
-  const control = { state, reason: null, budget_usd: null };
+/** `decidedBy` is the baseline that `--decide` stops for, where the report holds the run to another. */
+export async function reportOf({
+  baseline,
+  decidedBy = baseline,
+  suiteTaskIds,
+  state = 'finished',
+  cause,
+  decide = false,
+  ...settings
+}) {
+  const tally = await (decide ? decidedTallyOf(settings, decidedBy) : tallyOf(settings));
+  const control = { state, cause, reason: null, budget_usd: null };
   return buildReport({ tally, control, baseline, suiteTaskIds });
 }
 

@@ -10,7 +10,7 @@ import type { Finding, Level, Rule, Verdict } from '../types.ts';
 
 /** What the rules judge. */
 export interface Case extends Pairing {
-  base: Side;
+  base: Side | RunSide;
   candidate: RunSide;
   settings: GateSettings;
   /** `settings.significance`, divided among the comparisons that are made at once, and among `looks`. */

@@ -48,10 +48,57 @@ describe('--decide', () => {
     expect((await decided(['EPPPP', ...STEADY.slice(1)])).gate.verdict).toBe('YELLOW');
   });
 
+  test.each([
+    ['one easy task that failed its only trial', { settingsOf: easy, size: 130, broken: 1, before: 'PPPPP' }],
+    ['a drop that one round cannot settle', { settingsOf: played, size: 60, broken: 2, before: 'PPPFF' }],
+  ])(
+    'stopped for one baseline, it is not GREEN against another with %s',
+    async (_, { settingsOf, size, broken, before }) => {
+      const suiteWith = (row) => settingsOf([...times(broken, row), ...times(size, 'PPPPP')]);
+      const [decidedBy, baseline] = await Promise.all([pinned(suiteWith('FFFFF')), pinned(suiteWith(before))]);
+      const run = { ...suiteWith('FFFFF'), decide: true, decidedBy };
+      expect((await reportOf({ ...run, baseline: decidedBy })).gate.verdict).toBe('GREEN');
+      const { gate } = await reportOf({ ...run, baseline });
+      expect(gate.findings.filter(({ level }) => level !== 'NOTE')).toContainEqual(
+        expect.objectContaining({ rule: 'stopped_early', level: 'YELLOW' }),
+      );
+    },
+  );
+
   test('says when only a deeper baseline would decide', async () => {
     const baseline = await pinned(played([...times(20, 'P'), ...times(4, 'F')]));
     const worse = await reportOf({ ...played(times(24, 'FPPPF').fill('PPFPP', 6)), baseline, decide: true });
     expect(worse.gate.comparisons[0]).toMatchObject({ verdict: 'YELLOW', needs_deeper_baseline: true });
+  });
+});
+
+describe('--decide with --against', () => {
+  const agent = { model: 'local/model', command: 'node dist/agent.js', files: [] };
+  const against = (passes) =>
+    reportOf({
+      tasks: easy(STEADY).tasks,
+      versions: ['mine@main', 'mine'].map((name) => ({ ...agent, name })),
+      against: { ref: 'main', commit: 'c'.repeat(40), version: 'mine@main' },
+      decide: true,
+      outcomeOf: ({ version, task }) => passes(version.name, task.task_id),
+    });
+
+  test('stops after one round of both sides where nothing changed', async () => {
+    expect(await against(() => true)).toMatchObject({
+      gate: { verdict: 'GREEN', baseline: { version: 'mine@main' } },
+      trials: { passed: 120, skipped: 480 },
+    });
+  });
+
+  test('is RED for one easy task that broke', async () => {
+    const { gate } = await against((version, task) => version !== 'mine' || task !== 't0');
+    expect(gate.findings[0]).toMatchObject({ rule: 'easy_task_failed', level: 'RED', tasks: ['t0'] });
+  });
+
+  test("is not GREEN where the ref's agent passes nothing", async () => {
+    const { gate, next } = await against((version, task) => version === 'mine' && task === 't0');
+    expect(gate).toMatchObject({ verdict: 'YELLOW', findings: [{ rule: 'baseline_failed', version: 'mine@main' }] });
+    expect(next.command).toContain('mine@main');
   });
 });
 
