@@ -85,7 +85,7 @@ async function usableBaseline(loaded: LoadedSuite, run: Run): Promise<Buffer | n
   const baseline = await baselineOf(loaded);
   if (!baseline) return null;
   try {
-    checkBaseline(baseline, run.tasks);
+    checkBaseline(baseline, run.tasks, run.versions);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     notice(`The gate leaves the baseline out. ${messageOf(error)}`);

@@ -15,7 +15,7 @@ import { commonestFirst, versionReport } from './version-report.ts';
 interface ReportInputs {
   /** From `tallyRun`. */
   tally: RunTally;
-  control: Pick<Control, 'state' | 'reason' | 'budget_usd'>;
+  control: Pick<Control, 'state' | 'reason' | 'cause' | 'budget_usd'>;
   baseline?: Side | null;
   /** The ids of the whole suite, which tell a task that a selection left out from one that is gone. */
   suiteTaskIds?: readonly string[];
@@ -54,7 +54,12 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
     left_out: run.left_out ?? [],
     next: null,
   };
-  return { ...report, summary: summaryOf(report), decision: decisionOf(tally, report), next: nextCommand(report) };
+  return {
+    ...report,
+    summary: summaryOf(report),
+    decision: decisionOf(tally, report),
+    next: nextCommand(report, control.cause),
+  };
 }
 
 export { statusOf };

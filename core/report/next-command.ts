@@ -1,13 +1,13 @@
+import type { Control } from '../schemas/run.ts';
 import { referenceTo } from '../util/format.ts';
 import type { Report } from './types.ts';
 
 /** What the reader of a report most likely wants to do now. */
-export function nextCommand(report: Report): Report['next'] {
-  const { run_id, trials, spend, gate } = report;
+export function nextCommand(report: Report, cause: Control['cause']): Report['next'] {
+  const { run_id, trials, gate } = report;
   if (report.status === 'running') return { command: `passk status ${run_id}`, purpose: 'follow the run' };
   if (trials.pending > 0 && report.kind === 'run') {
-    const overBudget = report.stopped?.state === 'stopped' && spend.budget_usd !== null;
-    const budget = overBudget && /budget/i.test(report.stopped?.reason ?? '') ? ' --budget USD' : '';
+    const budget = cause === 'budget' ? ' --budget USD' : '';
     return { command: `passk resume ${run_id}${budget}`, purpose: 'run the pending trials' };
   }
   if (trials.errored > 0) return { command: `passk retry ${run_id}`, purpose: 'run the errored trials again' };
