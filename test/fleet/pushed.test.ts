@@ -120,10 +120,13 @@ test('a schedule runs the pushed suite, and posts the verdict until its webhook 
     [[], ['--cron', 'nightly'], ['--every', '1d', '--versions', 'other']].map((flags) => cli.run(create(...flags))),
   );
   expect(refusals.map(({ status }) => status)).toEqual([2, 2, 2]);
-  await cli.json(create('--cron', '0 3 29 2 *', '--timezone', 'Europe/Berlin', '--sample', 1, '--webhook', webhook));
+  const timetable = ['--cron', '0 3 29 2 *', '--timezone', 'Europe/Berlin'];
+  await cli.json(create(...timetable, '--sample', 1, '--decide', '--webhook', webhook));
   await cli.json(['schedule', 'trigger', name]);
   await until(() => posts.length === 2);
-  expect(posts[1]).toMatchObject({ schedule: name, verdict: 'GREEN', status: 'complete', trials: { passed: 1 } });
+  // Only a run under --decide counts skipped trials.
+  const trials = { passed: 1, skipped: 0 };
+  expect(posts[1]).toMatchObject({ schedule: name, verdict: 'GREEN', status: 'complete', trials });
   expect(posts[1].text).toContain(posts[1].run_id);
 
   const [{ action }] = (await temporal.schedule.getHandle(name).describe()).info.recentActions;
