@@ -68,8 +68,8 @@ async function pushImage(docker: Dockerode, id: string, { repo, tag }: { repo: s
     const { Descriptor } = await describeRemote(docker, `${repo}:${tag}`, loginFor(`${repo}@`));
     return `${repo}@${Descriptor.digest}`;
   } catch (cause) {
-    const mend = 'Check PASSK_IMAGE_REPOSITORY, PASSK_REGISTRY_USERNAME and PASSK_REGISTRY_PASSWORD.';
-    throw new UsageError(`An image could not be pushed to ${repo}: ${messageOf(cause)}\n${mend}`, { cause });
+    const fix = 'Check PASSK_IMAGE_REPOSITORY, PASSK_REGISTRY_USERNAME and PASSK_REGISTRY_PASSWORD.';
+    throw new UsageError(`An image could not be pushed to ${repo}: ${messageOf(cause)}\n${fix}`, { cause });
   }
 }
 

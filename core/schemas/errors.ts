@@ -1,4 +1,4 @@
-/** Bad usage or input, found before anything was started. The message names the place and the mend. */
+/** Bad usage or input, found before anything was started. The message names the place and the fix. */
 export class UsageError extends Error {
   override readonly name = 'UsageError';
 }

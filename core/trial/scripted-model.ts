@@ -18,13 +18,13 @@ export function scriptNames(suite: Suite): string[] {
 }
 
 /** Answers for `scripted/*` from the suite's scripts, and passes every other model on. */
-export function withScripts(models: Models, scene: { suite: Suite; task: Task; trial: number }): Models {
+export function withScripts(models: Models, context: { suite: Suite; task: Task; trial: number }): Models {
   return {
     ...models,
     async call(call, options) {
       const script = scriptNameOf(call.model);
       if (script === undefined) return models.call(call, options);
-      const reply = nextReply(playOf(script, scene), call.request, scene.task);
+      const reply = nextReply(playOf(script, context), call.request, context.task);
       const [input, output] = [tokensIn(call.request), tokensIn(reply.parts)];
       const usage = { input, output, cache_read: 0, cache_write: 0, reasoning: 0 };
       return { reply, usage, raw_usage: null, cost_usd: options.price ? costOf(usage, options.price) : 0 };

@@ -32,7 +32,7 @@ test('tools are described, with zod turned into JSON Schema', async () => {
   });
 });
 
-test('each malformed tool is named with its mend', async () => {
+test('each malformed tool is named with its fix', async () => {
   const malformed = bundle(`
     const good = { description: 'd', effect: 'read', parameters: { type: 'object' }, run() {} };
     export default { 'a.b': good, a_b: good, Bash: good, plain: { ...good, effect: undefined, cost: 1 } };`);

@@ -103,7 +103,7 @@ async function findSource(name: string, submission: Submission): Promise<Source 
     (await findInFiles(name, { sandbox, files: written, conversation })) ??
     (await findInAnswer(name, answer ?? '', task.input));
   if (own || written.length === 0 || !task.files) return own;
-  // The agent may have mended only what the function calls.
+  // The agent may have fixed only what the function calls.
   const given = (await unpackFiles(task.files, readBlob)).map(({ path }) => ({ path, base64: null }));
   return findInFiles(name, { sandbox, files: given, conversation });
 }
