@@ -61,8 +61,23 @@ async function stoppedAndCancelled() {
   await save(scene.id);
 }
 
-await pausedAndRetried();
+/** Several rounds of --decide, with a first round that is long enough for a heartbeat. */
+async function decided() {
+  const versions = { old: { model: 'local/model' }, new: { model: 'local/worse' } };
+  const gate = gateAfter(1, ({ model }) => (model === 'worse' ? { text: 'Wrong' } : DONE));
+  await using scene = await sceneOf(2, gate.script, { config: { versions } });
+  const run = scene.start(scene.run('--decide', '-k', 3));
+  await until(() => scene.prompts().length > 1);
+  const hasBeaten = ({ events }) => events.some((event) => event.timerFiredEventAttributes);
+  await until(async () => hasBeaten(await temporal.workflow.getHandle(scene.id).fetchHistory()));
+  gate.open();
+  await run.ended;
+  await save(scene.id);
+}
+
 await stoppedAndCancelled();
+await pausedAndRetried();
+await decided();
 mkdirSync(packagePath('test/fixtures/histories'), { recursive: true });
 writeFileSync(packagePath(`test/fixtures/histories/${name}.json.gz`), gzipSync(JSON.stringify(saved)));
 console.log(`Saved ${saved.length} histories.`);
