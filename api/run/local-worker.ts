@@ -23,8 +23,9 @@ export class LocalWorker implements AsyncDisposable {
   /** The queue that this process polls, where it runs the trials of a run itself. */
   queue = OWN_QUEUE_PREFIX + randomBytes(6).toString('hex');
   /** For grading stored traces, which starts Docker only if a task has graders. */
-  readonly lazyEngine: Pick<Engine, 'start' | 'runtimeImage'> = {
+  readonly lazyEngine: Pick<Engine, 'start' | 'openFolder' | 'runtimeImage'> = {
     start: async (options) => (await this.engine()).start(options),
+    openFolder: async (id) => (await this.engine()).openFolder(id),
     runtimeImage: async () => (await this.engine()).runtimeImage(),
   };
   #engine?: Promise<Engine>;

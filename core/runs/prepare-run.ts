@@ -18,11 +18,13 @@ import { checkRunnable, imageKey, imageSpecOf, modelsOf, optionalModelsOf } from
 import { prepareImage } from '../trial/prepare-image.ts';
 import { scriptNameOf } from '../trial/scripted-model.ts';
 import { imageSpecOfService } from '../trial/services.ts';
+import { downloadsKeyOf, imageSpecOfVerifier } from '../trial/verification.ts';
 import { readWhole } from '../util/blobs.ts';
 import { hashBytes } from '../util/hash.ts';
 import { checkBaseline } from './check-baseline.ts';
 import { withServiceTools } from './describe-services.ts';
 import { buildManifest, checkSameRun } from './manifest.ts';
+import type { PreparedParts } from './record-downloads.ts';
 import { type Selection, selectTasks, selectVersions } from './selection.ts';
 
 export interface RunRequest extends Selection, Pick<Run, 'git' | 'against' | 'decide'> {
@@ -76,7 +78,8 @@ export function imagesOfTrial(suite: Suite, run: Run, { task, version }: Planned
 }
 
 function imageSpecsOf(task: Task, versions: readonly Version[]): ImageSpec[] {
-  return [...versions.map((version) => imageSpecOf(task, version)), ...(task.services ?? []).map(imageSpecOfService)];
+  const own = [...(task.services ?? []).map(imageSpecOfService), imageSpecOfVerifier(task) ?? []].flat();
+  return [...versions.map((version) => imageSpecOf(task, version)), ...own];
 }
 
 /** A budget cannot hold spend that has no price. */
@@ -90,7 +93,10 @@ export function checkBudgetable(suite: Suite, run: Run): void {
 }
 
 export interface PrepareOptions {
-  engine: Pick<Engine, 'prepareImage' | 'describeTools' | 'withServices' | 'runtimeImage'>;
+  engine: Pick<
+    Engine,
+    'prepareImage' | 'describeTools' | 'withServices' | 'runtimeImage' | 'start' | 'keepFolder' | 'openFolder'
+  >;
   /** Throws where a task names a tool that it cannot have. */
   checkTools: (specs: ToolSpec[]) => void;
 }
@@ -111,7 +117,29 @@ export async function prepareSuite(
   const images = await prepareImages(engine, tasks, versions, readBlob);
   const tools = await withServiceTools(suiteTools, { tasks, images }, engine);
   if (tools.length > suiteTools.length) checkTools(tools);
-  return { tools, images, runtime_image: await engine.runtimeImage() };
+  const recordings = await prepareRecordings(tasks, versions, { engine, suite, images, tools, readBlob });
+  return { tools, images: { ...images, ...recordings }, runtime_image: await engine.runtimeImage() };
+}
+
+/** Records every verifier that downloads, and names all that cannot be recorded. */
+async function prepareRecordings(tasks: Task[], versions: Version[], parts: PreparedParts): Promise<Run['images']> {
+  const pairs = tasks.flatMap((task) =>
+    versions.map((version) => [downloadsKeyOf(task, version), { task, version }] as const),
+  );
+  const recordings: Run['images'] = {};
+  const problems: string[] = [];
+  await pLimit(BUILDS_AT_ONCE).map(new Map(pairs), async ([key, { task, version }]) => {
+    if (key === undefined) return;
+    const { recordDownloads } = await import('./record-downloads.ts');
+    try {
+      recordings[key] = await recordDownloads(task, version, parts);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      problems.push(`Task ${task.task_id}: ${error.message}`);
+    }
+  });
+  if (problems.length > 0) throw new UsageError(problems.join('\n'));
+  return recordings;
 }
 
 interface FreezeOptions {

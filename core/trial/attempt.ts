@@ -1,9 +1,8 @@
 import { addAbortListener } from 'node:events';
 import { createBuiltInAgent } from '../agents/built-in.ts';
 import type { Agent } from '../agents/types.ts';
-import { verify } from '../graders/verify.ts';
 import { prepareAuthority } from '../sandbox/intercept/interceptor.ts';
-import type { Engine, Sandbox } from '../sandbox/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
 import { toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
@@ -18,6 +17,7 @@ import { openRoutes, usesRoutes } from './routes.ts';
 import { scriptNameOf } from './scripted-model.ts';
 import { logsOfServices, wasMcpBypassed, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
+import { verifyTrial, type Workshop } from './verification.ts';
 
 export interface Attempt {
   trace: Trace;
@@ -26,7 +26,7 @@ export interface Attempt {
 }
 
 /** Runs the agent in a fresh sandbox and gathers the evidence. Rejects only where no sandbox could be opened. */
-export async function attemptTrial(context: TrialContext, engine: Pick<Engine, 'start'>): Promise<Attempt> {
+export async function attemptTrial(context: TrialContext, engine: Workshop['engine']): Promise<Attempt> {
   const { task, planned, signal } = context;
   const toolbox = await openToolbox(context);
   const opening = openSandbox(context, engine, toolbox);
@@ -59,7 +59,15 @@ export async function attemptTrial(context: TrialContext, engine: Pick<Engine, '
   await using sandbox = await opening;
   if (ending === undefined || ending instanceof AgentStop) {
     try {
-      await gatherEvidence(context, { sandbox, toolbox, referee, agent, trace, finished: ending === undefined });
+      await gatherEvidence(context, {
+        engine,
+        sandbox,
+        toolbox,
+        referee,
+        agent,
+        trace,
+        finished: ending === undefined,
+      });
     } catch (error) {
       // A limit that the agent had already reached stands, whatever broke afterwards.
       ending ??= error;
@@ -122,8 +130,9 @@ function untilStopped<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
 
 /** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
 async function gatherEvidence(
-  { task, readBlob }: TrialContext,
+  { run, task, planned, readBlob, signal }: TrialContext,
   parts: {
+    engine: Workshop['engine'];
     sandbox: Sandbox;
     toolbox: Toolbox;
     referee: TrialReferee;
@@ -132,7 +141,7 @@ async function gatherEvidence(
     finished: boolean;
   },
 ): Promise<void> {
-  const { sandbox, toolbox, referee, agent, trace, finished } = parts;
+  const { engine, sandbox, toolbox, referee, agent, trace, finished } = parts;
   const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
   try {
     if (!keepProcesses) await sandbox.killAgent();
@@ -146,7 +155,8 @@ async function gatherEvidence(
   }
   trace.final_state = await toolbox.finalState(sandbox);
   trace.changed_files = await sandbox.changedFiles();
-  trace.verifier = await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob });
+  const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob };
+  trace.verifier = await verifyTrial(submission, { engine, run, version: planned.version, signal });
 }
 
 function emptyTrace({ run, task, planned }: TrialContext): Trace {

@@ -42,7 +42,7 @@ const NO_PROVIDER: Models = {
 
 /** Runs a trial again in a fresh sandbox, on the replies that its trace holds. Nothing is stored. */
 export async function replayTrial(
-  { store, engine }: { store: Store; engine: Pick<Engine, 'start' | 'runtimeImage'> },
+  { store, engine }: { store: Store; engine: Pick<Engine, 'start' | 'openFolder' | 'runtimeImage'> },
   { run, index, recorded }: { run: Run; index: number; recorded: Trace },
 ): Promise<Replay> {
   if (recorded.origin === 'production') {

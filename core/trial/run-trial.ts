@@ -22,7 +22,7 @@ import { withScripts } from './scripted-model.ts';
 export interface TrialServices {
   store: Store;
   models: Models;
-  engine?: Pick<Engine, 'start' | 'runtimeImage'>;
+  engine?: Pick<Engine, 'start' | 'openFolder' | 'runtimeImage'>;
 }
 
 export interface TrialScore {
