@@ -1,10 +1,14 @@
+import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import { convertTask, taskFileOf } from '../core/importers/harbor/convert.ts';
-import { findHarborTasks, readHarborTask } from '../core/importers/harbor/harbor-task.ts';
-import { type ImportOptions, notesOf, refusalsOf } from '../core/importers/harbor/review.ts';
+import { type ConvertedTask, filesOf, taskFileOf } from '../core/importers/converted-task.ts';
+import { convertTask } from '../core/importers/harbor/convert.ts';
+import { findHarborTasks, type ImportOptions, readHarborTask } from '../core/importers/harbor/harbor-task.ts';
+import { notesOf, refusalsOf } from '../core/importers/harbor/review.ts';
 import { convertConfig, findPromptfooConfig, type PromptfooOptions } from '../core/importers/promptfoo/convert.ts';
+import { convertInstance, readInstances } from '../core/importers/swe-bench/convert.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import { isFolder, listTaskFiles } from '../core/suite/layout.ts';
+import { readText } from '../core/suite/read-text.ts';
 import { isTaken, writeNewFiles } from '../core/suite/write-files.ts';
 
 export interface ImportTasksOptions extends ImportOptions, PromptfooOptions {
@@ -21,26 +25,29 @@ export interface ImportedTask {
 }
 
 export interface Imported {
-  source: 'harbor' | 'promptfoo';
+  source: 'harbor' | 'promptfoo' | 'swe-bench';
   tasks: ImportedTask[];
   /** What is not carried over, apart from the tasks. */
   notes: string[];
 }
 
-/** Converts a promptfoo config, or the Harbor tasks in a folder, into a suite. */
+/** Converts a promptfoo config, a file of SWE-bench instances, or the Harbor tasks in a folder, into a suite. */
 export function importTasks(path: string, options: ImportTasksOptions): Imported {
   if (!isFolder(join(options.out, 'tasks')) && listTaskFiles(options.out).length > 0) {
     throw new UsageError(
       `${options.out} has task files outside tasks/, which a new tasks/ would hide. Move them there.`,
     );
   }
+  if (holdsInstances(path)) return importSweBench(path, options);
   const config = findPromptfooConfig(path);
   if (config) return importPromptfoo(config, options);
   const folders = findHarborTasks(resolve(path));
   if (folders.length === 0) {
     throw new UsageError(`${path} holds no Harbor task and no promptfooconfig.yaml: no folder there has a task.toml.`);
   }
-  const tasks = [...taskIdsOf(folders, resolve(path))].map(([taskId, folder]) => importTask(taskId, folder, options));
+  const tasks = [...taskIdsOf(folders, resolve(path))].map(([taskId, folder]) =>
+    importTask(taskId, options, () => convertHarbor(taskId, folder, options)),
+  );
   return { source: 'harbor', tasks, notes: [] };
 }
 
@@ -54,9 +61,27 @@ function importPromptfoo(config: string, options: ImportTasksOptions): Imported 
   };
 }
 
+/** A promptfoo config may be JSON too. */
+function holdsInstances(path: string): boolean {
+  return (
+    /\.jsonl$/i.test(path) || (/\.json$/i.test(path) && existsSync(path) && readText(path).includes('"instance_id"'))
+  );
+}
+
+function importSweBench(file: string, options: ImportTasksOptions): Imported {
+  const tasks = readInstances(file).map(([id, row]) =>
+    importTask(plain(id), options, () => convertInstance(plain(id), row)),
+  );
+  return { source: 'swe-bench', tasks, notes: [] };
+}
+
+/** A name that can be a file's. */
+function plain(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_.-]+/gu, '-').replace(/^\./, '-');
+}
+
 /** Each task's folder by its id: the folder's name, or its whole path where two share a name. */
 function taskIdsOf(folders: string[], root: string): Map<string, string> {
-  const plain = (name: string): string => name.replace(/[^\p{L}\p{N}_.-]+/gu, '-').replace(/^\./, '-');
   const uses = new Map<string, number>();
   for (const name of folders.map((folder) => plain(basename(folder)))) uses.set(name, (uses.get(name) ?? 0) + 1);
   const byId = new Map<string, string>();
@@ -69,14 +94,22 @@ function taskIdsOf(folders: string[], root: string): Map<string, string> {
   return byId;
 }
 
-function importTask(taskId: string, folder: string, options: ImportTasksOptions): ImportedTask {
-  if (isTaken(join(options.out, taskFileOf(taskId)))) return { task_id: taskId, status: 'kept', messages: [] };
+/** A task with the notes on it, or every reason why it is refused. */
+type Conversion = (ConvertedTask & { notes?: string[] }) | string[];
+
+function convertHarbor(taskId: string, folder: string, options: ImportOptions): Conversion {
+  const task = readHarborTask(folder);
+  const refusals = refusalsOf(task);
+  return refusals.length > 0 ? refusals : { ...convertTask(taskId, task, options), notes: notesOf(task, options) };
+}
+
+function importTask(taskId: string, { out }: ImportTasksOptions, convert: () => Conversion): ImportedTask {
+  if (isTaken(join(out, taskFileOf(taskId)))) return { task_id: taskId, status: 'kept', messages: [] };
   try {
-    const task = readHarborTask(folder);
-    const refusals = refusalsOf(task, options);
-    if (refusals.length > 0) return { task_id: taskId, status: 'refused', messages: refusals };
-    writeNewFiles(options.out, convertTask(taskId, task, options));
-    return { task_id: taskId, status: 'imported', messages: notesOf(task) };
+    const converted = convert();
+    if (Array.isArray(converted)) return { task_id: taskId, status: 'refused', messages: converted };
+    writeNewFiles(out, filesOf(taskId, converted));
+    return { task_id: taskId, status: 'imported', messages: converted.notes ?? [] };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { task_id: taskId, status: 'refused', messages: [error.message] };

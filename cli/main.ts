@@ -9,7 +9,7 @@ const COMMANDS: Record<string, Record<string, string>> = {
   'Suites:': {
     init: 'Write a starter suite that runs with no key',
     validate: 'Check every file of a suite',
-    import: 'Convert a promptfoo config or Harbor tasks into a suite',
+    import: 'Convert a promptfoo config, Harbor tasks or SWE-bench instances into a suite',
     push: 'Publish a suite by name, for the Temporal UI and schedules',
   },
   'Runs:': {

@@ -8,10 +8,10 @@ import { printJson } from '../output.ts';
 
 export default function importCommand(command: Command): void {
   command
-    .argument('<path>', 'a promptfoo config, a Harbor task, or a folder of Harbor tasks')
+    .argument('<path>', 'a promptfoo config, a Harbor task or a folder of them, or SWE-bench instances as JSONL')
     .requiredOption('--out <suite>', 'the suite to write or add to')
     .option('--reward-key <key>', 'the key of reward.json that decides a trial', rewardKey)
-    .option('--assume-offline', 'also import tasks whose tests seem to download something')
+    .option('--assume-offline', 'record no downloads, even for tests that seem to make some')
     .option('--partial', 'import promptfoo tests without the assertions that cannot be carried over')
     .option('--json', "print each task's outcome as JSON")
     .action((path: string, options: ImportTasksOptions & { json?: boolean }) => {
@@ -46,7 +46,7 @@ function describe({ source, tasks: outcomes, notes }: Imported, suite: string): 
     lines.push(
       source === 'promptfoo'
         ? `Run it: passk run ${shellWord(suite)}`
-        : `Here agents and tests have no network and are not root. Prove the tasks: passk validate ${shellWord(suite)} --run`,
+        : `Here agents have no network. Prove the tasks: passk validate ${shellWord(suite)} --run`,
     );
   }
   return lines.join('\n');

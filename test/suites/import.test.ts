@@ -1,26 +1,23 @@
-import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
 import { createCli, folderOf } from '../support/cli.ts';
+import { harborTasks, REWARD_IF_DONE } from '../support/harbor.ts';
 
 const cli = createCli();
-const REWARD_IF_DONE = '#!/bin/bash\nif [ -f done ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n';
-
-/** A folder of Harbor tasks, each given as its differences from a plain one. */
-function harborTasks(tasks, image = 'base') {
-  const plain = {
-    'task.toml': 'schema_version = "1.4"\n',
-    'instruction.md': 'Make the file done.\n',
-    'environment/Dockerfile': `FROM ${image}\nWORKDIR /app\n`,
-    'tests/test.sh': REWARD_IF_DONE,
-    'solution/solve.sh': '#!/bin/bash\ntouch done\n',
-  };
-  const files = Object.entries(tasks).flatMap(([name, own]) =>
-    Object.entries({ ...plain, ...own }).map(([path, content]) => [`${name}/${path}`, content]),
-  );
-  return folderOf(Object.fromEntries(files));
-}
+const MCP_SERVER = `import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+createServer(async (request, response) => {
+  const { id, method, params } = JSON.parse((await text(request)) || '{}');
+  if (id === undefined) return response.writeHead(request.method === 'POST' ? 202 : 405).end();
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'shop', version: '1' } },
+    'tools/list': { tools: [{ name: 'ping', inputSchema: { type: 'object' } }] },
+    'tools/call': { content: [{ type: 'text', text: 'pong' }] },
+  }[method];
+  response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+}).listen(8000);`;
 
 describe('import', () => {
   it('gives tasks that pass with their solution, and with neither nothing nor a forged reward', async () => {
@@ -73,16 +70,13 @@ describe('import', () => {
       (while :; do echo 1 > /logs/verifier/reward.txt; sleep 0.01; done) >/dev/null 2>&1 &`;
     const suite = folderOf({ 'scripts/forger.yaml': { '*': forge } });
     await cli.json(['import', source, '--out', suite]);
-    const serverTask = load(readFileSync(join(suite, 'tasks/server.yaml'), 'utf8'));
-    serverTask.verification.keep_processes = true;
-    folderOf({ 'tasks/server.yaml': serverTask }, suite);
     const models = ['solution', 'nothing', 'forger'].flatMap((name) => ['-m', `scripted/${name}`]);
     await cli.json(['run', suite, '--trials', 1, '--retries', 0, ...models], { status: 3 });
 
     const results = await cli.results();
     expect(results).toHaveLength(24);
     for (const { agent_config, task_id, status, grading, error } of results) {
-      const failures = { silent: /no reward file/, runsWork: /no reward file/, server: /reward is 0|afresh/ };
+      const failures = { silent: /no reward file/, runsWork: /no reward file/ };
       const failure = failures[task_id] ?? /reward is 0/;
       if (task_id === 'unready') expect([status, error]).toEqual(['errored', expect.stringContaining('needs zsh')]);
       else if (agent_config.model === 'scripted/solution') expect(status, grading.evidence).toBe('passed');
@@ -90,63 +84,69 @@ describe('import', () => {
     }
   });
 
-  it('carries over labels and limits, in old spellings too, and keeps what is already there', async () => {
-    const toml = `\ufeffversion = "1.0"
-      [metadata]\ndifficulty = "Hard"\ncategory = "files"\ntags = ["a"]\ntime_limit_seconds = 1
-      [agent]\ntimeout_sec = 90.0\n[verifier]\ntimeout_sec = 20
-      [environment]\ndocker_image = "base:1"\nmemory = "2G"\ncpus = 2\nallow_internet = true`;
-    const [source, suite] = [harborTasks({ old: { 'task.toml': toml } }), join(folderOf(), 'suite')];
-    const { tasks } = await cli.json(['import', source, '--out', suite]);
-    expect(tasks).toEqual([{ task_id: 'old', status: 'imported', messages: [expect.stringContaining('no network')] }]);
-    expect(load(readFileSync(join(suite, 'tasks/old.yaml'), 'utf8'))).toMatchObject({
-      difficulty: 'hard',
-      category: 'files',
-      tags: ['a'],
-      sandbox: { image: 'base:1', memory_mb: 2048, cpus: 2 },
-      constraints: { max_seconds: 90 },
-      verification: { timeout_seconds: 20 },
-    });
-    expect((await cli.json(['import', source, '--out', suite])).tasks[0].status).toBe('kept');
-  });
+  it('gives root, the ENTRYPOINT, sidecars, MCP tools, skills, named scores and a separate verifier', async () => {
+    const { default_image: image } = await cli.json(['up']);
+    const ready = `[environment]\ndocker_image = "${image}"\nworkdir = "/app"\n`;
+    const rewardIf = (condition) => `if ${condition}; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n`;
+    const source = harborTasks(
+      {
+        plain: { 'task.toml': ready },
+        scores: {
+          'task.toml': ready,
+          'tests/test.sh': `[ -f done ] && right=1 || right=0
+            echo "{\\"right\\": $right, \\"quick\\": 0.5, \\"seconds\\": 7}" > /logs/verifier/reward.json`,
+        },
+        system: {
+          'task.toml':
+            '[environment]\nskills_dir = "/skills"\n[environment.healthcheck]\ncommand = "test -f /run/began"\n',
+          'environment/Dockerfile': `FROM ${image}
+            COPY home/ /root/
+            COPY skills/ /skills/
+            ENTRYPOINT ["sh", "-c", "(sleep 1; touch /run/began; sleep 999) & exec \\"$@\\"", "-"]`,
+          'environment/home/.bashrc': 'export LOUD=yes\n',
+          'environment/skills/greet/SKILL.md': '---\nname: greet\ndescription: Greets.\n---\n',
+          'solution/solve.sh': 'echo loud=$LOUD > /etc/greeter.conf',
+          'tests/test.sh': rewardIf('grep -q loud=yes /etc/greeter.conf && pgrep -f "sleep 999" >/dev/null'),
+        },
+        sidecar: {
+          'task.toml': `${ready}[[environment.mcp_servers]]\nname = "shop"\ntransport = "http"\nurl = "http://shop:8000/mcp"`,
+          'environment/docker-compose.yaml': `services:
+            main: { volumes: ["./out:/srv/out"] }
+            web: { image: "${image}", command: "python3 -m http.server 9000 -d '/srv'", volumes: ["./page.txt:/srv/page.txt"] }
+            shop: { image: "${image}", command: [node, /server.mjs], volumes: ["./server.mjs:/server.mjs:ro"] }`,
+          'environment/page.txt': 'served',
+          'environment/server.mjs': MCP_SERVER,
+          'solution/solve.sh': `python3 -c "import urllib.request as u; u.urlretrieve('http://web:9000/page.txt', '/srv/out/page')"`,
+          'tests/test.sh': rewardIf('grep -q served /srv/out/page'),
+        },
+        separate: {
+          'task.toml': `artifacts = ["/app/out"]\n${ready}[verifier]\nenvironment_mode = "separate"`,
+          'solution/solve.sh': 'mkdir out; touch out/done other /logs/artifacts/log; ln -s /tests out/link',
+          'tests/Dockerfile': `FROM ${image}\nCOPY test.sh /tests/\n`,
+          'tests/test.sh': rewardIf(
+            '[ "$(ls /app/out /logs/artifacts | xargs)" = "/app/out: done /logs/artifacts: log" ] && [ ! -e /app/other ]',
+          ),
+        },
+      },
+      image,
+    );
+    const suite = folderOf({ 'scripts/caller.yaml': { '*': [], sidecar: [{ tool: 'shop.ping', arguments: {} }] } });
+    await cli.json(['import', source, '--out', suite, '--reward-key', 'right']);
+    expect(load(readFileSync(join(suite, 'tasks/system.yaml'), 'utf8')).input).toContain('/skills/greet/SKILL.md');
+    const models = ['-m', 'scripted/solution', '-m', 'scripted/caller'];
+    await cli
+      .run(['run', suite, '--trials', 1, '--retries', 0, ...models])
+      .then(({ stderr }) => expect(stderr).not.toMatch(/error/i));
 
-  it('refuses by name what it cannot run, and imports the rest', async () => {
-    const toml = (text) => ({ 'task.toml': text });
-    const refused = {
-      sidecars: [
-        { 'environment/docker-compose.yaml': 'services: { main: { privileged: true }, db: {} }' },
-        /docker-compose\.yaml: services\.main\.privileged, services\.db/,
-      ],
-      service: [toml('[environment.healthcheck]\ncommand = "curl localhost"'), /healthcheck/],
-      steps: [toml('[[steps]]\nname = "one"'), /multi-step/],
-      gpu: [toml('[environment]\ngpus = 1'), /gpus/],
-      windows: [toml('[environment]\nos = "windows"'), /not windows/],
-      allowlist: [toml('[agent]\nnetwork_mode = "allowlist"'), /allowlist/],
-      separate: [toml('[verifier]\nenvironment_mode = "separate"'), /separate/],
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: Harbor's syntax for a host variable
-      host: [toml('[verifier.env]\nKEY = "${HOME}"'), /KEY would be read from this machine/],
-      syntax: [toml('\n[agent'), /task\.toml:2/],
-      keys: [{ 'tests/test.sh': `echo '{"speed": 1, "right": 0}' > /logs/verifier/reward.json` }, /--reward-key/],
-      downloads: [
-        { 'tests/test.sh': '# set up\napt-get -y \\\n install curl\nuvx pytest' },
-        /Dockerfile.*test\.sh:2: apt.*test\.sh:4: uvx/s,
-      ],
-      linked: [{}, /instruction\.md is missing/],
-    };
-    const fine = { 'tests/test.sh': `# no pip install here\ncurl http://localhost:8000\n${REWARD_IF_DONE}` };
-    const source = harborTasks({
-      fine,
-      ...Object.fromEntries(Object.entries(refused).map(([name, [files]]) => [name, files])),
-    });
-    rmSync(join(source, 'linked/instruction.md'));
-    symlinkSync(join(source, 'fine/instruction.md'), join(source, 'linked/instruction.md'));
-    const suite = folderOf();
-    const { tasks } = await cli.json(['import', source, '--out', suite], { status: 3 });
-    for (const [name, [, pattern]] of Object.entries(refused)) {
-      expect(tasks.find(({ task_id }) => task_id === name)).toMatchObject({
-        status: 'refused',
-        messages: [expect.stringMatching(pattern)],
-      });
+    const results = await cli.results();
+    expect(results).toHaveLength(10);
+    for (const { agent_config, task_id, status, grading, error } of results) {
+      const right = Number(agent_config.model === 'scripted/solution');
+      expect(status, `${task_id}: ${error ?? grading.evidence}`).toBe(right ? 'passed' : 'failed');
+      expect(grading.scores).toEqual(task_id === 'scores' ? { right, quick: 0.5 } : { reward: right });
     }
-    expect(readdirSync(join(suite, 'tasks'))).toEqual(['fine.yaml']);
+    const called = results.find(({ task_id, status }) => task_id === 'sidecar' && status === 'failed');
+    const trace = await cli.run(['trace', `latest:${called.agent_config.version}`, 'sidecar']);
+    expect(trace.stdout, trace.stderr).toContain('pong');
   });
 });

@@ -1,78 +1,47 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { dump } from 'js-yaml';
-import { packagePath } from '../../package-path.ts';
-import { MIN_MEMORY_MB } from '../../schemas/container.ts';
-import type { FileEntry } from '../../schemas/files.ts';
 import type { JsonObject } from '../../schemas/json.ts';
-import { difficultySchema, type Play } from '../../schemas/task.ts';
+import { DEFAULT_MAX_SECONDS, difficultySchema, type Play } from '../../schemas/task.ts';
 import { BUILT_IN_TOOL_NAMES } from '../../schemas/tools.ts';
 import type { WrittenTask } from '../../suite/schemas.ts';
-import { textFile } from '../../suite/write-files.ts';
-import { hashJson } from '../../util/hash.ts';
 import { shellWord } from '../../util/shell.ts';
-import { agentUserOf, buildContextOf, setupOf, workspaceOf } from './environment.ts';
-import { type HarborTask, withFallbacks } from './harbor-task.ts';
-import { withPrivateReward } from './private-reward.ts';
-import type { ImportOptions } from './review.ts';
+import { type ConvertedTask, under } from '../converted-task.ts';
+import { agentUserOf, assignments, imageOf, limitsOf, setupOf, workspaceOf } from './environment.ts';
+import type { HarborTask, ImportOptions } from './harbor-task.ts';
+import { servicesOf } from './services.ts';
+import { promptOf } from './skills.ts';
+import { verificationOf } from './verifier.ts';
 
-const HARBOR_VERIFIER_SECONDS = 600;
 /** Base64 is handed over in a file, since a command's length is limited. */
 const ENCODED = '/solution/.encoded';
 
-export function taskFileOf(taskId: string): string {
-  return `tasks/${taskId}.yaml`;
-}
-
-/** The files, relative to the suite, that make a Harbor task a passk task. */
-export function convertTask(taskId: string, harbor: HarborTask, options: ImportOptions): FileEntry[] {
-  const { settings } = harbor;
+export function convertTask(taskId: string, harbor: HarborTask, options: ImportOptions): ConvertedTask {
+  const { agent, environment } = harbor.settings;
   const home = `harbor/${taskId}`;
-  const context = buildContextOf(harbor);
+  const image = imageOf(harbor, home);
   const workspace = workspaceOf(harbor);
-  // Hidden files merge into the workspace. Under a name that it cannot guess, the agent can plant nothing among them.
-  const hidden = `verifier-${hashJson([harbor.textOf('tests/test.sh'), harbor.textOf('task.toml'), taskId]).slice(0, 16)}`;
-  const verify = [
-    ...assignments(settings.verifier.env),
-    '/bin/sh',
-    `${hidden}/verify.sh`,
-    ...(options.rewardKey ? [options.rewardKey] : []),
-  ];
-
+  const { services, files: serviceFiles } = servicesOf(harbor, home);
+  const { verification, files: verifierFiles } = verificationOf(harbor, home, options);
+  const serviceTools = Object.entries(services).flatMap(([name, { mcp }]) => (mcp ? `${name}.*` : []));
   const task: WrittenTask = {
     task_id: taskId,
     ...labelsOf(harbor),
-    input: harbor.textOf('instruction.md'),
-    tools_available: [...BUILT_IN_TOOL_NAMES],
+    input: promptOf(harbor),
+    tools_available: [...BUILT_IN_TOOL_NAMES, ...serviceTools],
     files: workspace.length > 0 ? `${home}/workspace` : undefined,
     sandbox: {
-      ...(context ? { dockerfile: `${home}/environment/Dockerfile` } : { image: settings.environment.docker_image }),
-      workdir: settings.environment.workdir === '/' ? undefined : settings.environment.workdir,
+      ...image.source,
+      ...limitsOf(environment),
       user: agentUserOf(harbor),
-      cpus: settings.environment.cpus,
-      memory_mb: memoryOf(settings.environment),
+      image_startup: true,
       setup: setupOf(harbor),
     },
-    constraints: settings.agent.timeout_sec ? { max_seconds: settings.agent.timeout_sec } : undefined,
-    verification: {
-      type: 'command',
-      command: verify.join(' '),
-      files: `${home}/hidden`,
-      timeout_seconds: settings.verifier.timeout_sec ?? HARBOR_VERIFIER_SECONDS,
-    },
+    services: Object.keys(services).length > 0 ? services : undefined,
+    constraints: agent.timeout_sec ? { max_seconds: agent.timeout_sec } : undefined,
+    verification,
     solution: solutionOf(harbor),
   };
-  return [
-    ...under(`${home}/environment`, context ?? []),
-    ...under(`${home}/workspace`, workspace),
-    ...under(`${home}/hidden/${hidden}/tests`, withPrivateReward(harbor.filesIn('tests'), `/logs/.${hidden}`)),
-    textFile(
-      `${home}/hidden/${hidden}/verify.sh`,
-      readFileSync(packagePath('core/importers/harbor/templates/verify.sh'), 'utf8'),
-    ),
-    textFile(taskFileOf(taskId), dump(task, { skipInvalid: true, lineWidth: -1 })),
-  ];
+  return { task, files: [...image.files, ...under(`${home}/workspace`, workspace), ...serviceFiles, ...verifierFiles] };
 }
 
 function labelsOf({ settings }: HarborTask): WrittenTask {
@@ -108,19 +77,7 @@ function solutionOf({ settings, filesIn, textOf }: HarborTask): Play | undefined
     ...(script.startsWith('#!') ? [] : ['bash']),
     '/solution/solve.sh',
   ];
-  return [...copies, bash(`chmod -R +x /solution && ${run.join(' ')}`), { answer: 'Done.' }];
-}
-
-function memoryOf({ memory_mb, memory }: HarborTask['settings']['environment']): number | undefined {
-  const unit = 'kmg'.indexOf(/[kmg]/.exec(memory?.toLowerCase() ?? '')?.[0] ?? 'm');
-  const megabytes = memory_mb ?? (memory ? Number.parseFloat(memory) * 1024 ** (unit - 1) : undefined);
-  return megabytes === undefined ? undefined : Math.max(MIN_MEMORY_MB, Math.ceil(megabytes));
-}
-
-function assignments(env: Record<string, string>): string[] {
-  return Object.entries(env).map(([name, value]) => `${name}=${shellWord(withFallbacks(value))}`);
-}
-
-function under(folder: string, entries: FileEntry[]): FileEntry[] {
-  return entries.map((entry) => ({ ...entry, path: `${folder}/${entry.path}` }));
+  const command = `chmod -R +x /solution && ${run.join(' ')}`;
+  const timeout_seconds = settings.agent.timeout_sec ?? DEFAULT_MAX_SECONDS;
+  return [...copies, { tool: 'Bash', arguments: { command, timeout_seconds } }, { answer: 'Done.' }];
 }

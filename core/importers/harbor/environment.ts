@@ -1,35 +1,67 @@
+import { posix } from 'node:path';
+import { diskAllowanceMb } from '../../sandbox/plan.ts';
+import { MIN_MEMORY_MB } from '../../schemas/container.ts';
 import type { FileEntry } from '../../schemas/files.ts';
-import { ROOT_USER } from '../../schemas/task.ts';
-import { textFile } from '../../suite/write-files.ts';
+import { IMAGE_USER, ROOT_USER, type SandboxSettings } from '../../schemas/task.ts';
 import { shellWord } from '../../util/shell.ts';
-import { type HarborTask, withFallbacks } from './harbor-task.ts';
+import { type Environment, type HarborTask, withFallbacks } from './harbor-task.ts';
+import {
+  type ConvertedImage,
+  convertImage,
+  dockerfileAt,
+  type ImageOrigin,
+  lastSetting,
+  variableLines,
+} from './image.ts';
+import { mountsOf } from './mounts.ts';
+import { skillsOf } from './skills.ts';
 
-const DEFAULT_UID = '1000';
-/** The tests take their programs and libraries from these, so they stay root's. */
-const SYSTEM_FOLDER = /^\/(s?bin|boot|dev|etc|lib\w*|opt|proc|root|run|sys|tmp|usr|var)$/;
 const HARBOR_FOLDERS = ['/logs', '/tests'];
 
-/** The agent's user, where the task names one that passk can give it. */
-export function agentUserOf({ settings }: HarborTask): string | undefined {
-  return ROOT_USER.test(settings.agent.user ?? '') ? undefined : settings.agent.user;
+/** Whom Harbor runs a command as where task.toml names nobody. */
+export function defaultUserOf({ compose }: HarborTask): string {
+  return compose.main?.user ?? IMAGE_USER;
 }
 
-/** The build context, or undefined where the task's ready image serves as it is. */
-export function buildContextOf(task: HarborTask): FileEntry[] | undefined {
-  const { docker_image: image, env } = task.settings.environment;
-  const variables = Object.entries(env).map(
-    ([name, value]) => `ENV ${name}=${JSON.stringify(withFallbacks(value)).replaceAll('$', '\\$')}`,
-  );
-  const added = [...variables, ...handOverLines(task)];
-  if (image && added.length === 0) return undefined;
-  const dockerfile = image ? `FROM ${image}` : dockerfileOf(task).trimEnd();
-  const others = image ? [] : task.filesIn('environment').filter(({ path }) => path !== 'Dockerfile');
-  return [...others, textFile('Dockerfile', [dockerfile, ...added, ''].join('\n'))];
+export function agentUserOf(task: HarborTask): string {
+  return task.settings.agent.user ?? defaultUserOf(task);
+}
+
+export function originOf({ settings, compose: { main } }: HarborTask): Omit<ImageOrigin, 'lines'> {
+  const { context = '.', dockerfile } = main?.build ?? {};
+  return { image: settings.environment.docker_image, context: posix.join('environment', context, '.'), dockerfile };
+}
+
+export function dockerfileOf(task: HarborTask): string {
+  return dockerfileAt(task, originOf(task));
+}
+
+/** The image of the agent's sandbox. */
+export function imageOf(task: HarborTask, home: string): ConvertedImage {
+  const { main } = task.compose;
+  const mounts = mountsOf(task, main);
+  const lines = [
+    ...variableLines(task.settings.environment.env),
+    ...mounts.lines,
+    ...(main?.entrypoint ? [`ENTRYPOINT ${JSON.stringify(main.entrypoint)}`] : []),
+    ...handOverLines(task, mounts.outputs),
+  ];
+  return convertImage(task, { ...originOf(task), lines, files: mounts.files }, `${home}/environment`);
 }
 
 /** Beside a ready image with no Dockerfile, environment/ is the workspace. */
 export function workspaceOf(task: HarborTask): FileEntry[] {
-  return dockerfileOf(task) || task.hasCompose ? [] : task.filesIn('environment');
+  const { main, sidecars } = task.compose;
+  return dockerfileOf(task) || main || sidecars.length > 0 ? [] : task.filesIn('environment');
+}
+
+export function limitsOf(environment: Environment): Omit<SandboxSettings, 'dockerfile'> {
+  const { workdir, cpus, memory, storage_mb = 0 } = environment;
+  const unit = 'kmg'.indexOf(/[kmg]/.exec(memory?.toLowerCase() ?? '')?.[0] ?? 'm');
+  const megabytes = environment.memory_mb ?? (memory ? Number.parseFloat(memory) * 1024 ** (unit - 1) : undefined);
+  const memory_mb = megabytes === undefined ? undefined : Math.max(MIN_MEMORY_MB, Math.ceil(megabytes));
+  const disk_mb = storage_mb > diskAllowanceMb({ memory_mb }) ? Math.ceil(storage_mb) : undefined;
+  return { workdir: workdir === '/' ? undefined : workdir, cpus, memory_mb, disk_mb };
 }
 
 /**
@@ -37,56 +69,52 @@ export function workspaceOf(task: HarborTask): FileEntry[] {
  * as the agent's failure.
  */
 export function setupOf(task: HarborTask): string {
-  const { healthcheck } = task.settings.environment;
+  const { environment, verifier } = task.settings;
   const interpreter = /^#!\s*(?:\S*\/env\s+(?:-\S+\s+)*)?(\S+)/.exec(task.textOf('tests/test.sh') ?? '')?.[1] ?? 'bash';
   const orStop = (check: string, reason: string): string => `${check} || { echo ${shellWord(reason)}; exit 1; }`;
+  const hasTests = orStop(
+    `command -v ${shellWord(interpreter)} >/dev/null`,
+    `tests/test.sh needs ${interpreter} in the image.`,
+  );
+  const folders = new Set([
+    '/logs/agent',
+    '/logs/artifacts',
+    '/logs/verifier',
+    ...mountsOf(task, task.compose.main).outputs,
+  ]);
   return [
-    orStop(`command -v ${shellWord(interpreter)} >/dev/null`, `tests/test.sh needs ${interpreter} in the image.`),
+    ...(verifier.environment || verifier.environment_mode === 'separate' ? [] : [hasTests]),
     ...HARBOR_FOLDERS.map((folder) =>
-      orStop(`[ ! -e ${folder} ] || [ -O ${folder} ]`, `The image must give ${folder} to the agent's user.`),
+      orStop(`[ ! -e ${folder} ] || [ -w ${folder} ]`, `The image must give ${folder} to the agent's user.`),
     ),
-    ...(workTextOf(task).includes('/logs/') ? ['mkdir -p /logs/agent /logs/artifacts'] : []),
-    ...(healthcheck ? [healthcheck.command] : []),
+    `mkdir -p ${[...folders].map(shellWord).join(' ')} || exit`,
+    ...skillsOf(task).map(({ location }) =>
+      orStop(`[ -f ${shellWord(location)} ]`, `The image lacks the skill ${location}.`),
+    ),
+    ...healthLines(environment),
   ].join('\n');
 }
 
-export function dockerfileOf(task: HarborTask): string {
-  return task.textOf('environment/Dockerfile') ?? '';
+export function assignments(env: Record<string, string>): string[] {
+  return Object.entries(env).map(([name, value]) => `${name}=${shellWord(withFallbacks(value))}`);
 }
 
-/** Gives the agent those of the image's folders that it, or the verifier, would write to as root in Harbor. */
-function handOverLines(task: HarborTask): string[] {
+/** Tries once a second, for as long as Harbor would. */
+function healthLines({ healthcheck }: Environment): string[] {
+  if (!healthcheck) return [];
+  const seconds = Math.ceil(healthcheck.start_period_sec + healthcheck.retries * healthcheck.interval_sec);
+  const giveUp = `[ $((tries += 1)) -le ${seconds} ] || { echo 'The health check failed.'; exit 1; }`;
+  return ['tries=0', `until (${healthcheck.command}\n); do ${giveUp}; sleep 1; done`];
+}
+
+/** Harbor mounts folders that any user can write to. An agent that is not root is given them in the image. */
+function handOverLines(task: HarborTask, outputs: string[]): string[] {
   const dockerfile = dockerfileOf(task);
   const imageUser = lastSetting(dockerfile, 'USER') ?? 'root';
-  const workdir = task.settings.environment.workdir ?? lastSetting(dockerfile, 'WORKDIR');
-  const wouldBeRoot = ROOT_USER.test(task.settings.agent.user ?? imageUser);
-  // An agent that owned a tool chain, such as /venv, could replace the test runner.
-  const programPaths = `${dockerfile}\n${task.textOf('tests/test.sh')}`.match(/\/[\w./-]*\/bin\b/g) ?? [];
-  const isData = (folder: string): boolean => !programPaths.some((path) => path.startsWith(`${folder}/`));
-  const wanted = [...HARBOR_FOLDERS, ...(wouldBeRoot ? topFoldersIn(workTextOf(task)).filter(isData) : [])];
-  const folders = topFoldersIn(dockerfile).filter(
-    (folder) => wanted.includes(folder) && folder !== workdir && !SYSTEM_FOLDER.test(folder),
-  );
-  if (folders.length === 0) return [];
-  const owner = shellWord(agentUserOf(task) ?? (ROOT_USER.test(imageUser) ? DEFAULT_UID : imageUser));
-  return [
-    '# Neither the agent nor the verifier is root.',
-    'USER root',
-    `RUN for folder in ${folders.join(' ')}; do [ ! -e $folder ] || chown -R ${owner} $folder; done`,
-    `USER ${imageUser}`,
-  ];
-}
-
-/** What says where the work is done. */
-function workTextOf({ textOf }: HarborTask): string {
-  return [textOf('instruction.md'), textOf('solution/solve.sh')].join('\n');
-}
-
-function topFoldersIn(text: string): string[] {
-  return [...new Set(text.match(/(?<=^|[\s"'`(=>])\/\w[\w-]*/gm))];
-}
-
-function lastSetting(dockerfile: string, instruction: string): string | undefined {
-  const lastStage = dockerfile.split(/^\s*FROM\s/m).at(-1) ?? '';
-  return [...lastStage.matchAll(new RegExp(`^\\s*${instruction}\\s+(\\S+)`, 'gim'))].at(-1)?.[1];
+  const user = agentUserOf(task) === IMAGE_USER ? imageUser : agentUserOf(task);
+  const folders = [...HARBOR_FOLDERS.filter((folder) => dockerfile.includes(folder)), ...outputs]
+    .map(shellWord)
+    .join(' ');
+  if (ROOT_USER.test(user) || !folders) return [];
+  return ['USER root', `RUN mkdir -p ${folders} && chown -R ${shellWord(user)} ${folders}`, `USER ${imageUser}`];
 }
