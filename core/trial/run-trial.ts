@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { maskSecrets } from '../graders/checks/secrets.ts';
 import { judgedResult, ruleResult } from '../graders/grade.ts';
 import { needsGraders, observe } from '../graders/observe.ts';
 import type { Models } from '../models/types.ts';
@@ -36,9 +37,10 @@ export class TrialFault extends Fault {
   /** Over all of the trial's attempts. */
   readonly spent_usd: number;
 
-  constructor(cause: unknown, spentUsd: number) {
+  /** The message may quote the agent's output, and goes into reports, so `secrets` are masked in it. */
+  constructor(cause: unknown, spentUsd: number, secrets?: readonly string[]) {
     const { source, remedy } = cause instanceof Fault ? cause : ({ source: 'worker', remedy: 'retry' } as const);
-    super(messageOf(cause), { source, remedy, cause });
+    super(maskSecrets(messageOf(cause), secrets), { source, remedy, cause });
     this.spent_usd = spentUsd;
   }
 }
@@ -56,6 +58,7 @@ export async function runTrial(
   const { runs, trials, suites } = services.store;
   const attempt = randomBytes(6).toString('hex');
   let journal: Journal | undefined;
+  let secrets: readonly string[] | undefined;
   try {
     const [suite, found, earlier] = await Promise.all([
       suites.get(run.suite.hash),
@@ -65,6 +68,7 @@ export async function runTrial(
     journal = new Journal(trials, run, index, earlier);
     const planned = trialAt(run, index);
     const task = taskOf(suite, planned.task.task_id);
+    secrets = task.constraints.must_not_reveal;
     const hasBudget = async (): Promise<boolean> => (await runs.getControl(run.run_id)).budget_usd !== null;
     const priced =
       planned.version.model === AS_ASKED
@@ -83,7 +87,7 @@ export async function runTrial(
   } catch (error) {
     await journal?.flush();
     signal.throwIfAborted();
-    throw new TrialFault(error, journal?.spentUsd ?? 0);
+    throw new TrialFault(error, journal?.spentUsd ?? 0, secrets);
   }
 }
 

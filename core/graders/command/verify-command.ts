@@ -7,6 +7,7 @@ import type { CommandVerification } from '../../schemas/task.ts';
 import { runsBesideAgent } from '../../schemas/task.ts';
 import type { VerifierOutput } from '../../schemas/trace.ts';
 import { unpackFiles } from '../../util/archive.ts';
+import { maskCredentials } from '../../util/credentials.ts';
 import type { Submission } from '../code/verify-code.ts';
 import { MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
 import { readScores } from './scores.ts';
@@ -67,7 +68,7 @@ export async function verifyCommand(
   const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
   const sentences = [
     tests?.summary,
-    `The verifier ${passed ? 'passed' : status} (\`${oneLine(command, 160)}\`)${usefulEnd(output)}`,
+    `The verifier ${passed ? 'passed' : status} (\`${oneLine(maskCredentials(command), 160)}\`)${usefulEnd(output)}`,
     describeRestored(ran.restored ?? []),
   ];
   const evidence = sentences.filter(Boolean).join('. ');

@@ -126,3 +126,20 @@ describe('credentials in a base URL', () => {
     expect(JSON.stringify([trace, result, atob(trace.stderr_base64)])).not.toContain('hunter2');
   });
 });
+
+describe('what a result shows', () => {
+  it("masks a credential in a verifier's command", async () => {
+    const verification = { type: 'command', command: 'check --api-key hunter2-secret' };
+    const { result } = await fakeTrial({ task: { verification } });
+    expect(result.grading.evidence).toContain('check --api-key [masked]');
+  });
+
+  it('masks must_not_reveal in the cause of an errored trial', async () => {
+    const { error } = await fakeTrial({
+      task: { constraints: { must_not_reveal: ['hunter2-secret'] } },
+      version: { command: 'agent' },
+      exec: () => ({ exitCode: 127, stderr: 'hunter2-secret: not found' }),
+    });
+    expect(error).toContain('[secret 1]: not found');
+  });
+});
