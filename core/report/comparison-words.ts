@@ -18,6 +18,12 @@ export function headlineOf({ gate, comparisons, status }: Report): { verdict: Ve
   return isRed ? { verdict: 'RED', words: 'RED between versions' } : { verdict: null, words: status };
 }
 
+/** Under `--against` the first version is the baseline, so the gate already shows the comparisons with it. */
+export function comparisonsBesideGate({ run_id, gate, comparisons }: Report): Comparison[] {
+  const baseline = gate?.baseline;
+  return comparisons.filter(({ base }) => baseline?.run_id !== run_id || baseline.version !== base.version);
+}
+
 /** Of several comparisons with a baseline it tells the worst, and between versions, the best rival of the first. */
 export function summaryOf({ gate, comparisons, versions }: Report): string | null {
   const deltaOf = (comparison: Comparison): number => comparison.completion_delta ?? 0;

@@ -1,5 +1,5 @@
 import { someOf } from '../../util/format.ts';
-import { comparisonDetails, headlineOf } from '../comparison-words.ts';
+import { comparisonDetails, comparisonsBesideGate, headlineOf } from '../comparison-words.ts';
 import type { Comparison, Finding, Report } from '../types.ts';
 import { figuresTable, notesOf, type Table, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paragraphs } from './screen.ts';
@@ -24,7 +24,7 @@ export function reportMarkdown(report: Report): string {
     findingLines(gate?.findings ?? []),
     next ? [`To ${next.purpose}: ${code(next.command)}`] : [],
     ...(gate?.comparisons ?? []).map((comparison) => comparisonLines(comparison, 'the baseline', [])),
-    ...report.comparisons.map((each) => comparisonLines(each, each.base.version, each.findings)),
+    ...comparisonsBesideGate(report).map((each) => comparisonLines(each, each.base.version, each.findings)),
     ...versions.map(([name, version]) => [`### ${plain(name)}`, '', ...detailLines(versionDetails(version))]),
     [notesOf(report).map(plain).join(' ')],
   ]);

@@ -1,6 +1,6 @@
 import { someOf } from '../../util/format.ts';
 import { count } from '../../util/text.ts';
-import { comparisonDetails, comparisonSummary, headlineOf } from '../comparison-words.ts';
+import { comparisonDetails, comparisonSummary, comparisonsBesideGate, headlineOf } from '../comparison-words.ts';
 import type { Comparison, Finding, Gate, Level, Report, Verdict } from '../types.ts';
 import { figuresTable, notesOf, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paint, paragraphs, tableLines } from './screen.ts';
@@ -52,7 +52,7 @@ function textAt(detail: Detail, report: Report): string {
     tableLines(figuresTable('version', versions)),
     details.flat(),
     ...(gate ? baselineBlocks(gate, detail) : []),
-    ...comparisonBlocks(report.comparisons, detail),
+    ...comparisonBlocks(comparisonsBesideGate(report), detail),
     [
       ...warningsOf(report).map((warning) => paint('yellow', oneLine(warning))),
       ...notesOf(report).map(oneLine),

@@ -15,8 +15,8 @@ export function baselineFailed({ base, pairs }: Case): Finding[] {
       rule: 'baseline_failed',
       level: 'YELLOW',
       message:
-        `${base.version} passed no trial, so no drop could show. ` +
-        'If the agent needs files that git ignores, build them in its `install`',
+        'The agent at the ref passed no trial, so no drop could show. ' +
+        'If it needs files that git ignores, build them in its `install`',
       tasks: idsOf(pairs),
     }),
   ];

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { reportMarkdown } from '../../../core/report/render/markdown.ts';
+import { reportText } from '../../../core/report/render/terminal.ts';
 import { notesOf } from '../../../core/report/words.ts';
 import { simulate } from '../../bench/gate-simulation.ts';
 import { pinned, played, reportOf, times } from '../../support/reports.ts';
@@ -88,6 +90,10 @@ describe('--decide with --against', () => {
       gate: { verdict: 'GREEN', baseline: { version: 'mine@main' } },
       trials: { passed: 120, skipped: 480 },
     });
+  });
+
+  test.each([reportText, reportMarkdown])('shows the comparison once in %o', async (render) => {
+    expect(render(await against(() => true)).match(/mine against /g)).toHaveLength(1);
   });
 
   test('is RED for one easy task that broke', async () => {
