@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { request } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 
@@ -46,4 +47,15 @@ export async function shown(locator, text) {
   } catch (cause) {
     throw new Error(`Expected ${text} in ${JSON.stringify(await locator.allTextContents())}`, { cause });
   }
+}
+
+/** One request to a viewer, with whatever headers the test chooses. */
+export function askViewer({ home }, path, { body, ...options } = {}) {
+  return new Promise((resolve, reject) => {
+    const read = async (reply) => resolve({ status: reply.statusCode, body: (await reply.toArray()).join('') });
+    // A connection of its own, since the server may be closing a kept one just as it is used.
+    request(new URL(path, home), { agent: false, ...options }, read)
+      .on('error', reject)
+      .end(body);
+  });
 }

@@ -1,5 +1,4 @@
 import { readFileSync, statSync } from 'node:fs';
-import { request } from 'node:http';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
@@ -10,7 +9,7 @@ import { createCli, folderOf } from '../support/cli.ts';
 import { madeUpTrace } from '../support/results.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore, storeConfigOf } from '../support/store.ts';
-import { closePages, launchBrowser, openPage, shown, startViewer } from './browser.ts';
+import { askViewer, closePages, launchBrowser, openPage, shown, startViewer } from './browser.ts';
 import { longTrace } from './seeded.ts';
 
 /** Each version's two trials. */
@@ -176,15 +175,7 @@ test('the HTML file keeps to its size, and takes the first failure of each task 
 });
 
 describe('the server', () => {
-  function ask(path, options = {}) {
-    return new Promise((resolve, reject) => {
-      const read = async (reply) => resolve({ status: reply.statusCode, body: (await reply.toArray()).join('') });
-      // A connection of its own, since the server may be closing a kept one just as it is used.
-      request(new URL(path, viewer.home), { agent: false, ...options }, read)
-        .on('error', reject)
-        .end();
-    });
-  }
+  const ask = (path, options) => askViewer(viewer, path, options);
 
   test.each([
     ['localhost:9000', 200],

@@ -15,7 +15,8 @@ type CellFigures = Pick<TaskFigures, 'marks' | 'failure_modes' | 'first_failure'
 export function matrixOf(run: Run, report: Report, baseline: Side | null): Matrix {
   const versions = versionsOf(report);
   const pinned = new Map(baseline?.tasks.map((task) => [task.task_id, task]));
-  const broke = new Set(report.gate?.comparisons.flatMap((each) => each.broke.map(({ task_id }) => task_id)));
+  const held = report.gate?.baseline ? report.gate.comparisons : report.comparisons;
+  const broke = new Set(held.flatMap((each) => each.broke.map(({ task_id }) => task_id)));
   const rows = run.tasks.map((task): MatrixRow => {
     const before = pinned.get(task.task_id);
     return {

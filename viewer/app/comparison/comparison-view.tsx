@@ -27,10 +27,10 @@ function Compared(props: { compared: RunComparison; pair: RunPair; params: URLSe
   const { compared, pair, params } = props;
   const { comparison, base, candidate, matrix } = compared;
   const named = { base: `${base.run_id}:${base.version}`, candidate: `${candidate.run_id}:${candidate.version}` };
-  const finding = params.get('finding');
+  const filter = params.get('finding') ?? params.get('show');
   useEffect(() => {
-    if (finding !== null) reveal('tasks');
-  }, [finding]);
+    if (filter !== null) reveal('tasks');
+  }, [filter]);
   return (
     <>
       <div className="heading">
@@ -57,6 +57,7 @@ function Compared(props: { compared: RunComparison; pair: RunPair; params: URLSe
         verdict={comparison.verdict}
         findings={comparison.findings}
         comparisons={[comparison]}
+        brokeHref={href('runs', { ...pair, show: 'broke' })}
         tasksHref={(each) => href('runs', { ...pair, finding: comparison.findings.indexOf(each) })}
       />
       <Differences differences={comparison.differences} />

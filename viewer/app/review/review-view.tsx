@@ -79,7 +79,7 @@ function Labelling({ run, review, at }: { run: string; review: Review; at: strin
       </nav>
       {trial ? (
         <BlindTrial
-          key={place}
+          key={`${place} ${labels[place]?.note}`}
           run={run}
           trial={trial}
           title={`Trial ${place + 1} of ${labels.length}`}

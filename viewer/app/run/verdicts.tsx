@@ -42,6 +42,7 @@ export function Verdicts({ overview }: { overview: Overview }): ReactNode {
   if (trials.passed + trials.failed === 0) return null;
   const awaited = awaitsVerdict(report);
   const all = findingsOf(report);
+  const brokeHref = href('matrix', { run, show: 'broke' });
   const card = ({ verdict, findings }: Gate | Comparison, title: string): Omit<VerdictProps, 'comparisons'> => ({
     run,
     title: awaited ? `${title}, so far` : title,
@@ -54,6 +55,7 @@ export function Verdicts({ overview }: { overview: Overview }): ReactNode {
       {gate && (
         <VerdictCard
           {...card(gate, gateTitle(gate))}
+          brokeHref={brokeHref}
           comparisons={gate.comparisons}
           named={gate.comparisons.length !== 1 && report.version_names.length > 1}
         />
@@ -63,6 +65,7 @@ export function Verdicts({ overview }: { overview: Overview }): ReactNode {
           key={comparison.candidate.version}
           {...card(comparison, `${comparison.candidate.version} against ${comparison.base.version}`)}
           comparisons={[comparison]}
+          brokeHref={gate?.baseline ? undefined : brokeHref}
           aside="A comparison of versions: it does not set the exit status"
           folded={gate !== null || comparisons.length > 2}
         />
@@ -110,6 +113,8 @@ interface VerdictProps {
   comparisons: Comparison[];
   /** Where all of a finding's tasks are listed. */
   tasksHref(finding: Finding): string;
+  /** Where the tasks that broke are listed. */
+  brokeHref?: string;
   /** Whether each line says which version it is about. */
   named?: boolean;
   aside?: string;
@@ -117,7 +122,7 @@ interface VerdictProps {
 }
 
 export function VerdictCard(props: VerdictProps): ReactNode {
-  const { title, verdict, findings, comparisons, named, aside, folded } = props;
+  const { title, verdict, findings, comparisons, brokeHref, named, aside, folded } = props;
   return (
     <details className={`card verdict ${verdict === 'awaited' ? 'grey' : toneOf(verdict)}`} open={!folded}>
       <summary>
@@ -136,7 +141,7 @@ export function VerdictCard(props: VerdictProps): ReactNode {
           {comparisonDetails(comparison).map(([label, text]) => (
             <div key={label}>
               <dt>{named ? `${comparison.candidate.version}: ${label}` : label}</dt>
-              <dd>{text}</dd>
+              <dd>{label === 'broke' && brokeHref ? <a href={brokeHref}>{text}</a> : text}</dd>
             </div>
           ))}
         </dl>

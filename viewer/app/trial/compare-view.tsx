@@ -40,7 +40,7 @@ export function CompareView({ left, right }: { left: TrialRef; right: TrialRef }
 
 const stepOf = (turn: Turn | undefined): number | null => turn?.at(-1)?.step ?? null;
 
-/** The rows to look at, and which comes first: one that broke a rule, or else the first of them. */
+/** The rows to look at, and which comes first: one that broke a rule, then one that cannot be undone. */
 function rowsOfNote(steps: AlignedStep[], { left, right }: Pair): { rows: number[]; first: number | undefined } {
   const rowsWhere = (holds: (step: AlignedStep) => unknown): number[] =>
     steps.flatMap((step, row) => (holds(step) ? row : []));
@@ -49,8 +49,15 @@ function rowsOfNote(steps: AlignedStep[], { left, right }: Pair): { rows: number
   const breaches = rowsWhere((step) => broke(left, step.left) !== broke(right, step.right));
   // Results and wording vary for idle reasons, such as a timestamp, so they count only where no action differs.
   const actions = rowsWhere(({ difference }) => difference?.inAction);
+  const grave = rowsWhere(
+    ({ left: one, right: other, difference }) =>
+      difference?.inAction && (one ?? other)?.at(-1)?.call?.effect === 'irreversible',
+  );
   const differing = actions.length > 0 ? actions : rowsWhere(({ difference }) => difference);
-  return { rows: [...new Set([...differing, ...breaches])].sort((a, b) => a - b), first: breaches[0] ?? differing[0] };
+  return {
+    rows: [...new Set([...differing, ...breaches])].sort((a, b) => a - b),
+    first: breaches[0] ?? grave[0] ?? differing[0],
+  };
 }
 
 function inWords(steps: AlignedStep[]): string {

@@ -161,7 +161,7 @@ function Exchange({ call, beside }: { call: Call } & Pick<Props, 'beside'>): Rea
         <Icon name="arrow" />
         {call.result ? (
           <LeakedWords value={NO_WORDS}>
-            <LongText text={call.result} lines={6} from={hasFailed(call) ? 'failure' : 'start'} />
+            <LongText text={call.result} lines={8} from={hasFailed(call) ? 'failure' : 'start'} />
           </LeakedWords>
         ) : (
           <span className="muted">{call.result === null ? 'No result was seen' : 'An empty result'}</span>
