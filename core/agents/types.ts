@@ -59,7 +59,9 @@ export interface Agent {
   /** Takes one user turn and gives the answer. Rejects with an AgentStop where the agent crashed. */
   respond(text: string): Promise<string>;
   /** Called once, however the trial ended, after the agent's processes are killed or left to a verifier. */
-  finish?(keepsProcesses: boolean): Promise<{ stderr: Buffer }>;
+  finish?(): void;
+  /** Its standard error. It waits for the agent's processes to end. */
+  log?(): Promise<Buffer>;
   /** For an agent that may have tools of its own: whether it has connected to the task's. */
   usedTaskTools?(): boolean;
 }

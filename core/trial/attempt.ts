@@ -6,18 +6,18 @@ import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, messageOf } from '../schemas/errors.ts';
 import { toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
-import { runsCommand } from '../schemas/task.ts';
-import { isWorkspaceTool } from '../schemas/tools.ts';
-import { type Trace, toolCallsIn } from '../schemas/trace.ts';
+import type { Trace } from '../schemas/trace.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
+import { gatherEvidence, noteToolUse } from './evidence.ts';
 import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
 import { openRoutes, usesRoutes } from './routes.ts';
 import { scriptNameOf } from './scripted-model.ts';
-import { logsOfServices, wasMcpBypassed, watchServices } from './services.ts';
+import { logsOfServices, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
-import { verifyTrial, type Workshop } from './verification.ts';
+import type { Workshop } from './verification.ts';
+import { unprepared } from './workspace.ts';
 
 export interface Attempt {
   trace: Trace;
@@ -52,37 +52,25 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
     trace.answer = await untilStopped(referee.signal, converse(context, referee, agent, user));
   } catch (error) {
     ending = referee.signal.reason ?? error;
+    // A sandbox that breaks while the agent's server starts says nothing about the agent's work.
+    const broke = ending instanceof AgentStop && ['crashed', 'out_of_memory'].includes(ending.reason);
+    if (broke && !agent) ending = unprepared(`The agent did not start. ${messageOf(ending)}`);
   }
   trace.time_seconds = referee.finish();
   trace.user_cost_usd = user.costUsd();
 
   await using sandbox = await opening;
+  const scene = { toolbox, referee, agent };
   if (ending === undefined || ending instanceof AgentStop) {
     try {
-      await gatherEvidence(context, {
-        engine,
-        sandbox,
-        toolbox,
-        referee,
-        agent,
-        trace,
-        finished: ending === undefined,
-      });
+      await gatherEvidence(context, { ...scene, engine, sandbox, trace, finished: ending === undefined });
     } catch (error) {
       // A limit that the agent had already reached stands, whatever broke afterwards.
       ending ??= error;
     }
   }
   if (task.services) trace.service_logs = await logsOfServices(sandbox);
-  // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.
-  const { transcript } = referee;
-  const couldUseRoutes =
-    hasRoutes && (toolCallsIn(transcript.events).some(({ http }) => http) || !transcript.hasPrivateCalls);
-  const usedTaskTools = couldUseRoutes || (agent?.usedTaskTools?.() ?? true);
-  const needsTaskTools =
-    hasRoutes || task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
-  if (needsTaskTools && !usedTaskTools) referee.note({ code: 'tools_unused' });
-  Object.assign(trace, transcript.finish(usedTaskTools));
+  Object.assign(trace, referee.transcript.finish(noteToolUse(context, scene)));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };
   trace.stop_message = messageOf(ending);
@@ -126,37 +114,6 @@ async function converse(context: TrialContext, referee: TrialReferee, agent: Age
 
 function untilStopped<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
   return Promise.race([work, new Promise<never>((_, reject) => addAbortListener(signal, () => reject(signal.reason)))]);
-}
-
-/** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
-async function gatherEvidence(
-  { run, task, planned, readBlob, signal }: TrialContext,
-  parts: {
-    engine: Workshop['engine'];
-    sandbox: Sandbox;
-    toolbox: Toolbox;
-    referee: TrialReferee;
-    agent: Agent | undefined;
-    trace: Trace;
-    finished: boolean;
-  },
-): Promise<void> {
-  const { engine, sandbox, toolbox, referee, agent, trace, finished } = parts;
-  const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
-  try {
-    if (!keepProcesses) await sandbox.killAgent();
-  } finally {
-    trace.stderr_base64 = (await agent?.finish?.(Boolean(keepProcesses)))?.stderr.toString('base64') ?? null;
-  }
-  if (finished) await toolbox.settle();
-  if (await wasMcpBypassed(sandbox)) {
-    referee.note({ code: 'mcp_bypassed' });
-    referee.note({ code: 'calls_unseen' });
-  }
-  trace.final_state = await toolbox.finalState(sandbox);
-  trace.changed_files = await sandbox.changedFiles();
-  const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob };
-  trace.verifier = await verifyTrial(submission, { engine, run, version: planned.version, signal });
 }
 
 function emptyTrace({ run, task, planned }: TrialContext): Trace {

@@ -35,6 +35,6 @@ export async function beforeAgent<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-function unprepared(why: string): Fault {
+export function unprepared(why: string): Fault {
   return new Fault(`The task could not be set up: ${why}`, { source: 'sandbox', remedy: 'give_up' });
 }

@@ -4,7 +4,7 @@ import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { startProvider } from '../support/provider.ts';
 
 const SERVER = `
-import http.server, json, os, sys, time, urllib.request
+import http.server, json, os, sys, urllib.request
 
 class Chat(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
@@ -22,9 +22,7 @@ class Chat(http.server.BaseHTTPRequestHandler):
             self.wfile.write(f"data: {json.dumps({'delta': piece})}\\n\\n".encode())
 
 print("starting")
-task = os.environ["PASSK_TASK_ID"]
-if task == "broken": sys.exit("DATABASE_URL is not set")
-if task == "turns": time.sleep(4)
+if os.environ["PASSK_TASK_ID"] == "broken": sys.exit("DATABASE_URL is not set")
 http.server.HTTPServer(("localhost", int(os.environ["PORT"])), Chat).serve_forever()
 `;
 
@@ -42,7 +40,7 @@ beforeAll(async () => {
   provider = await startProvider(() => ({ text: 'Finished' }));
   const finished = { expect: { answer: { contains: 'Finished' } }, tags: ['http'] };
   const tasks = {
-    turns: { ...finished, user: { replies: ['And then?'] }, constraints: { max_seconds: 3.5 } },
+    turns: { ...finished, user: { replies: ['And then?'] } },
     kept: {
       ...finished,
       verification: { type: 'command', command: 'exec 3<>/dev/tcp/127.0.0.1/8000', keep_processes: true },
@@ -66,7 +64,6 @@ beforeAll(async () => {
     'evals/config.json': {
       versions: {
         http: { files: '..', model: 'local/m', serve, request },
-        silent: { serve: { command: 'sleep 60', port: 8000, timeout_seconds: 0.5 }, request },
         cli: { files: '..', install, command: 'sh look.sh', workdir: 'agent' },
       },
     },
@@ -82,30 +79,29 @@ afterAll(() => provider.close());
 
 const traceOf = (task) => cli.json(['trace', 'latest', task]);
 
-test('a server starts off the clock, streams several turns and leaves its log', async () => {
+test('a server streams several turns and leaves its log', async () => {
   expect(results.turns.status).toBe('passed');
   const trace = await traceOf('turns');
   expect(trace.answer).toBe('Finished after 3');
   expect(Buffer.from(trace.stderr_base64, 'base64').toString()).toContain('heard And then?');
 });
 
-test('a verifier with keep_processes finds the server running', () => {
+test('a verifier with keep_processes finds the server running, and its log is kept', async () => {
   expect(results.kept.status).toBe('passed');
+  expect(Buffer.from((await traceOf('kept')).stderr_base64, 'base64').toString()).toContain('heard kept');
 });
 
-test('a server that dies or floods fails its trial', async () => {
+test('a server that dies or floods fails its trial', () => {
   expect([results.die.status, results.flood.status]).toEqual(['failed', 'failed']);
-  expect((await traceOf('die')).stop_message).toMatch(/exited with status 9.*heard die/s);
-  expect((await traceOf('flood')).stop_message).toContain('over 16 MB');
+  expect(results.die.grading.evidence).toMatch(/closed the connection.*heard die/s);
+  expect(results.flood.grading.evidence).toContain('over 16 MB');
 });
 
-test('a server that does not come up is a set-up error with its log', async () => {
+test('a server that does not come up is a set-up error with its log', () => {
   expect(results.broken).toMatchObject({
     status: 'errored',
     error: expect.stringMatching(/starting\nDATABASE_URL is not set/),
   });
-  await run('--versions', 'silent', '--task', 'die');
-  expect(await cli.results()).toMatchObject([{ status: 'errored', error: expect.stringContaining('within 0.5 s') }]);
 });
 
 test('the agent gets its checkout without the suite, and a prompt edit installs nothing', async () => {

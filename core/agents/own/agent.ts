@@ -41,6 +41,8 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     Buffer.from(maskRestored(output.toString('latin1'), frozenTexts), 'latin1');
   const parts = { ...context, gateway, env, attachments, masked };
   const driver = serve && request ? createHttpDriver(parts, serve, request) : createCommandDriver(parts);
+  const notStarted = await driver.start?.();
+  if (notStarted) throw blameFor(notStarted);
 
   async function respond(text: string): Promise<string> {
     const replyBefore = gateway.lastReply;
@@ -70,14 +72,13 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     return new AgentStop('crashed', `The agent ${failure}`);
   }
 
-  async function finish(keepsProcesses: boolean): Promise<{ stderr: Buffer }> {
+  function finish(): void {
     gateway.close();
     if (gateway.unserved) referee.note({ code: 'not_served' });
     if (gateway.causedRefusal) referee.note({ code: 'request_refused' });
-    return { stderr: await driver.log(keepsProcesses) };
   }
 
-  return { respond, finish, usedTaskTools: () => gateway.mcpWasUsed };
+  return { respond, finish, log: driver.log, usedTaskTools: () => gateway.mcpWasUsed };
 }
 
 function hasSuiteTools({ referee }: AgentContext): boolean {

@@ -1,14 +1,11 @@
 import type { ExecResult } from '../../sandbox/types.ts';
 import type { HistoryMessage } from '../../schemas/conversation.ts';
 import { clip } from '../../util/text.ts';
-import { type Driver, type DriverContext, MAX_OUTPUT_BYTES, type TurnFailure } from './driver.ts';
+import { type Driver, type DriverContext, LOAD_ERROR, MAX_OUTPUT_BYTES, type TurnFailure } from './driver.ts';
 import { openingForPreset } from './inputs.ts';
 import { commandOf } from './presets.ts';
 
 const MESSAGES_FILE = '.passk-messages.json';
-/** How Python, Node, npm and the shell report a program that they cannot load. The shell also exits with 126 or 127. */
-const LOAD_ERROR =
-  /^(ModuleNotFound|Import|Indentation)Error\b|^SyntaxError(?!.*JSON)|No module named|can't open file|cannot open \S+: No such file|Cannot find (module|package)|ERR_UNKNOWN_FILE_EXTENSION|^npm (error|ERR!) (Missing script|enoent)/m;
 
 /** Runs a version's `command` or preset once for each user turn. */
 export function createCommandDriver(context: DriverContext): Driver {

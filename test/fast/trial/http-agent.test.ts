@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { AgentStop } from '../../../core/schemas/errors.ts';
 import { fakeTrial } from '../../support/fake-trial.ts';
 
 async function askModel(env) {
@@ -12,12 +13,13 @@ async function askModel(env) {
 }
 
 /** A trial whose agent is a server in this process. `handle` gets each request's `response`, `body` and the `env`. */
-async function httpTrial(handle, { request, version, ...options } = {}) {
+async function httpTrial(handle, { request, version, log, onStart, ...options } = {}) {
   const seen = [];
   let port;
   const trial = await fakeTrial({
     version: { serve: { command: 'start', port: 3000 }, request: { path: '/chat', ...request }, ...version },
     async exec({ env, signal }) {
+      onStart?.();
       const server = createServer(async (incoming, response) => {
         seen.push({ url: incoming.url, headers: incoming.headers, body: await text(incoming) });
         await handle({ response, env, turn: seen.length });
@@ -28,6 +30,8 @@ async function httpTrial(handle, { request, version, ...options } = {}) {
       server.close().closeAllConnections();
     },
     sandbox(sandbox) {
+      const { exec } = sandbox;
+      sandbox.exec = async (options) => ({ ...(await exec(options)), ...(log && { stderr: Buffer.from(log) }) });
       sandbox.connect = async () => port && connect(port, '127.0.0.1').on('error', () => {});
     },
     ...options,
@@ -121,10 +125,45 @@ describe.concurrent('an agent behind HTTP', () => {
     expect(error).toMatch(/did not come up.*exited with status 3.*DATABASE_URL is not set/s);
   });
 
+  test('is errored where its port does not answer in time', async () => {
+    const { error } = await httpTrial(null, {
+      version: { serve: { command: 'start', port: 3000, timeout_seconds: 0.05 } },
+      exec: ({ signal }) => once(signal, 'abort'),
+    });
+    expect(error).toMatch(/did not come up.*within 0.05 s/);
+  });
+
+  test('is errored where it runs out of memory before its port answers', async () => {
+    const breaking = new AbortController();
+    const { status, error } = await httpTrial(null, {
+      exec: () => breaking.abort(new AgentStop('out_of_memory', 'A process was killed')),
+      sandbox: (sandbox) => Object.assign(sandbox, { broken: breaking.signal, connect: async () => undefined }),
+    });
+    expect(status).toBe('errored');
+    expect(error).toMatch(/did not start. A process was killed/);
+  });
+
+  test('is errored where it opens its port and then cannot load the agent', async () => {
+    const log = "ModuleNotFoundError: No module named 'langgraph'";
+    const { status, error } = await httpTrial(({ response }) => response.destroy(), { log });
+    expect(status).toBe('errored');
+    expect(error).toMatch(/did not come up.*langgraph/s);
+  });
+
   test("is refused where it would never get a task's history", async () => {
     const task = { history: [{ role: 'user', content: 'Hi' }] };
     await expect(httpTrial(null, { task })).rejects.toThrow('Put {{messages}} in its request.body');
   });
+});
+
+test("a server's start-up is not the agent's time", async () => {
+  let now = performance.now();
+  using _clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  const { status, trace } = await httpTrial(({ response }) => response.end('done'), {
+    onStart: () => (now += 1500),
+  });
+  expect(status).toBe('passed');
+  expect(trace.time_seconds).toBe(0);
 });
 
 test("answer_from: model takes the turn's last reply, and never an earlier turn's", async () => {

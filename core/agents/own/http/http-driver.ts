@@ -3,11 +3,11 @@ import type { HistoryMessage } from '../../../schemas/conversation.ts';
 import type { Serve, TurnRequest } from '../../../schemas/http-agent.ts';
 import { hashJson } from '../../../util/hash.ts';
 import { clip } from '../../../util/text.ts';
-import { type Driver, type DriverContext, MAX_OUTPUT_BYTES, type TurnFailure } from '../driver.ts';
+import { type Driver, type DriverContext, LOAD_ERROR, MAX_OUTPUT_BYTES, type TurnFailure } from '../driver.ts';
 import { exchange, type HttpReply, MAX_REPLY_MB, type NoReply } from './exchange.ts';
 import { readAnswer } from './reply.ts';
 import { buildRequest } from './request.ts';
-import { AgentServer } from './server.ts';
+import { AgentServer, NOT_STARTED } from './server.ts';
 
 const NO_REPLY: Record<NoReply, TurnFailure> = {
   too_large: { failure: `sent a reply of over ${MAX_REPLY_MB} MB` },
@@ -18,22 +18,22 @@ const NO_REPLY: Record<NoReply, TurnFailure> = {
   },
 };
 
-/** Starts a version's server at the first user turn, and sends it one request for each turn. */
+/** Starts a version's server, and sends it one request for each user turn. */
 export function createHttpDriver(context: DriverContext, serve: Serve, request: TurnRequest): Driver {
   const { referee, sandbox, gateway, version } = context;
   const server = new AgentServer(context, serve);
   const session = sessionOf(context);
   const cookies = new Map<string, string>();
-  let starting: Promise<TurnFailure | undefined> | undefined;
+  let turns = 0;
 
   async function takeTurn(text: string, earlier: readonly HistoryMessage[]): Promise<{ answer: string } | TurnFailure> {
-    starting ??= referee.offClock(() => server.start());
-    const notStarted = await starting;
-    if (notStarted) return notStarted;
+    turns += 1;
     const ended = await ask(text, earlier);
     if ('failure' in ended) {
-      const failure = `${context.masked(Buffer.from(ended.failure))}`;
-      return { ...ended, failure: await referee.offClock(() => server.explain(failure)) };
+      const failure = await referee.offClock(() => server.explain(`${context.masked(Buffer.from(ended.failure))}`));
+      // Servers such as gunicorn open their port before they load the agent.
+      const isLoadError = turns === 1 && !gateway.wasContacted && LOAD_ERROR.test(`${await server.log()}`);
+      return { failure, advice: isLoadError ? NOT_STARTED : ended.advice };
     }
     const kept = new Capture(MAX_OUTPUT_BYTES);
     kept.add(Buffer.from(ended.answer));
@@ -65,7 +65,7 @@ export function createHttpDriver(context: DriverContext, serve: Serve, request: 
       : { failure };
   }
 
-  return { takeTurn, log: async (keepsProcesses) => (keepsProcesses ? Buffer.alloc(0) : server.log()) };
+  return { start: () => server.start(), takeTurn, log: () => server.log() };
 }
 
 /** A UUID, as some servers demand. It is the same in each attempt, so that a retry can reuse paid model replies. */

@@ -11,6 +11,8 @@ const POLL_MS = 50;
 const EXIT_GRACE_MS = 250;
 const SHOWN_LOG_LENGTH = 3000;
 
+export const NOT_STARTED = "The agent's server did not come up. Check the version's serve, files and install.";
+
 /** The process that a version's `serve` starts. */
 export class AgentServer {
   readonly #context: DriverContext;
@@ -43,9 +45,8 @@ export class AgentServer {
     // Counting polls, and not time, leaves out any freeze of the worker or the engine.
     for (let polls = 0; !(await this.#answers()); polls++) {
       if (this.#exit || polls * POLL_MS >= seconds * 1000) {
-        const advice = "The agent's server did not come up. Check the version's serve, files and install.";
         const wait = this.#exit ? '' : ` within ${seconds} s (serve.timeout_seconds)`;
-        return { failure: await this.explain(`did not answer on port ${port}${wait}`), advice };
+        return { failure: await this.explain(`did not answer on port ${port}${wait}`), advice: NOT_STARTED };
       }
       await sleep(POLL_MS, undefined, { signal: referee.signal });
     }

@@ -1,0 +1,67 @@
+import type { Agent } from '../agents/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
+import { runsCommand } from '../schemas/task.ts';
+import { isWorkspaceTool } from '../schemas/tools.ts';
+import { type Trace, toolCallsIn } from '../schemas/trace.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import type { TrialContext } from './context.ts';
+import type { TrialReferee } from './referee.ts';
+import { usesRoutes } from './routes.ts';
+import { wasMcpBypassed } from './services.ts';
+import { verifyTrial, type Workshop } from './verification.ts';
+
+/** What is left of a trial once its agent has ended. */
+interface Scene {
+  toolbox: Toolbox;
+  referee: TrialReferee;
+  agent: Agent | undefined;
+}
+
+/** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
+export async function gatherEvidence(
+  { run, task, planned, readBlob, signal }: TrialContext,
+  parts: Scene & { engine: Workshop['engine']; sandbox: Sandbox; trace: Trace; finished: boolean },
+): Promise<void> {
+  const { engine, sandbox, toolbox, referee, agent, trace, finished } = parts;
+  const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
+  async function endAgent(): Promise<void> {
+    try {
+      await sandbox.killAgent();
+    } finally {
+      trace.stderr_base64 = (await agent?.log?.())?.toString('base64') ?? null;
+    }
+  }
+
+  try {
+    if (!keepProcesses) await endAgent();
+  } finally {
+    agent?.finish?.();
+  }
+  try {
+    if (finished) await toolbox.settle();
+    if (await wasMcpBypassed(sandbox)) {
+      referee.note({ code: 'mcp_bypassed' });
+      referee.note({ code: 'calls_unseen' });
+    }
+    trace.final_state = await toolbox.finalState(sandbox);
+    trace.changed_files = await sandbox.changedFiles();
+    const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob };
+    trace.verifier = await verifyTrial(submission, { engine, run, version: planned.version, signal });
+  } finally {
+    // Only the log is still missing, so a sandbox that breaks now changes no verdict.
+    if (keepProcesses && agent?.log) await endAgent().catch(() => {});
+  }
+}
+
+/** Whether the agent is known to have had the task's tools. If the task needs them and it is not, the trace notes that. */
+export function noteToolUse(context: TrialContext, { toolbox, referee, agent }: Scene): boolean {
+  const { events, hasPrivateCalls } = referee.transcript;
+  const hasRoutes = usesRoutes(context, toolbox);
+  // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.
+  const couldUseRoutes = hasRoutes && (toolCallsIn(events).some(({ http }) => http) || !hasPrivateCalls);
+  const used = couldUseRoutes || (agent?.usedTaskTools?.() ?? true);
+  const needed =
+    hasRoutes || context.task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
+  if (needed && !used) referee.note({ code: 'tools_unused' });
+  return used;
+}
