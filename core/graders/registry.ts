@@ -16,7 +16,7 @@ import type { Grader } from './grader.ts';
 /** Every grader, in the order in which results list their checks. */
 export const GRADERS: readonly Grader[] = [
   survival,
-  { ...finalState, needsTaskTools: true },
+  finalState,
   noOtherChanges,
   verifier,
   answer,

@@ -21,7 +21,8 @@ export function checkRules(task: WrittenTask, document: Document, hasJudge: bool
   }
   if (sandbox?.image && sandbox.dockerfile) report('sandbox.dockerfile', 'Give either image or dockerfile.');
   const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
-  if (task.recording && !Object.values(expect?.final_state ?? {}).every(isEmptyList)) {
+  const needsTools = ([key, value]: [string, unknown]): boolean => !isEmptyList(value) && !task.services?.[key]?.state;
+  if (task.recording && Object.entries(expect?.final_state ?? {}).some(needsTools)) {
     report(
       'recording',
       'Recorded tools change no state, so expect.final_state would see only the fixtures. Remove one of the two.',
@@ -72,9 +73,10 @@ export function hasSomethingToCheck(task: WrittenTask, own: Document): boolean {
   const { max_steps, max_seconds, max_tokens, max_cost_usd, ...rules } = task.constraints ?? {};
   const ownConstraints = resolveScalars(valueAt(own.value, ['constraints']) ?? null);
   const { final_state, no_other_changes, answer, any_reply, calls, answer_rubric, rubrics } = task.expect ?? {};
+  const stateCanChange = !task.recording || Object.values(task.services ?? {}).some(({ state }) => state);
   const checks = [
-    !task.recording && final_state,
-    !task.recording && no_other_changes,
+    stateCanChange && final_state,
+    stateCanChange && no_other_changes,
     answer_rubric,
     answer?.equals !== undefined,
     answer?.contains,

@@ -36,8 +36,8 @@ export const openRecording: OpenToolSource = async ({ task, described, readBlob 
   const origins = [...new Set(exchanges.map(({ request }) => new URL(request.url).origin))];
   const isHar = exchanges.length > 0;
   return {
-    // A HAR file says nothing about the workspace, and a shell is a way to make its requests.
-    list: () => [...tools, ...(isHar ? [] : BUILT_IN_TOOLS.filter(isOffered))],
+    // A HAR file says nothing about the workspace or a service, and a shell is a way to make its requests.
+    list: () => (isHar ? tools.filter(({ service }) => !service) : [...tools, ...BUILT_IN_TOOLS.filter(isOffered)]),
     call: async (name, args) => take(wireName(name), args),
     ...(isHar && { unrouted: { origins, call: take } }),
   };

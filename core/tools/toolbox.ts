@@ -1,5 +1,6 @@
 import type { Sandbox } from '../sandbox/types.ts';
 import { argumentErrors } from '../schemas/arguments.ts';
+import { Fault } from '../schemas/errors.ts';
 import { canonicalJson, type Json, type JsonObject } from '../schemas/json.ts';
 import { expandToolNames } from '../schemas/service-tools.ts';
 import type { Task } from '../schemas/task.ts';
@@ -112,7 +113,15 @@ export class Toolbox {
 
   async finalState(sandbox: Sandbox): Promise<JsonObject> {
     const states = await Promise.all(this.#sources.map((source) => source.state?.(sandbox)));
-    return Object.fromEntries(states.flatMap((state) => Object.entries(state ?? {})));
+    const parts = new Map<string, Json>();
+    for (const [key, value] of states.flatMap((state) => Object.entries(state ?? {}))) {
+      if (parts.has(key)) {
+        const message = `Both a service and the suite's fixtures or tools give final_state.${key}. Rename one of the two.`;
+        throw new Fault(message, { source: 'setup', remedy: 'give_up' });
+      }
+      parts.set(key, value);
+    }
+    return Object.fromEntries(parts);
   }
 
   #find(name: string): SourcedTool | undefined {

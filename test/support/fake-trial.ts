@@ -7,6 +7,7 @@ import { createTrialStore } from '../../core/store/trials.ts';
 import { loadSuite } from '../../core/suite/load.ts';
 import { imageKey, imageSpecOf } from '../../core/trial/needs.ts';
 import { runTrial } from '../../core/trial/run-trial.ts';
+import { imageSpecOfService } from '../../core/trial/services.ts';
 import { folderOf } from './cli.ts';
 import { fakeSandbox, toolsIn } from './fake-sandbox.ts';
 import { startProvider } from './provider.ts';
@@ -56,10 +57,12 @@ export async function prepareTrial({
   const loaded = await loadSuite(folder).finally(() => rmSync(folder, { recursive: true }));
   const { suite, blobs } = loaded;
   const tools = Object.entries(suite.tools ? toolsIn(blobs.get(suite.tools)) : {});
+  const [only] = suite.tasks;
+  const specs = [imageSpecOf(only, suite.versions[0]), ...(only.services ?? []).map(imageSpecOfService)];
   const run = {
     ...planRun(suite, {}).run,
     tools: tools.map(([name, { run: _run, ...spec }]) => ({ name, ...spec })),
-    images: { [imageKey(imageSpecOf(suite.tasks[0], suite.versions[0]))]: 'fake' },
+    images: Object.fromEntries(specs.map((spec) => [imageKey(spec), 'fake'])),
   };
   const store = { ...memoryStore(), runs: { getControl: async () => ({ budget_usd: budget }) } };
   await store.suites.put(loaded);
