@@ -31,6 +31,7 @@ export function planService(service: Service, config: ImageConfig, hostNames: st
       ...commandOf(service, container.ownImage ? config : {}),
       ready: service.ready ?? healthCheckOf(config),
       port: mcpPortOf(service),
+      listens: runsServerOfImage(service, config),
       readySeconds: service.ready_seconds ?? DEFAULT_READY_SECONDS,
     },
   };
@@ -43,6 +44,12 @@ function commandOf(
 ): Pick<ServiceStart, 'entrypoint' | 'command'> {
   const imageEntrypoint = typeof command === 'string' ? [] : entrypointOf(config);
   return { entrypoint: entrypoint ?? imageEntrypoint, command: command ?? (entrypoint ? [] : (config.Cmd ?? [])) };
+}
+
+/** Whether the image exposes a TCP port, and the service runs the image's own program, perhaps with other options. */
+function runsServerOfImage({ entrypoint, command }: Service, { ExposedPorts, Cmd }: ImageConfig): boolean {
+  const isOwnProgram = !entrypoint && (!command || (Array.isArray(command) && command[0] === Cmd?.[0]));
+  return isOwnProgram && Object.keys(ExposedPorts ?? {}).some((port) => !port.endsWith('/udp'));
 }
 
 function healthCheckOf({ Healthcheck }: ImageConfig): CommandLine | undefined {

@@ -17,6 +17,8 @@ export interface ServiceStart {
   ready: CommandLine | undefined;
   /** The service is not ready until this port accepts connections. */
   port: number | undefined;
+  /** Whether its command is known to listen on some port once it has started. */
+  listens: boolean;
   readySeconds: number;
 }
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +8,7 @@ import { Channel, type ChannelMessage } from '../channel.ts';
 import type { Send } from '../frames.ts';
 import { wantsCpu } from '../processes.ts';
 import { Refusal, type Reply } from '../protocol.ts';
-import { dropGroups } from '../users.ts';
+import { attempt, dropGroups } from '../users.ts';
 import { writeHosts } from '../workspace.ts';
 import { PortWatch } from './port-watch.ts';
 import { argvOf, Programs } from './programs.ts';
@@ -77,9 +77,10 @@ export class ServiceSession {
     }
   }
 
-  async #start({ entrypoint, command, ready, port, readySeconds }: ServiceStart): Promise<void> {
+  async #start({ entrypoint, command, ready, port, listens, readySeconds }: ServiceStart): Promise<void> {
     const deadline = Date.now() + readySeconds * 1000;
     const argv = [...entrypoint, ...argvOf(command)];
+    const taken = listeningPorts();
     let exitCode: number | undefined;
     if (argv.length > 0) {
       // Status 0 is no failure: the command may have put a server in the background, or filled another service.
@@ -101,6 +102,10 @@ export class ServiceSession {
       }
     };
     if (port) await waitUntil(async () => ((await this.#findAddress(port)) ? undefined : `port ${port} is closed.`));
+    // PostgreSQL's and MySQL's images first run a server with no port to fill the database, and it passes `ready`.
+    const awaitsPort = (): boolean =>
+      listeningPorts().every((each) => taken.includes(each)) && otherProcesses().length > 0 && Date.now() < deadline;
+    while (listens && awaitsPort()) await sleep(2 * POLL_MS);
     if (ready) {
       await waitUntil(async () => {
         const ran = await this.#programs.run(ready, Math.max(deadline - Date.now(), 1000), KEPT_ERROR_BYTES);
@@ -173,6 +178,12 @@ async function dial(port: number, host: string): Promise<Socket> {
   const socket = connect({ port, host, noDelay: true });
   await once(socket, 'connect');
   return socket;
+}
+
+/** The TCP ports on which anything in the trial listens, in hexadecimal. */
+function listeningPorts(): string[] {
+  const table = ['tcp', 'tcp6'].map((name) => attempt(() => readFileSync(`/proc/net/${name}`, 'utf8'))).join('');
+  return table.match(/\w{4}(?= 0+:0000 0A )/g) ?? [];
 }
 
 function otherProcesses(): number[] {

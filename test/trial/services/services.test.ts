@@ -35,6 +35,12 @@ const TASKS = {
     solution: `${fetchCommand('http://web/')} > page; ls /srv > files; ps ax > processes`,
     ...check('grep hello page && test ! -s files && grep -q ps processes && ! grep -q http.server processes'),
   },
+  // Like PostgreSQL's image, it passes `ready` before it listens.
+  early: {
+    services: { web: { dockerfile: 'late/Dockerfile', ready: 'true' } },
+    solution: 'exec 3<>/dev/tcp/web/80 && touch reached',
+    ...check('test -e reached'),
+  },
   streams: {
     services: { shop: SHOP },
     solution: [call('look', 'unknown'), call('refund', 'A'), call('erase', 'B')],
@@ -80,12 +86,18 @@ WORKDIR /srv
 ENTRYPOINT ["sh", "-c", "(sleep 0.3; until python3 -c 'import socket; socket.create_connection((\\"web\\", 80))'; do :; done; echo $GREETING > index.html) & exec \\"$@\\"", "-"]
 CMD ["python3", "-m", "http.server", "80"]
 `;
+const LATE = 'FROM passk-default\nEXPOSE 80\nCMD sleep 2; python3 -m http.server 80\n';
 
 let results;
 const traceOf = (task) => cli.json(['trace', runId, task]);
 
 beforeAll(async () => {
-  results = await resultsOf(cli, suiteOf(TASKS, { ...SHOP_FILES, 'web/Dockerfile': WEB }), '--run-id', runId);
+  results = await resultsOf(
+    cli,
+    suiteOf(TASKS, { ...SHOP_FILES, 'web/Dockerfile': WEB, 'late/Dockerfile': LATE }),
+    '--run-id',
+    runId,
+  );
 }, 240_000);
 
 test('a service answers to its name, and the agent sees neither its files nor its processes', async () => {
@@ -93,6 +105,10 @@ test('a service answers to its name, and the agent sees neither its files nor it
   const { service_logs } = await traceOf('neighbours');
   expect(service_logs.copy).toEqual({ log: 'hello\n\nlo\n', truncated: false });
   expect(service_logs.web.log).toContain('GET /');
+});
+
+test('a service whose image exposes a port is not ready until it listens', () => {
+  expect(results.early).toMatchObject({ status: 'passed' });
 });
 
 test("MCP tools are suite tools with effects, and the service's state is graded", async () => {
