@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { withoutUndefined } from '../schemas/json.ts';
 import { RUBRIC_NAMES, type Suite, type SuiteWithBlobs } from '../schemas/suite.ts';
 import { notice } from '../util/context.ts';
@@ -12,6 +12,7 @@ import { graderSources } from './freeze-graders.ts';
 import { findLayout, TOOLS_NAMES } from './layout.ts';
 import { listScriptFiles, readScripts } from './plays.ts';
 import type { Problems } from './problems.ts';
+import { servicePathsOf } from './references.ts';
 import { configSchema } from './schemas.ts';
 import { SuiteFolder } from './suite-folder.ts';
 import { readRubric } from './task-data.ts';
@@ -76,6 +77,11 @@ export async function inspectSuite(path: string, options: LoadOptions = {}): Pro
     });
   folder.secretPaths = () =>
     folder.once('secrets', () => findSecretPaths(folder, document, listScriptFiles(folder), given?.files));
+  folder.servicePaths = () =>
+    folder.once('services', () => {
+      const written = readWholeSuite(folder, document, given?.files).tasks.flatMap(servicePathsOf);
+      return [...new Set(written)].map((path) => resolve(folder.path, path));
+    });
 
   const hasJudge = isConfigUnread || Boolean(valueAt(document.value, ['judge']));
   const context = { folder, defaults: partOf(document, 'defaults'), hasJudge, isConfigUnread };

@@ -32,6 +32,12 @@ export function hiddenPathsOf(task: Json | undefined): string[] {
   ];
 }
 
+/** The folders, not yet checked, from which a task's services get their `files`. */
+export function servicePathsOf(task: Json | undefined): string[] {
+  const services = valueAt(task, ['services']);
+  return Object.values(isObject(services) ? services : {}).flatMap((service) => textsAt(service, [['files']]));
+}
+
 /** All the files and folders that a task or a version names, so that none of them is taken for a task. */
 export function pathsOf(task: Json | undefined): string[] {
   const [dockerfile] = textsAt(task, [['sandbox', 'dockerfile']]);

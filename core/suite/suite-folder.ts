@@ -26,6 +26,8 @@ export class SuiteFolder {
   secretPaths: () => ReadonlySet<string> = () => new Set();
   /** What tools.ts and graders import. It is as secret, unless a version's own code shares it. */
   importedPaths: () => Promise<ReadonlySet<string>> = async () => new Set();
+  /** The folders of services. They are left out where the suite's top is packed. */
+  servicePaths: () => string[] = () => [];
   /** The files that were not packed because they may hold credentials, relative to the suite. */
   readonly leftOut = new Set<string>();
   readonly #remembered = new Map<unknown, unknown>();
@@ -101,7 +103,9 @@ export class SuiteFolder {
     // The suite's top holds answers, and files that change with every run, so nobody gets all of it.
     const reader = folder === this.path ? 'workspace' : use;
     const isSecret = await this.#secretsFrom(reader);
-    const choose = (path: string): Choice => (isSecret(join(folder, path)) ? 'leave_out' : 'keep');
+    const services = folder === this.path ? this.servicePaths() : [];
+    const isLeftOut = (path: string): boolean => isSecret(path) || services.includes(path);
+    const choose = (path: string): Choice => (isLeftOut(join(folder, path)) ? 'leave_out' : 'keep');
     return { archive: await this.once(`files ${use} ${folder}`, () => this.#pack(folder, choose, use)) };
   }
 

@@ -61,6 +61,21 @@ test("files: .. leaves out the suite, what git ignores, credentials and passk's 
   expect(loaded.blobs.get(packed.archive).includes('the secret answer')).toBe(false);
 });
 
+test("another suite is left out too, and the agent's own config and tasks are not", async () => {
+  const root = repositoryWith(
+    {},
+    {
+      'checks/full/config.yaml': 'versions: { mine: { command: run } }',
+      'checks/full/tasks/a.yaml': 'the secret answer',
+      'src/config.yaml': 'versions: [1, 2]',
+      'src/tasks/a.yaml': 'x',
+    },
+  );
+  const loaded = await loadSuite(join(root, 'evals'));
+  const paths = await pathsOf(loaded, loaded.suite.versions[0].files);
+  expect(paths).toEqual(['.gitignore', 'package.json', 'src/config.yaml', 'src/prompt.txt', 'src/tasks/a.yaml']);
+});
+
 test('under --against, the agent of the ref gets no suite either', async () => {
   const root = repositoryWith({});
   git(root, 'add', '.');

@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { printsOf } from '../../../core/report/setup.ts';
 import { concurrencyCeiling } from '../../../core/runs/concurrency.ts';
+import { planService } from '../../../core/sandbox/trial-services/plan.ts';
 import { serviceKeyOf, toolsOfTask } from '../../../core/schemas/service-tools.ts';
 import { loadSuite } from '../../../core/suite/load.ts';
 import { checkToolNames } from '../../../core/suite/tool-names.ts';
+import { unpackFiles } from '../../../core/util/archive.ts';
 import { folderOf } from '../../support/cli.ts';
 
 const CHECKED = 'input: Go\nexpect: { answer: { equals: Done } }\n';
@@ -48,6 +50,25 @@ test('a changed service is a change of set-up, and the task is still compared', 
   const [before, after] = [await printsWith('old'), await printsWith('new')];
   expect(after.identity).toBe(before.identity);
   expect(after.setup.services).not.toBe(before.setup.services);
+});
+
+test("a service's folder is left out of the suite's top, and the service still gets it", async () => {
+  const task = `${CHECKED}files: .\nservices: { shop: { files: backends/shop/, mcp: serve } }`;
+  const { suite, blobs } = await loadSuite(folderOf({ 'tasks/a.yaml': task, 'backends/shop/key': 'x', notes: 'x' }));
+  const pathsOf = async (files) => (await unpackFiles(files, async (hash) => blobs.get(hash))).map(({ path }) => path);
+  expect(await pathsOf(suite.tasks[0].files)).toEqual(['backends', 'notes']);
+  expect(await pathsOf(suite.tasks[0].services[0].files)).toEqual(['key']);
+});
+
+test.each([
+  [{}, true],
+  [{ command: ['postgres', '-c', 'fsync=off'] }, true],
+  [{ command: ['sleep', 'infinity'] }, false],
+  [{ command: 'psql -f fill.sql' }, false],
+  [{ entrypoint: ['true'] }, false],
+])("the port of an image's server is waited for with %j: %s", (settings, listens) => {
+  const image = { Cmd: ['postgres'], ExposedPorts: { '5432/tcp': {} } };
+  expect(planService({ name: 'db', image: 'postgres', ...settings }, image, []).start.listens).toBe(listens);
 });
 
 test("services' memory lowers the default concurrency", () => {
