@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import type { TemporalConfig } from '../core/local/config.ts';
+import { findDocker } from '../core/local/docker.ts';
 import { findTemporal } from '../core/local/index.ts';
 import { isLive } from '../core/runs/transition.ts';
-import { UsageError } from '../core/schemas/errors.ts';
+import { messageOf, UsageError } from '../core/schemas/errors.ts';
 import type { Run } from '../core/schemas/run.ts';
 import { claimForDeleting } from '../core/store/claims.ts';
 import {
@@ -45,6 +46,8 @@ export interface Deleted {
   runs: string[];
   objects: number;
   bytes: number;
+  /** For a prune: the layers of large inputs that were removed from this machine's Docker engine. */
+  layers?: number;
 }
 
 /** Deletes all of the named runs, or none where one of them cannot go. */
@@ -85,7 +88,19 @@ export async function pruneStore(options: PruneOptions): Promise<Deleted> {
   await deletion.runs(going, spared);
   await deletion.leftovers(deletedRunIds, [...staying], spared);
   for (const unused of await unusedContent(store, [...staying])) await deletion.objects(unused);
-  return deletion.total;
+  return { ...deletion.total, layers: await pruneFileLayers(options) };
+}
+
+async function pruneFileLayers({ dryRun }: DeleteOptions): Promise<number> {
+  const dockerHost = await findDocker();
+  if (!dockerHost) return 0;
+  try {
+    const { createEngine } = await import('../core/sandbox/engine.ts');
+    return await (await createEngine({ dockerHost })).removeFileLayers({ dryRun });
+  } catch (error) {
+    notice(`The store is pruned, but the Docker engine's layers are not. ${messageOf(error)}`);
+    return 0;
+  }
 }
 
 function dueIn(newestFirst: Inventory['runs'], { olderThan, keep }: PruneOptions): Inventory['runs'] {

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { needsVerifying, whyNotRegradable } from '../../core/graders/checks/regradable.ts';
-import type { ReadBlob } from '../../core/schemas/files.ts';
+import type { OpenBlob } from '../../core/schemas/files.ts';
 import { trialAt } from '../../core/schemas/plan.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Suite, SuiteWithBlobs } from '../../core/schemas/suite.ts';
@@ -10,7 +10,6 @@ import { taskOf } from '../../core/schemas/task-of.ts';
 import type { VerifierOutput } from '../../core/schemas/trace.ts';
 import { imageKey, imageSpecOf } from '../../core/trial/needs.ts';
 import { prepareImage } from '../../core/trial/prepare-image.ts';
-import { readWhole } from '../../core/util/blobs.ts';
 import { notice } from '../../core/util/context.ts';
 import { count } from '../../core/util/text.ts';
 import type { LocalWorker } from '../run/local-worker.ts';
@@ -74,8 +73,7 @@ async function rerunVerifiers(
   if (jobs.length === 0) return;
   notice(`Running changed verifiers on the stored files of ${count(jobs.length, 'trial')}`);
   const [{ reverify }, engine] = await Promise.all([import('./reverify.ts'), worker.engine()]);
-  const readBlob: ReadBlob = async (hash) =>
-    readWhole(today.blobs.get(hash) ?? (await worker.store.suites.readBlob(hash)));
+  const openBlob: OpenBlob = async (hash) => today.blobs.get(hash) ?? worker.store.suites.openBlob(hash);
   const images = new Map<string, Promise<string>>();
 
   const limit = pLimit(2 * availableParallelism());
@@ -83,9 +81,9 @@ async function rerunVerifiers(
     .map(jobs, async ({ task, trial }) => {
       if (trial.key === null || plan.leftOut.has(task.task_id)) return;
       const spec = imageSpecOf(task, trialAt(source, trial.index).version);
-      const image = images.get(imageKey(spec)) ?? prepareImage(engine, spec, readBlob);
+      const image = images.get(imageKey(spec)) ?? prepareImage(engine, spec, openBlob);
       images.set(imageKey(spec), image);
-      const workshop = { engine, runId, readBlob, image: await image };
+      const workshop = { engine, runId, openBlob, image: await image };
       const trace = await worker.store.trials.getTrace(trial.key);
       const outcome = await reverify({ trace, before: taskOf(before, task.task_id), today: task }, workshop);
       if ('verifier' in outcome) trial.verifier = outcome.verifier;

@@ -1,8 +1,9 @@
 import { verify } from '../../core/graders/verify.ts';
 import type { Engine, Sandbox } from '../../core/sandbox/types.ts';
-import type { FileEntry, ReadBlob } from '../../core/schemas/files.ts';
+import type { FileEntry, OpenBlob } from '../../core/schemas/files.ts';
 import type { Task } from '../../core/schemas/task.ts';
 import type { ChangedFile, Trace, VerifierOutput } from '../../core/schemas/trace.ts';
+import { largeInputsOf } from '../../core/trial/large-inputs.ts';
 import { prepareWorkspace } from '../../core/trial/workspace.ts';
 import { MAX_CHANGES } from '../../sandbox-images/supervisor/changes.ts';
 
@@ -10,7 +11,7 @@ interface Workshop {
   engine: Engine;
   image: string;
   runId: string;
-  readBlob: ReadBlob;
+  openBlob: OpenBlob;
 }
 
 type Reverified = { verifier: VerifierOutput | null } | { obstacle: string };
@@ -38,17 +39,18 @@ export async function reverify(
 }
 
 async function verifyRebuilt(task: Task, trace: Trace, workshop: Workshop): Promise<VerifierOutput | null> {
-  const { engine, image, runId, readBlob } = workshop;
+  const { engine, image, runId, openBlob } = workshop;
   await using sandbox = await engine.start({
     runId,
     image,
     settings: task.sandbox,
+    largeInputs: await largeInputsOf(task, undefined, openBlob),
     signal: new AbortController().signal,
   });
-  await prepareWorkspace(task, sandbox, readBlob);
+  await prepareWorkspace(task, sandbox, openBlob);
   await sandbox.killAgent();
   await applyChanges(sandbox, trace.changed_files ?? []);
-  return await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob });
+  return await verify({ sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, openBlob });
 }
 
 const DELETE_PATHS = `const fs = require('node:fs');

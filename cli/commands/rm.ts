@@ -24,6 +24,11 @@ export default function rm(command: Command): void {
 
 export function printDeleted(deleted: Deleted, { dryRun = false, json }: Flags): void {
   const size = `${count(deleted.objects, 'object')}, ${(deleted.bytes / 1e6).toFixed(1)} MB`;
+  const layers = deleted.layers ? `, and ${count(deleted.layers, 'image layer')}` : '';
   if (json) printJson({ format: 1, dry_run: dryRun, ...deleted });
-  else print(...deleted.runs, `${dryRun ? 'Would delete' : 'Deleted'} ${count(deleted.runs.length, 'run')}: ${size}.`);
+  else
+    print(
+      ...deleted.runs,
+      `${dryRun ? 'Would delete' : 'Deleted'} ${count(deleted.runs.length, 'run')}: ${size}${layers}.`,
+    );
 }

@@ -1,7 +1,7 @@
 import { diskAllowanceMb } from '../sandbox/plan.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob } from '../schemas/files.ts';
 import { runsCommand, type Task } from '../schemas/task.ts';
 
 const QUOTED_OR_COMMENT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
@@ -50,11 +50,12 @@ export async function checkVerifierNeeds(task: Task, sandbox: Sandbox): Promise<
 }
 
 /** Throws a Fault where the hidden files are larger than the sandbox's disk, before any agent is paid for. */
-export async function checkHiddenFilesFit({ verification, sandbox }: Task, readBlob: ReadBlob): Promise<void> {
+export async function checkHiddenFilesFit({ verification, sandbox }: Task, openBlob: OpenBlob): Promise<void> {
   const files = runsCommand(verification) ? verification.files : undefined;
   if (!files) return;
-  const contents = 'text' in files ? Object.values(files.text) : [await readBlob(files.archive)];
-  const megabytes = Math.ceil(contents.reduce((sum, content) => sum + Buffer.byteLength(content), 0) / 2 ** 20);
+  const contents =
+    'text' in files ? Object.values(files.text).map((text) => Buffer.from(text)) : [await openBlob(files.archive)];
+  const megabytes = Math.ceil(contents.reduce((sum, content) => sum + content.length, 0) / 2 ** 20);
   const allowed = diskAllowanceMb(sandbox);
   if (megabytes <= allowed) return;
   throw new Fault(

@@ -4,7 +4,7 @@ import { freezePrices } from '../models/prices.ts';
 import { packSupervisor, SUPERVISOR_PROTOCOL } from '../sandbox/supervisor-files.ts';
 import type { Engine, ImageSpec } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob } from '../schemas/files.ts';
 import type { PlannedTrial } from '../schemas/plan.ts';
 import type { PushedSuite } from '../schemas/pushed.ts';
 import { type Control, newControl, type Run } from '../schemas/run.ts';
@@ -110,14 +110,13 @@ export async function prepareSuite(
   { suite, blobs, tasks, versions }: SuiteWithBlobs & { tasks: Task[]; versions: Version[] },
   { engine, checkTools }: PrepareOptions,
 ): Promise<Prepared> {
-  const readBlob: ReadBlob = async (hash) =>
-    readWhole(blobs.get(hash) ?? (await Promise.reject(new Error(`The suite lacks ${hash}`))));
-  const suiteTools = suite.tools ? await engine.describeTools(await readBlob(suite.tools)) : [];
+  const openBlob: OpenBlob = async (hash) => blobs.get(hash) ?? Promise.reject(new Error(`The suite lacks ${hash}`));
+  const suiteTools = suite.tools ? await engine.describeTools(await readWhole(await openBlob(suite.tools))) : [];
   checkTools(suiteTools);
-  const images = await prepareImages(engine, tasks, versions, readBlob);
+  const images = await prepareImages(engine, tasks, versions, openBlob);
   const tools = await withServiceTools(suiteTools, { tasks, images }, engine);
   if (tools.length > suiteTools.length) checkTools(tools);
-  const recordings = await prepareRecordings(tasks, versions, { engine, suite, images, tools, readBlob });
+  const recordings = await prepareRecordings(tasks, versions, { engine, suite, images, tools, openBlob });
   return { tools, images: { ...images, ...recordings }, runtime_image: await engine.runtimeImage() };
 }
 
@@ -173,14 +172,14 @@ async function prepareImages(
   engine: PrepareOptions['engine'],
   tasks: Task[],
   versions: Version[],
-  readBlob: ReadBlob,
+  openBlob: OpenBlob,
 ): Promise<Run['images']> {
   const specs = tasks.flatMap((task) => imageSpecsOf(task, versions));
   const distinct = new Map(specs.map((spec) => [imageKey(spec), spec]));
   const limit = pLimit(BUILDS_AT_ONCE);
   try {
     return Object.fromEntries(
-      await limit.map(distinct, async ([key, spec]) => [key, await prepareImage(engine, spec, readBlob)]),
+      await limit.map(distinct, async ([key, spec]) => [key, await prepareImage(engine, spec, openBlob)]),
     );
   } finally {
     limit.clearQueue();

@@ -2,7 +2,7 @@ import { Recorder } from '../sandbox/downloads/recorder.ts';
 import { writeRecording } from '../sandbox/downloads/recording.ts';
 import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { UsageError } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob, ReadBlob } from '../schemas/files.ts';
 import type { Run } from '../schemas/run.ts';
 import { toolsOfTask } from '../schemas/service-tools.ts';
 import type { Suite, Version } from '../schemas/suite.ts';
@@ -12,6 +12,7 @@ import { imageKey, imageSpecOf } from '../trial/needs.ts';
 import { openSandbox } from '../trial/open-sandbox.ts';
 import { solutionOf } from '../trial/scripted-model.ts';
 import { imageSpecOfVerifier, runVerifier } from '../trial/verification.ts';
+import { readWhole } from '../util/blobs.ts';
 import { notice } from '../util/context.ts';
 
 const MAX_NAMED_FAILURES = 5;
@@ -20,7 +21,7 @@ const MAX_NAMED_FAILURES = 5;
 export interface PreparedParts extends Pick<Run, 'images' | 'tools'> {
   engine: Pick<Engine, 'start' | 'keepFolder' | 'openFolder'>;
   suite: Suite;
-  readBlob: ReadBlob;
+  openBlob: OpenBlob;
 }
 
 /** The id of the image that holds what the task's verifier downloads. It is recorded once for each content. */
@@ -33,16 +34,17 @@ export function recordDownloads(task: Task, version: Version, parts: PreparedPar
 }
 
 async function record(task: Task, version: Version, parts: PreparedParts, folder: string): Promise<void> {
-  const { engine, suite, images, tools, readBlob } = parts;
+  const { engine, suite, images, tools, openBlob } = parts;
+  const readBlob: ReadBlob = async (hash) => readWhole(await openBlob(hash));
   notice(`Recording what the verifier of ${task.task_id} downloads, once`);
   const workshop = { engine, version, run: { run_id: 'preparation', images }, signal: new AbortController().signal };
-  const context = { task, described: toolsOfTask(task, tools), bundle: suite.tools, readBlob };
+  const context = { task, described: toolsOfTask(task, tools), bundle: suite.tools, readBlob, openBlob };
   const toolbox = await Toolbox.open(context, ['Bash']);
-  await using sandbox = await openSandbox({ ...workshop, task, readBlob, planned: { version } }, engine, toolbox);
+  await using sandbox = await openSandbox({ ...workshop, task, openBlob, planned: { version } }, engine, toolbox);
   await solve(task, sandbox, toolbox);
 
   await using recorder = new Recorder(folder);
-  const submission = { sandbox, task, answer: null, changedFiles: null, readBlob };
+  const submission = { sandbox, task, answer: null, changedFiles: null, openBlob };
   const output = await runVerifier(submission, workshop, (download, response) => recorder.answer(download, response));
   const { replies, failures } = await recorder.finish();
   const passed = output?.passed ?? false;

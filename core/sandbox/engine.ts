@@ -2,8 +2,9 @@ import type Dockerode from 'dockerode';
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { z } from 'zod';
+import { NO_BYTES } from '../../sandbox-images/supervisor/frames.ts';
 import { AgentStop, Fault, messageOf, UsageError } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob } from '../schemas/files.ts';
 import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { SandboxBackend } from './backend.ts';
@@ -13,6 +14,7 @@ import { Cores } from './cores.ts';
 import { DockerBackend } from './docker-backend.ts';
 import { engineFault, sandboxFault, statusOf } from './docker-errors.ts';
 import { type EngineInfo, explainFailedStart, requireNativeRuntime } from './engine-info.ts';
+import { FileLayers, removeFileLayers } from './file-layers.ts';
 import { FolderImages } from './folder-images.ts';
 import { readStartupEnvironment, runEntrypoint } from './image-startup.ts';
 import { Images } from './images.ts';
@@ -31,6 +33,8 @@ import type { Engine, ImageSpec, OpenFolder, Sandbox, SandboxOptions } from './t
 /** More starts at once cost more CPU each, and finish no sooner. */
 const STARTS_PER_CPU = 3;
 const ADOPT_TIMEOUT_SECONDS = 3600;
+/** Workers remove a layer of large inputs this long after it was built, so that old ones do not fill their disks. */
+const LAYER_LIFE_MS = 7 * 24 * 3_600_000;
 const ANSWER_MS = 30_000;
 /** The `passk.run` label of sandboxes that belong to no run. */
 const NO_RUN = 'preparation';
@@ -69,6 +73,7 @@ class DockerEngine implements Engine {
   readonly #containers: Containers;
   readonly #cores: Cores<Sandbox>;
   readonly #images: Images;
+  readonly #fileLayers: FileLayers;
   readonly #folders: FolderImages;
   readonly #limitStarts: LimitFunction;
   readonly #info: EngineInfo;
@@ -79,7 +84,7 @@ class DockerEngine implements Engine {
   });
   readonly #starting = new Set<Promise<unknown>>();
   readonly #live = new Set<SupervisedSandbox>();
-  #closed = false;
+  readonly #closing = new AbortController();
 
   constructor(docker: Dockerode, machine: Machine, imageStore: ImageStore | undefined) {
     this.memoryMb = machine.MemTotal / 2 ** 20;
@@ -91,12 +96,13 @@ class DockerEngine implements Engine {
     this.#cores = new Cores(machine.NCPU);
     this.#images = new Images(docker, this.#containers, imageStore);
     this.#folders = new FolderImages(docker, this.#containers, this.#images);
+    this.#fileLayers = new FileLayers(docker, this.#images);
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
   }
 
-  async prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string> {
+  async prepareImage(spec: ImageSpec, openBlob: OpenBlob): Promise<string> {
     const prepare = async (): Promise<string> => {
-      const image = await this.#images.prepare(spec, readBlob);
+      const image = await this.#images.prepare(spec, openBlob);
       // Adopting an image also shows that a sandbox starts in it.
       if (!spec.forService) await this.#adopted(image, planSandbox(spec, image.Config), await this.#runtime());
       return image.Id;
@@ -108,7 +114,7 @@ class DockerEngine implements Engine {
     const describe = async (): Promise<ToolSpec[]> => {
       const { Id: image } = await this.#images.defaultImage();
       await using sandbox = await this.#open({ runId: NO_RUN, image, settings: {} });
-      await sandbox.loadTools(bundle, {});
+      await sandbox.loadTools(bundle, {}, async () => NO_BYTES);
       return toToolSpecs((await sandbox.ask('describeTools', {}, describedToolsSchema)).value);
     };
     return asFault("load the suite's tools", describe()).catch(rethrowAsUsage);
@@ -172,12 +178,19 @@ class DockerEngine implements Engine {
     });
   }
 
-  sweep(): Promise<void> {
-    return asFault('list its containers', this.#containers.sweep());
+  async sweep(): Promise<void> {
+    await asFault('list its containers', this.#containers.sweep());
+    await this.removeFileLayers({ olderThanMs: LAYER_LIFE_MS });
+  }
+
+  async removeFileLayers(options: { olderThanMs?: number; dryRun?: boolean }): Promise<number> {
+    const removed = await asFault('remove an image', removeFileLayers(this.#docker, options));
+    if (removed > 0) this.#images.forget();
+    return removed;
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort(sandboxFault('The worker is shutting down.'));
     await Promise.all(this.#starting);
     for (const sandbox of this.#live) await sandbox[Symbol.asyncDispose]();
     await this.#folders.close();
@@ -203,6 +216,7 @@ class DockerEngine implements Engine {
     runtime: frozen,
     settings,
     services = [],
+    largeInputs = [],
     hidesFromAgent,
     signal,
   }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<SupervisedSandbox> {
@@ -213,8 +227,15 @@ class DockerEngine implements Engine {
         hostNames: services.map(({ service }) => service.name),
       };
       const runtime = await this.#runtime(frozen);
-      const launch = { runId, runtime, image: await this.#adopted(details, plan, runtime), plan, signal };
-      const sandbox = await this.#launch(launch, (started) => started.ask('open', plan, z.undefined()));
+      const open = (launch: Omit<Launch, 'runtime'>): Promise<SupervisedSandbox> =>
+        this.#launch({ ...launch, runtime }, (started) => started.ask('open', launch.plan, z.undefined()));
+      const base = { image: await this.#adopted(details, plan, runtime), plan, runtimeVolume: runtime.volume };
+      // Other trials may wait for a layer too, so this trial's signal must not end its build.
+      const layered = await this.#fileLayers.stack(
+        { ...base, open: (image, plan) => open({ runId: NO_RUN, image, plan, signal: this.#closing.signal }) },
+        largeInputs,
+      );
+      const sandbox = await open({ ...layered, runId, signal });
       const workshop = { backend: this.#backend, images: this.#images, limitStarts: this.#limitStarts };
       try {
         await startServices(sandbox, services, { ...workshop, runId, runtimeVolume: runtime.volume });
@@ -250,7 +271,7 @@ class DockerEngine implements Engine {
     const { runId, runtime, image, plan, signal } = launch;
     const attempt = async (): Promise<SupervisedSandbox> => {
       signal?.throwIfAborted();
-      if (this.#closed) throw sandboxFault('The worker is shutting down.');
+      this.#closing.signal.throwIfAborted();
       const container = await this.#backend.start({ runId, image, runtimeVolume: runtime.volume, plan });
       const sandbox = new SupervisedSandbox(container, plan, this.#cores, signal);
       if (!sandbox.closed.aborted) this.#live.add(sandbox);

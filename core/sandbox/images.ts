@@ -1,9 +1,10 @@
 import type Dockerode from 'dockerode';
 import { LRUCache } from 'lru-cache';
 import { messageOf, UsageError } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob } from '../schemas/files.ts';
 import type { ImageStore } from '../schemas/images.ts';
-import { unpackFiles } from '../util/archive.ts';
+import { streamFiles } from '../util/archive.ts';
+import { readWhole } from '../util/blobs.ts';
 import { hashJson } from '../util/hash.ts';
 import { buildImage } from './build-image.ts';
 import { isPrivateEngine } from './connect.ts';
@@ -49,17 +50,16 @@ export class Images {
     return this.#once('default', async () => this.#docker.getImage(await ensureDefaultImage(this.#docker)).inspect());
   }
 
-  async prepare(spec: ImageSpec, readBlob: ReadBlob): Promise<Image> {
-    const base = await this.#base(spec, readBlob);
+  async prepare(spec: ImageSpec, openBlob: OpenBlob): Promise<Image> {
+    const base = await this.#base(spec, openBlob);
     if (!spec.install) return base;
     const { command, files } = spec.install;
     return this.cached('passk-install', [base.Id, spec.install], async (name) => {
-      const entries = files ? await unpackFiles(files, readBlob) : [];
       await install(this.#containers, {
         subject: spec.forService ? 'a service' : 'the agent',
         base,
         command,
-        files: entries,
+        files: streamFiles(files ?? { text: {} }, openBlob),
         networkMode: await this.#networkMode(),
         name,
       });
@@ -87,7 +87,7 @@ export class Images {
     return this.#cache.forceFetch(key, { context: find });
   }
 
-  async #base({ image, dockerfile, platform }: ImageSpec, readBlob: ReadBlob): Promise<Image> {
+  async #base({ image, dockerfile, platform }: ImageSpec, openBlob: OpenBlob): Promise<Image> {
     if (image !== undefined) return this.#localOrPulled(image, platform);
     if (dockerfile) {
       // Naming the builder keeps images that Docker's classic builder made, perhaps wrongly, from being reused.
@@ -95,7 +95,7 @@ export class Images {
       return this.cached('passk-build', content, async ({ repo, tag }) => {
         // This is what `FROM passk-default` finds.
         await this.#docker.getImage(content.defaultImage).tag({ repo: DEFAULT_REPOSITORY, tag: 'latest' });
-        const context = await readBlob(dockerfile.context);
+        const context = await readWhole(await openBlob(dockerfile.context));
         await buildImage(this.#docker, { context, dockerfile: dockerfile.path, tag: `${repo}:${tag}`, platform });
       });
     }

@@ -4,6 +4,7 @@ import type Dockerode from 'dockerode';
 import { AGENT_FOLDER, INSTALL_HOME } from '../../sandbox-images/supervisor/protocol.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { FileEntry } from '../schemas/files.ts';
+import { type StreamedEntry, streamed } from '../util/archive.ts';
 import { environment } from '../util/context.ts';
 import { shellWord } from '../util/shell.ts';
 import { type Containers, WORKER_LABEL } from './containers.ts';
@@ -65,7 +66,7 @@ export interface InstallStep {
   subject: string;
   base: Dockerode.ImageInspectInfo;
   command: string;
-  files: FileEntry[];
+  files: AsyncIterable<StreamedEntry>;
   networkMode: string | undefined;
   /** The name of the image to make. */
   name: { repo: string; tag: string };
@@ -80,14 +81,14 @@ export async function install(containers: Containers, step: InstallStep): Promis
     User: config.User ? '0:0' : '',
     HostConfig: { NetworkMode: step.networkMode, Init: true, LogConfig: { Type: 'none', Config: {} } },
   };
-  const files = [
-    ...(await stepFiles(step.command)),
-    ...step.files.map((entry) => ({ ...entry, path: `${AGENT_FOLDER.slice(1)}/${entry.path}` })),
-  ];
+  async function* files(): AsyncGenerator<StreamedEntry> {
+    yield* (await stepFiles(step.command)).map(streamed);
+    for await (const entry of step.files) yield { ...entry, path: `${AGENT_FOLDER.slice(1)}/${entry.path}` };
+  }
   using progress = new InstallProgress(step.command, step.subject);
   await runScript(
     containers,
-    { options, files, onOutput: (data) => progress.add(data) },
+    { options, files: files(), onOutput: (data) => progress.add(data) },
     async ({ container, exitCode, log }) => {
       if (exitCode !== 0) throw new UsageError(`The install command exited with ${exitCode}:\n${tailOf(log)}`);
       const restored = {

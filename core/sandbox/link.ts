@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import { Capture } from '../../sandbox-images/supervisor/capture.ts';
 import { Channel } from '../../sandbox-images/supervisor/channel.ts';
-import { encodeFrame, frameParser } from '../../sandbox-images/supervisor/frames.ts';
+import { frameParser, writeFrame } from '../../sandbox-images/supervisor/frames.ts';
 import {
   LEASE_MS,
   MAX_CONNECTIONS,
@@ -92,7 +92,7 @@ export class Link {
   }
 
   #send(header: object, body?: Buffer): void {
-    if (this.#stream.writable) this.#stream.write(encodeFrame(header, body));
+    if (this.#stream.writable) writeFrame(this.#stream, header, body);
   }
 
   #receive(message: Message, body: Buffer): void {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { OpenParams } from '../../sandbox-images/supervisor/protocol.ts';
 import { IMAGE_USER, ROOT_USER, type SandboxSettings } from '../schemas/task.ts';
+import type { LargeInput } from './types.ts';
 
 const MEGABYTE = 2 ** 20;
 const DEFAULT_WORKDIR = '/workspace';
@@ -20,6 +21,8 @@ export interface ImageConfig {
 /** A sandbox's user, folders and limits, from the task's settings and its image. */
 export interface SandboxPlan extends OpenParams {
   cpus: number | undefined;
+  /** The large inputs that the image holds. */
+  layers?: Pick<LargeInput, 'use' | 'blob'>[];
   /** To be run before the agent, if it is not empty. */
   entrypoint: string[];
   readsStartupFiles: boolean;

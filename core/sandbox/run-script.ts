@@ -1,8 +1,8 @@
+import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type Dockerode from 'dockerode';
 import { Capture } from '../../sandbox-images/supervisor/capture.ts';
-import type { FileEntry } from '../schemas/files.ts';
-import { packFiles } from '../util/archive.ts';
+import { packStream, type StreamedEntry } from '../util/archive.ts';
 import type { Containers } from './containers.ts';
 import { demultiplexer } from './demultiplex.ts';
 
@@ -17,12 +17,15 @@ export interface ScriptEnd {
 /** Runs a container to its end, with `files` put at its root first. It is removed once `use` is done with it. */
 export async function runScript<T>(
   containers: Containers,
-  script: { options: Dockerode.ContainerCreateOptions; files: FileEntry[]; onOutput?(data: Buffer): void },
+  script: {
+    options: Dockerode.ContainerCreateOptions;
+    files: Iterable<StreamedEntry> | AsyncIterable<StreamedEntry>;
+    onOutput?(data: Buffer): void;
+  },
   use: (end: ScriptEnd) => Promise<T> | T,
 ): Promise<T> {
-  const archive = await packFiles(script.files);
   const { container, stream } = await containers.launch(script.options, (created) =>
-    created.putArchive(archive, { path: '/' }),
+    created.putArchive(Readable.from(packStream(script.files)), { path: '/' }),
   );
   try {
     const log = new Capture(KEPT_LOG_BYTES);

@@ -1,5 +1,6 @@
 import type Dockerode from 'dockerode';
 import { RUNTIME_VOLUME } from '../../sandbox-images/supervisor/protocol.ts';
+import { streamed } from '../util/archive.ts';
 import { hashBytes, hashJson } from '../util/hash.ts';
 import type { Containers } from './containers.ts';
 import { ifFound, sandboxFault } from './docker-errors.ts';
@@ -21,7 +22,7 @@ export async function ensureRuntime(
   { image, supervisor }: { image: string; supervisor: Buffer },
 ): Promise<Runtime> {
   const volume = `passk-runtime-${hashJson([image, hashBytes(supervisor)]).slice(0, 16)}`;
-  const files = unpackSupervisor(supervisor, SOURCE);
+  const files = unpackSupervisor(supervisor, SOURCE).map(streamed);
   const options: Dockerode.ContainerCreateOptions = {
     Image: image,
     Entrypoint: ['sh', `/${SOURCE}/install-runtime.sh`, `/${SOURCE}`, RUNTIME_VOLUME],

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import {
   AGENT_FOLDER,
   type Breakage,
-  type EntryHeader,
   HIDDEN_FOLDER,
   MAX_FRAME_BYTES,
   type Methods,
@@ -11,10 +10,15 @@ import {
   type Role,
 } from '../../sandbox-images/supervisor/protocol.ts';
 import { AgentStop } from '../schemas/errors.ts';
-import type { FileEntry } from '../schemas/files.ts';
+import type { FileEntry, Files, OpenBlob } from '../schemas/files.ts';
 import { type JsonObject, jsonObjectSchema, jsonSchema } from '../schemas/json.ts';
+import { applyPatch } from '../schemas/patch.ts';
+import type { Task } from '../schemas/task.ts';
 import { type ChangedFile, changedFileSchema } from '../schemas/trace.ts';
+import { streamed, streamFiles } from '../util/archive.ts';
+import { readWhole } from '../util/blobs.ts';
 import type { RunningContainer } from './backend.ts';
+import { type Batch, batchesOf } from './batches.ts';
 import type { Cores } from './cores.ts';
 import { sandboxFault } from './docker-errors.ts';
 import { type Trust, trustEnv } from './intercept/trust.ts';
@@ -25,6 +29,7 @@ import {
   type ExecOptions,
   type ExecResult,
   FileRefused,
+  type LargeInput,
   type Place,
   type Sandbox,
   type SuiteToolResult,
@@ -33,8 +38,7 @@ import {
 /** The time-out of calls that run no command. Only a frozen engine takes this long. */
 const ANSWER_TIMEOUT_SECONDS = 120;
 const MAX_STREAM_BYTES = MAX_FRAME_BYTES / 2 - 1024;
-const BATCH_BYTES = 4 * 2 ** 20;
-const BATCH_ENTRIES = 5000;
+const UNSEAL_TIMEOUT_SECONDS = 900;
 
 const nothingSchema = z.undefined();
 const exitSchema = z.object({
@@ -144,13 +148,37 @@ export class SupervisedSandbox implements Sandbox {
     this.#pause = pause;
   }
 
-  async putFiles(place: Place, entries: readonly FileEntry[]): Promise<void> {
-    try {
-      for (const batch of batchesOf(entries)) {
-        const body = Buffer.concat(batch.data);
+  putFiles(place: Place, entries: readonly FileEntry[]): Promise<void> {
+    return this.putBatches(place, batchesOf(entries.map(streamed)));
+  }
+
+  async putFolder(place: Place, files: Files, openBlob: OpenBlob, use: Place = place): Promise<void> {
+    const blob = 'archive' in files ? files.archive : '';
+    if (!this.#isInImage({ use, blob })) return this.putBatches(place, batchesOf(streamFiles(files, openBlob)));
+    if (use !== 'hidden') return;
+    this.#exemptBytes += (await openBlob(blob)).length;
+    const params = { place, name: sealedNameOf({ use, blob }) };
+    await this.#putting(() =>
+      this.ask('putSealedFiles', params, nothingSchema, { answerSeconds: UNSEAL_TIMEOUT_SECONDS }),
+    );
+  }
+
+  putBatches(place: Place, batches: AsyncIterable<Batch>): Promise<void> {
+    return this.#putting(async () => {
+      for await (const { entries, body } of batches) {
         if (this.#agentHasActed) this.#exemptBytes += body.length;
-        await this.ask('putFiles', { place, entries: batch.headers }, nothingSchema, { body });
+        await this.ask('putFiles', { place, entries }, nothingSchema, { body });
       }
+    });
+  }
+
+  #isInImage(input: Pick<LargeInput, 'use' | 'blob'>): boolean {
+    return this.#plan.layers?.some(({ use, blob }) => use === input.use && blob === input.blob) ?? false;
+  }
+
+  async #putting(put: () => Promise<unknown>): Promise<void> {
+    try {
+      await put();
     } catch (error) {
       if (!(error instanceof FileRefused)) throw error;
       this.#blame({ cause: 'crashed', message: `Files could not be put in the sandbox: ${error.message}` });
@@ -189,16 +217,22 @@ export class SupervisedSandbox implements Sandbox {
     if (this.#agentHasActed) await this.ask('killAgent', {}, nothingSchema);
   }
 
-  async loadTools(bundle: Buffer, state: JsonObject): Promise<void> {
-    await this.ask('loadTools', { state }, nothingSchema, { body: bundle });
+  async loadTools(bundle: Buffer, fixtures: Task['fixtures'], openBlob: OpenBlob): Promise<void> {
+    for (const [name, blob] of Object.entries(fixtures)) {
+      const input = { use: 'fixture', blob } as const;
+      if (this.#isInImage(input)) await this.ask('loadFixture', { name, sealed: sealedNameOf(input) }, nothingSchema);
+      else await this.ask('loadFixture', { name }, nothingSchema, { body: await readWhole(await openBlob(blob)) });
+    }
+    await this.ask('loadTools', {}, nothingSchema, { body: bundle });
   }
 
   async callTool(name: string, args: JsonObject, approved?: boolean): Promise<SuiteToolResult> {
     return (await this.ask('callTool', { name, args, approved }, toolResultSchema)).value;
   }
 
-  async toolState(): Promise<JsonObject> {
-    return (await this.ask('toolState', {}, jsonObjectSchema)).value;
+  async toolState(first: JsonObject): Promise<JsonObject> {
+    const { value: patch } = await this.ask('stateChanges', {}, jsonObjectSchema);
+    return jsonObjectSchema.parse(applyPatch(first, patch));
   }
 
   async connect(port: number): Promise<Duplex | undefined> {
@@ -310,22 +344,6 @@ export class SupervisedSandbox implements Sandbox {
 
 const DISPOSED = sandboxFault('The sandbox was closed.');
 
-/** Keeps each frame small, since the supervisor's memory counts toward the sandbox's. */
-function* batchesOf(entries: readonly FileEntry[]): Generator<{ headers: EntryHeader[]; data: Buffer[] }> {
-  let batch = { headers: [] as EntryHeader[], data: [] as Buffer[], bytes: 0 };
-  for (const entry of entries) {
-    if (batch.bytes >= BATCH_BYTES || batch.headers.length >= BATCH_ENTRIES) {
-      yield batch;
-      batch = { headers: [], data: [], bytes: 0 };
-    }
-    if (entry.type === 'file') {
-      const { data, ...header } = entry;
-      batch.headers.push({ ...header, bytes: data.length });
-      batch.data.push(data);
-      batch.bytes += data.length;
-    } else {
-      batch.headers.push(entry);
-    }
-  }
-  yield batch;
+export function sealedNameOf({ use, blob }: Pick<LargeInput, 'use' | 'blob'>): string {
+  return `${use}-${blob}`;
 }

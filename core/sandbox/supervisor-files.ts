@@ -9,7 +9,7 @@ const packedSchema = z.array(z.tuple([z.string(), z.string()]));
  * Raise this in each release that changes what the worker asks of the supervisor. A worker uses the supervisor that a
  * run froze only where the numbers are equal, and otherwise its own.
  */
-export const SUPERVISOR_PROTOCOL = 2;
+export const SUPERVISOR_PROTOCOL = 3;
 
 /** This build's supervisor as one blob. */
 export async function packSupervisor(): Promise<Buffer> {

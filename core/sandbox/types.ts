@@ -1,9 +1,9 @@
 import type { Duplex } from 'node:stream';
 import type { Guard, Role } from '../../sandbox-images/supervisor/protocol.ts';
-import type { FileEntry, Files, ReadBlob } from '../schemas/files.ts';
+import type { FileEntry, Files, LargeBlob, OpenBlob } from '../schemas/files.ts';
 import type { FrozenRuntime, ImageStore } from '../schemas/images.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
-import type { SandboxSettings } from '../schemas/task.ts';
+import type { SandboxSettings, Task } from '../schemas/task.ts';
 import type { ToolSpec } from '../schemas/tools.ts';
 import type { ChangedFile } from '../schemas/trace.ts';
 import type { Trust } from './intercept/trust.ts';
@@ -17,6 +17,13 @@ export interface ImageSpec extends Pick<SandboxSettings, 'image' | 'dockerfile' 
   install?: { command: string; files?: Files };
 }
 
+/** A folder or a fixture that is too large to send to every trial. */
+export interface LargeInput {
+  use: Place | 'fixture';
+  blob: string;
+  content: LargeBlob;
+}
+
 export interface SandboxOptions {
   runId: string;
   /** An id from `prepareImage`. */
@@ -26,6 +33,8 @@ export interface SandboxOptions {
   settings: SandboxSettings;
   /** The verifier's hidden files will lie beside the agent's live processes, which a root agent must not read. */
   hidesFromAgent?: boolean;
+  /** The engine keeps these in layers of the image where it can, and `putFolder` and `loadTools` then send nothing. */
+  largeInputs?: readonly LargeInput[];
   /** They are ready by the time the sandbox has started, and end with it. */
   services?: readonly PreparedService[];
   signal: AbortSignal;
@@ -40,7 +49,7 @@ export interface Engine {
   /** The memory of the machine that runs the containers. */
   readonly memoryMb: number;
   /** Pulls or builds, cached by content, and gives the image's id. An image that cannot serve is a UsageError. */
-  prepareImage(spec: ImageSpec, readBlob: ReadBlob): Promise<string>;
+  prepareImage(spec: ImageSpec, openBlob: OpenBlob): Promise<string>;
   /** Loads a suite's tools in a sandbox of their own. Tools that do not load, or are malformed, are a UsageError. */
   describeTools(bundle: Buffer): Promise<ToolSpec[]>;
   /** Runs services beside an empty sandbox for as long as `use` takes. One that breaks is a UsageError. */
@@ -60,8 +69,10 @@ export interface Engine {
   /** Rejects with a Fault unless the engine answers and, given a runtime, starts an empty sandbox on it. */
   check(runtime?: FrozenRuntime): Promise<void>;
   start(options: SandboxOptions): Promise<Sandbox>;
-  /** Removes sandboxes whose worker is gone, and never another live worker's. */
+  /** Removes old layers of large inputs, and sandboxes whose worker is gone, but never another live worker's. */
   sweep(): Promise<void>;
+  /** Removes the layers of large inputs that no sandbox uses, and gives their number. */
+  removeFileLayers(options: { dryRun?: boolean }): Promise<number>;
   /** Resolves once every sandbox that this engine started is removed. */
   close(): Promise<void>;
 }
@@ -122,20 +133,23 @@ export interface Sandbox extends AsyncDisposable {
   whileQueued(pause: () => () => void): void;
   /** Replaces whatever lies at the entries' paths, links and linked parents included. */
   putFiles(place: Place, entries: readonly FileEntry[]): Promise<void>;
+  /** As `putFiles`, for files of any size. `use` is `hidden` for a verifier's files, in whichever place. */
+  putFolder(place: Place, files: Files, openBlob: OpenBlob, use?: Place): Promise<void>;
   /** Both act with the agent's rights, on a path relative to the workspace or absolute. They may throw FileRefused. */
   readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }>;
   writeFile(path: string, data: Buffer): Promise<void>;
   /** Keeps a copy of the workspace's tests and runner configuration, which a command with `guard` restores. */
   protectTests(): Promise<void>;
-  /** Records the state of the workspace, for `changedFiles`. */
+  /** Records the state of the workspace, for `changedFiles`. A second call also keeps what has changed since the first. */
   markWorkspace(): Promise<void>;
   changedFiles(): Promise<ChangedFile[]>;
   /** Ends every process of the agent, and resolves once they are dead. Commands under way return. */
   killAgent(): Promise<void>;
-  loadTools(bundle: Buffer, state: JsonObject): Promise<void>;
+  loadTools(bundle: Buffer, fixtures: Task['fixtures'], openBlob: OpenBlob): Promise<void>;
   /** `approved` is for a tool with `approves`. */
   callTool(name: string, args: JsonObject, approved?: boolean): Promise<SuiteToolResult>;
-  toolState(): Promise<JsonObject>;
+  /** Only the changes cross the stream, so the result shares its other parts with `first`, the state at the start. */
+  toolState(first: JsonObject): Promise<JsonObject>;
   /** Connects to a port on the sandbox's loopback. Undefined where nothing listens there. */
   connect(port: number): Promise<Duplex | undefined>;
   /** Listens on the sandbox's loopback, hands over each connection, and gives the port. */

@@ -42,7 +42,7 @@ export function parseWithNumbers(json: string, read: (text: string) => unknown):
 }
 
 // These keep ordinary documents on the fast path. A match inside a string costs only time.
-const LONG_INTEGER = /(?:^|[\s:,[-])\d{16}/;
+export const LONG_INTEGER = /(?:^|[\s:,[-])\d{16}/;
 const STORED_WHOLE_FLOAT = /[:,[]-?\d+\.0[,\]}]/;
 
 /** `JSON.parse` that rounds no integer. `keepWholeFloats` is for JSON that passk wrote itself. */

@@ -122,6 +122,10 @@ export const changedFileSchema = z.object({
   change: z.enum(['added', 'modified', 'deleted']),
   bytes: z.int(),
   executable: z.boolean().optional(),
+  /** For a file that is modified or deleted. Release 0.1.0 stored neither this nor `earlier_base64`. */
+  was_executable: z.boolean().optional(),
+  /** The file as `setup` left it, where `setup` wrote it. Null past the size that traces keep. */
+  earlier_base64: z.string().nullable().optional(),
   /** The target, where the file is a symbolic link. */
   link: z.string().optional(),
   /** Null where the file is deleted, is a link, or is past the size that traces keep. */

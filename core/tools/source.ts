@@ -1,5 +1,5 @@
 import type { Sandbox } from '../sandbox/types.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob, ReadBlob } from '../schemas/files.ts';
 import type { Json, JsonObject } from '../schemas/json.ts';
 import type { ImagePart } from '../schemas/model.ts';
 import type { Task } from '../schemas/task.ts';
@@ -47,6 +47,7 @@ export interface ToolContext {
   described: readonly ToolSpec[];
   bundle: string | undefined;
   readBlob: ReadBlob;
+  openBlob: OpenBlob;
 }
 
 /** Undefined where the task has no use for the source. */

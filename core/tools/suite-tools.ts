@@ -2,7 +2,7 @@ import { sharedFixtures } from '../util/fixtures.ts';
 import { asText, type OpenToolSource } from './source.ts';
 
 /** The tools of a suite's tools.ts. They run in the sandbox, on a state that starts as the task's fixtures. */
-export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, readBlob }) => {
+export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, readBlob, openBlob }) => {
   const fixtures = await sharedFixtures(task.fixtures, readBlob);
   const calls: Promise<unknown>[] = [];
   let loaded = false;
@@ -10,7 +10,7 @@ export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, 
     list: () => described.filter(({ service }) => service === undefined),
     async start(sandbox) {
       if (!bundle) return;
-      await sandbox.loadTools(await readBlob(bundle), fixtures);
+      await sandbox.loadTools(await readBlob(bundle), task.fixtures, openBlob);
       loaded = true;
     },
     async call(name, args, sandbox) {
@@ -22,7 +22,7 @@ export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, 
         ? { outcome: 'ok', result: asText(answer.value), reply: { value: answer.value } }
         : { outcome: answer.outcome, result: answer.message, reply: { status: answer.status } };
     },
-    state: async (sandbox) => (loaded ? sandbox.toolState() : fixtures),
+    state: async (sandbox) => (loaded ? sandbox.toolState(fixtures) : fixtures),
     settle: async () => void (await Promise.allSettled(calls)),
   };
 };

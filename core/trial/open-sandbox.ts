@@ -2,6 +2,7 @@ import type { Engine, Sandbox } from '../sandbox/types.ts';
 import { hidesFilesBesideAgent } from '../schemas/task.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
+import { largeInputsOf } from './large-inputs.ts';
 import { imageKey, imageSpecOf } from './needs.ts';
 import { preparedServices } from './services.ts';
 import { needImage, type Workshop } from './verification.ts';
@@ -9,7 +10,7 @@ import { beforeAgent, prepareWorkspace } from './workspace.ts';
 
 /** A fresh sandbox as the agent finds it: with the task's files, its `setup` done and the suite's tools loaded. */
 export async function openSandbox(
-  context: Pick<TrialContext, 'task' | 'readBlob' | 'signal'> &
+  context: Pick<TrialContext, 'task' | 'openBlob' | 'signal'> &
     Pick<Workshop, 'run'> & { planned: Pick<Workshop, 'version'> },
   engine: Pick<Engine, 'start'>,
   toolbox: Toolbox,
@@ -25,11 +26,12 @@ export async function openSandbox(
     runtime,
     settings: task.sandbox,
     services,
+    largeInputs: await largeInputsOf(task, planned.version, context.openBlob),
     hidesFromAgent,
     signal,
   });
   try {
-    await prepareWorkspace(task, sandbox, context.readBlob);
+    await prepareWorkspace(task, sandbox, context.openBlob);
     await beforeAgent(() => Promise.all([toolbox.start(sandbox), sandbox.markWorkspace()]));
     return sandbox;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { ExactNumber } from '../../core/schemas/exact-number.ts';
+import { ExactNumber, LONG_INTEGER, parseJson } from '../../core/schemas/exact-number.ts';
 
 // A suite's tools get each integer beyond 2^53 as a bigint, on which arithmetic is exact or throws.
 
@@ -8,6 +8,11 @@ export function allowBigIntsInJson(): void {
     return new ExactNumber(String(this)).toJSON();
   }
   Object.defineProperty(BigInt.prototype, 'toJSON', { value: toJSON, writable: true, configurable: true });
+}
+
+/** Most documents have no long integer, and need no second walk. */
+export function parseWithBigInts(json: string): unknown {
+  return LONG_INTEGER.test(json) ? withBigInts(parseJson(json)) : JSON.parse(json);
 }
 
 export function withBigInts(value: unknown): unknown {

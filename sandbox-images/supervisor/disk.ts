@@ -41,17 +41,24 @@ export class DiskUsage {
     return true;
   }
 
-  /** Counts volumes, a block for each new folder or empty file, and files that are deleted but still open. */
+  /**
+   * Counts volumes, a block for each new folder or empty file, files that are deleted but still open, and the task's
+   * files that still lie in the image.
+   */
   bytesUnseenByEngine(): number {
     let bytes = 0;
     for (const volume of this.#params.volumes) {
       for (const { stats } of walk(volume)) bytes += stats.size;
     }
-    for (const folder of new Set([this.#params.workdir, '/tmp', '/var/tmp', SCRATCH])) {
+    const { workdir, workspaceLayerBytes = 0 } = this.#params;
+    let untouchedBytes = 0;
+    for (const folder of new Set([workdir, '/tmp', '/var/tmp', SCRATCH])) {
       for (const { stats } of walk(folder)) {
-        if (stats.ctimeMs >= this.#openedAt && (stats.size === 0 || !stats.isFile())) bytes += BLOCK_BYTES;
+        if (stats.ctimeMs < this.#openedAt) untouchedBytes += folder === workdir && stats.isFile() ? stats.size : 0;
+        else if (stats.size === 0 || !stats.isFile()) bytes += BLOCK_BYTES;
       }
     }
+    bytes += Math.min(untouchedBytes, workspaceLayerBytes);
     const deleted = this.#users.flatMap((user) => asUser(user, () => processesOf(user).flatMap(deletedFilesOf)));
     for (const size of new Map(deleted.map(({ ino, size }) => [ino, size])).values()) bytes += size;
     return bytes;

@@ -1,4 +1,5 @@
 import {
+  appendFileSync,
   chmodSync,
   closeSync,
   constants,
@@ -65,14 +66,15 @@ export function putEntries(root: string, entries: EntryHeader[], body: Buffer): 
       continue;
     }
     ensureFolder(dirname(path), checked);
-    clear(path);
+    if (entry.type === 'link' || !entry.append) clear(path);
     if (entry.type === 'link') {
       symlinkSync(entry.target, path);
-    } else {
-      const data = body.subarray(offset, offset + entry.bytes);
-      writeFileSync(path, data, { flag: 'wx', mode: entry.executable ? 0o755 : 0o644 });
-      offset += entry.bytes;
+      continue;
     }
+    const data = body.subarray(offset, offset + entry.bytes);
+    offset += entry.bytes;
+    if (entry.append) appendFileSync(path, data);
+    else writeFileSync(path, data, { flag: 'wx', mode: entry.executable ? 0o755 : 0o644 });
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import { parseJson } from '../../core/schemas/exact-number.ts';
 
 // A frame is the length of its JSON header, the length of its body, the header and the body.
@@ -7,11 +8,22 @@ export const NO_BYTES: Buffer = Buffer.alloc(0);
 export type Send = (header: object, body?: Buffer) => void;
 
 export function encodeFrame(header: object, body: Buffer = NO_BYTES): Buffer {
+  return Buffer.concat(partsOfFrame(header, body));
+}
+
+/** Writes a frame without copying its body. */
+export function writeFrame(stream: Writable, header: object, body: Buffer = NO_BYTES): void {
+  stream.cork();
+  for (const part of partsOfFrame(header, body)) stream.write(part);
+  stream.uncork();
+}
+
+function partsOfFrame(header: object, body: Buffer): Buffer[] {
   const json = Buffer.from(JSON.stringify(header));
   const prefix = Buffer.allocUnsafe(PREFIX_BYTES);
   prefix.writeUInt32BE(json.length, 0);
   prefix.writeUInt32BE(body.length, 4);
-  return Buffer.concat([prefix, json, body]);
+  return [prefix, json, body];
 }
 
 /**

@@ -21,6 +21,10 @@ export const INSTALL_FOLDER = '/opt/passk';
 export const AGENT_FOLDER = `${INSTALL_FOLDER}/agent`;
 export const INSTALL_HOME = `${INSTALL_FOLDER}/home`;
 
+/** The sealed files that come with a workspace in a layer: its index, and a copy of the files that the guards protect. */
+export const SEALED_INDEX = 'index';
+export const SEALED_TESTS = 'tests';
+
 /** A supervisor that hears nothing from its worker for this long exits. */
 export const LEASE_MS = 180_000;
 export const MAX_FRAME_BYTES = 64 * 2 ** 20;
@@ -65,6 +69,10 @@ export interface OpenParams extends Layout {
   capped: string[];
   /** The image's VOLUMEs, which the engine leaves out of a container's size. */
   volumes: string[];
+  /** The names of the image's sealed files. */
+  sealed?: string[];
+  /** The size of the task's files, where the image holds them. They count toward the disk all the same. */
+  workspaceLayerBytes?: number;
 }
 
 /** Marks a command as a verifier, whose verdict must not rest on the agent's changes to tests or on an early exit. */
@@ -90,9 +98,9 @@ export interface ExecParams {
   guard?: Guard;
 }
 
-/** A file's bytes follow in the frame's body, in the entries' order. */
+/** A file's bytes follow in the frame's body, in the entries' order. With `append`, they continue the file. */
 export type EntryHeader =
-  | { type: 'file'; path: string; bytes: number; executable: boolean }
+  | { type: 'file'; path: string; bytes: number; executable: boolean; append?: true }
   | { type: 'link'; path: string; target: string }
   | { type: 'folder'; path: string };
 
@@ -104,16 +112,21 @@ export interface Methods {
   open: OpenParams;
   exec: ExecParams;
   putFiles: { place: Place; entries: EntryHeader[] };
+  putSealedFiles: { place: Place; name: string };
+  appendSealed: { name: string };
+  indexWorkspace: NoParams;
   readFile: { path: string; maxBytes: number };
   writeFile: { path: string };
   protectTests: NoParams;
   markWorkspace: NoParams;
   changedFiles: NoParams;
   killAgent: NoParams;
-  loadTools: { state: unknown };
+  /** The fixture's JSON is the frame's body, or else a sealed file. */
+  loadFixture: { name: string; sealed?: string };
+  loadTools: NoParams;
   describeTools: NoParams;
   callTool: { name: string; args: unknown; approved?: boolean };
-  toolState: NoParams;
+  stateChanges: NoParams;
   connect: { listener: number; port: number };
   /** Without `port`, any free one. Gives the port, or null where it is in use. */
   listen: { listener: number; port?: number };

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { changesSince, type Mark, markFiles } from './changes.ts';
+import { Changes } from './changes.ts';
 import type { ChannelMessage } from './channel.ts';
 import { Commands } from './commands.ts';
 import { putEntries, readStart, writeWhole } from './files.ts';
@@ -8,9 +8,11 @@ import { installExitGuards } from './guard/install.ts';
 import { ProtectedFiles } from './guard/protected-files.ts';
 import { Health } from './health.ts';
 import { redirectHosts } from './hosts.ts';
+import { indexWorkspace, Listing } from './listing.ts';
 import { killAll } from './processes.ts';
 import {
   type Call,
+  type EntryHeader,
   type ExecParams,
   type Guard,
   type Methods,
@@ -19,6 +21,7 @@ import {
   type Reply,
 } from './protocol.ts';
 import { Relay } from './relay.ts';
+import { appendSealed, SealedFiles } from './sealed.ts';
 import { ToolClient } from './tool-client.ts';
 import { asUser, type User, VERIFIER } from './users.ts';
 import { Watch } from './watch.ts';
@@ -35,11 +38,16 @@ export class Session {
   #commands: Commands | undefined;
   readonly #watch: Watch;
   #tools: ToolClient | undefined;
-  #mark: Mark = new Map();
+  readonly #sealed: SealedFiles;
+  readonly #listing: Listing;
+  readonly #changes: Changes;
   #protected: ProtectedFiles | undefined;
 
   constructor(params: OpenParams, send: Send) {
+    this.#sealed = new SealedFiles(params.sealed ?? []);
     this.#workspace = new Workspace(params);
+    this.#listing = new Listing(this.#workspace.path, this.#sealed);
+    this.#changes = new Changes(this.#listing);
     this.#send = send;
     this.#relay = new Relay(send);
     const users = [this.#workspace.agent, VERIFIER];
@@ -75,6 +83,19 @@ export class Session {
         onFiles(owner, () => putEntries(folder, call.params.entries, body));
         return {};
       }
+      case 'putSealedFiles': {
+        const { folder, owner } = this.#workspace.placeOf(call.params.place);
+        this.#sealed.readFrames(call.params.name, (entries, data) =>
+          onFiles(owner, () => putEntries(folder, entries as EntryHeader[], data)),
+        );
+        return {};
+      }
+      case 'appendSealed':
+        appendSealed(call.params.name, body);
+        return {};
+      case 'indexWorkspace':
+        indexWorkspace(root);
+        return {};
       case 'readFile': {
         const { path, maxBytes } = call.params;
         const { data, truncated } = onFiles(agent, () => readStart(resolve(root, path), maxBytes));
@@ -84,13 +105,13 @@ export class Session {
         onFiles(agent, () => writeWhole(resolve(root, call.params.path), body));
         return {};
       case 'protectTests':
-        this.#protected = new ProtectedFiles(root, agent);
+        this.#protected = new ProtectedFiles(this.#listing, agent);
         return {};
       case 'markWorkspace':
-        this.#mark = asUser(agent, () => markFiles(root));
+        asUser(agent, () => this.#changes.mark());
         return {};
       case 'changedFiles':
-        return { value: asUser(agent, () => changesSince(this.#mark, root)) };
+        return { value: asUser(agent, () => this.#changes.list()) };
       case 'killAgent':
         await killAll(agent);
         this.#workspace.forgetAgentHome();
@@ -103,9 +124,11 @@ export class Session {
       case 'redirectHosts':
         redirectHosts(call.params);
         return {};
-      default:
+      default: {
+        const sealed = call.method === 'loadFixture' && call.params.sealed;
         this.#tools ??= new ToolClient();
-        return this.#tools.ask(call, body);
+        return this.#tools.ask(call, sealed ? this.#sealed.read(sealed) : body);
+      }
     }
   }
 

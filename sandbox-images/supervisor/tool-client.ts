@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { Capture } from './capture.ts';
-import { encodeFrame, frameParser, type Send } from './frames.ts';
+import { frameParser, type Send, writeFrame } from './frames.ts';
 import { type Call, MAX_FRAME_BYTES, Refusal, type Reply, START } from './protocol.ts';
 import { TOOL_CALL_SECONDS } from './time-limit.ts';
 import { attempt, TOOL_HOST } from './users.ts';
@@ -11,7 +11,7 @@ import { attempt, TOOL_HOST } from './users.ts';
 const TIME_LIMIT_SECONDS = TOOL_CALL_SECONDS + 5;
 const KEPT_ERROR_BYTES = 2000;
 
-export type ToolCall = Call<'loadTools' | 'describeTools' | 'callTool' | 'toolState'>;
+export type ToolCall = Call<'loadFixture' | 'loadTools' | 'describeTools' | 'callTool' | 'stateChanges'>;
 
 export interface ToolHostAnswer {
   id: number;
@@ -46,7 +46,7 @@ export class ToolClient {
       this.#waiting.get(answer.id)?.(answer);
     });
     this.#pid = child.pid;
-    this.#send = (header, body) => stream.write(encodeFrame(header, body));
+    this.#send = (header, body) => writeFrame(stream, header, body);
     child.stderr?.on('data', (data: Buffer) => errors.add(data));
     stream.on('error', () => stream.destroy());
     stream.on('data', (chunk: Buffer) => {
@@ -54,7 +54,7 @@ export class ToolClient {
         parse(chunk);
       } catch {
         stream.destroy();
-        this.#fail('it gave a result or a state of over 64 MB, or wrote to a descriptor that is not its own');
+        this.#fail('it gave a result or a change of state of over 64 MB, or wrote to a descriptor that is not its own');
       }
     });
     child.on('error', (error) => this.#fail(error.message));

@@ -1,5 +1,6 @@
 import { compileFunction } from 'node:vm';
-import { allowBigIntsInJson, restoreBigInts, withBigInts } from './bigints.ts';
+import { diff } from '../../core/schemas/patch.ts';
+import { allowBigIntsInJson, parseWithBigInts, restoreBigInts, withBigInts } from './bigints.ts';
 import { encodeFrame, frameParser } from './frames.ts';
 import type { Methods } from './protocol.ts';
 import { readFrom, writeAll } from './streams.ts';
@@ -29,6 +30,12 @@ interface SuiteTool {
 
 let tools = new Map<string, SuiteTool>();
 let state: unknown;
+/** The JSON of each fixture, by name. */
+const fixtures = new Map<string, string>();
+
+function firstState(): unknown {
+  return Object.fromEntries(Array.from(fixtures, ([name, json]) => [name, parseWithBigInts(json)]));
+}
 
 function messageOf(error: unknown): string {
   return error instanceof Error ? error.message || error.name : String(error);
@@ -87,15 +94,17 @@ async function callTool({ name, args, approved }: Methods['callTool']): Promise<
 
 function answer(call: ToolCall, body: Buffer): unknown {
   switch (call.method) {
+    case 'loadFixture':
+      return void fixtures.set(call.params.name, body.toString());
     case 'loadTools':
-      state = withBigInts(call.params.state);
+      state = firstState();
       return load(body.toString());
     case 'describeTools':
       return Array.from(tools, ([name, tool]) => describe(name, tool));
     case 'callTool':
       return callTool(call.params);
-    case 'toolState':
-      return state;
+    case 'stateChanges':
+      return diff(firstState(), state);
   }
 }
 

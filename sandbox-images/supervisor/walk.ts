@@ -10,7 +10,7 @@ export interface Found {
 }
 
 /** Lists a tree, shallowest first. It follows no link, and skips what cannot be read. */
-export function* walk(root: string, enter: (path: string) => boolean = () => true): Generator<Found> {
+export function* walk(root: string, enter: (path: string, stats: Stats) => boolean = () => true): Generator<Found> {
   const folders = [''];
   for (const folder of folders) {
     for (const name of namesIn(`${root}/${folder}`)) {
@@ -18,7 +18,7 @@ export function* walk(root: string, enter: (path: string) => boolean = () => tru
       const stats = attempt(() => lstatSync(`${root}/${path}`));
       if (!stats) continue;
       yield { path, stats };
-      if (stats.isDirectory() && path.length < MAX_PATH_LENGTH && enter(path)) folders.push(`${path}/`);
+      if (stats.isDirectory() && path.length < MAX_PATH_LENGTH && enter(path, stats)) folders.push(`${path}/`);
     }
   }
 }

@@ -52,7 +52,7 @@ test('each malformed tool is named with its fix', async () => {
 
 test("tools keep their state out of the agent's reach, and survive it", async () => {
   await using sandbox = await rig.start();
-  await sandbox.loadTools(TOOLS, { items: ['fixture-7f3a'] });
+  await sandbox.loadTools(TOOLS, { items: 'blob' }, async () => Buffer.from('["fixture-7f3a"]'));
   expect(await sandbox.callTool('add', {})).toEqual({ outcome: 'ok', value: null });
   expect(await sandbox.callTool('add', { n: -1 })).toEqual({ outcome: 'invalid_arguments', message: 'n: too small' });
   expect(await sandbox.callTool('noisy', {})).toEqual({ outcome: 'tool_error', message: 'no such order' });
@@ -62,7 +62,7 @@ test("tools keep their state out of the agent's reach, and survive it", async ()
   );
   expect(search.stdout).toBe('');
   await sandbox.killAgent();
-  expect(await sandbox.toolState()).toEqual({ items: ['fixture-7f3a', { n: 7 }] });
+  expect(await sandbox.toolState({ items: ['fixture-7f3a'] })).toEqual({ items: ['fixture-7f3a', { n: 7 }] });
 });
 
 test.each([

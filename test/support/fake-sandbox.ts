@@ -6,6 +6,8 @@ import { connect, createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { compileFunction } from 'node:vm';
 import { FileRefused } from '../../core/sandbox/types.ts';
+import { unpackFiles } from '../../core/util/archive.ts';
+import { readFixtures } from '../../core/util/fixtures.ts';
 
 /** The tools that a bundled tools.ts exports. They run in this process, and their parameters are JSON Schema. */
 export function toolsIn(bundle) {
@@ -86,6 +88,9 @@ export function fakeSandbox(exec = () => '') {
     async putFiles(place, entries) {
       for (const { type, path, data } of entries) if (place === 'workspace' && type === 'file') files.set(path, data);
     },
+    async putFolder(place, folder, openBlob) {
+      await this.putFiles(place, await unpackFiles(folder, openBlob));
+    },
     async readFile(path, maxBytes) {
       const data = files.get(path);
       if (!data) throw new FileRefused(`ENOENT: no such file or directory, open '${path}'`);
@@ -109,9 +114,9 @@ export function fakeSandbox(exec = () => '') {
         }));
     },
     killAgent,
-    async loadTools(bundle, fixtures) {
+    async loadTools(bundle, fixtures, openBlob) {
       tools = toolsIn(bundle);
-      state = structuredClone(fixtures);
+      state = await readFixtures(fixtures, openBlob);
     },
     async callTool(name, args, approved) {
       try {

@@ -23,6 +23,11 @@ export function installOf(version: Version): ImageSpec['install'] | undefined {
   return { ...own, command: own ? `( ${own.command}\n) && ${step}` : step };
 }
 
+/** The files that `install` has not left in the image. */
+export function filesSentToAgent({ install, install_inputs, files }: Version): Version['files'] {
+  return install && !install_inputs ? undefined : files;
+}
+
 /** The shell command that starts an own agent. */
 export function commandOf(version: Version): string {
   const { agent, serve, command = serve?.command ?? '' } = version;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { ExecResult, Sandbox } from '../../sandbox/types.ts';
 import { parseWithNumbers, readNumber } from '../../schemas/exact-number.ts';
-import type { ReadBlob } from '../../schemas/files.ts';
+import type { OpenBlob } from '../../schemas/files.ts';
 import { isObject, type Json, tryParseShallowJson } from '../../schemas/json.ts';
 import type { CodeVerification, Task } from '../../schemas/task.ts';
 import type { ChangedFile, VerifierOutput } from '../../schemas/trace.ts';
@@ -27,7 +27,7 @@ export interface Submission {
   task: Task;
   answer: string | null;
   changedFiles: readonly ChangedFile[] | null;
-  readBlob: ReadBlob;
+  openBlob: OpenBlob;
   /** Further variables for a verifier's command. */
   env?: Record<string, string>;
 }
@@ -96,7 +96,7 @@ async function runCases(
 }
 
 async function findSource(name: string, submission: Submission): Promise<Source | undefined> {
-  const { sandbox, task, answer, changedFiles, readBlob } = submission;
+  const { sandbox, task, answer, changedFiles, openBlob } = submission;
   const conversation = `${task.input}\n${answer ?? ''}`;
   const written = (changedFiles ?? []).filter(({ change }) => change !== 'deleted');
   const own =
@@ -104,7 +104,7 @@ async function findSource(name: string, submission: Submission): Promise<Source 
     (await findInAnswer(name, answer ?? '', task.input));
   if (own || written.length === 0 || !task.files) return own;
   // The agent may have fixed only what the function calls.
-  const given = (await unpackFiles(task.files, readBlob)).map(({ path }) => ({ path, base64: null }));
+  const given = (await unpackFiles(task.files, openBlob, () => false)).map(({ path }) => ({ path, base64: null }));
   return findInFiles(name, { sandbox, files: given, conversation });
 }
 

@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import picomatch from 'picomatch';
 import type { ExecResult, Guard, Sandbox } from '../../sandbox/types.ts';
 import { AgentStop, Fault, messageOf } from '../../schemas/errors.ts';
-import type { FileEntry } from '../../schemas/files.ts';
+import type { Files, OpenBlob } from '../../schemas/files.ts';
 import type { CommandVerification } from '../../schemas/task.ts';
 import { runsBesideAgent } from '../../schemas/task.ts';
 import type { VerifierOutput } from '../../schemas/trace.ts';
-import { unpackFiles } from '../../util/archive.ts';
 import { maskCredentials } from '../../util/credentials.ts';
 import type { Submission } from '../code/verify-code.ts';
 import { MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
+import { describeHiddenFiles, type HiddenFiles } from './hidden-files.ts';
 import { readScores } from './scores.ts';
 import { strictShell } from './strict-shell.ts';
 
@@ -22,14 +22,14 @@ const DETECTS_CHANGES = /\bgit +(diff|status)\b|\b((sha\d+|md5|ck)sum|cmp)\b/;
 /** Runs a verifier of type `command` or `tests` on what the agent left. */
 export async function verifyCommand(
   verification: CommandVerification,
-  { sandbox, task, readBlob, env }: Submission,
+  { sandbox, task, openBlob, env }: Submission,
 ): Promise<VerifierOutput> {
   const { command, files, timeout_seconds: seconds = DEFAULT_SECONDS } = verification;
   const isApart = runsBesideAgent(verification);
   const place = isApart && files ? 'hidden' : 'workspace';
   const as = isApart ? 'verifier' : 'agent';
-  const hidden = files ? await unpackFiles(files, readBlob) : [];
-  if (files) await putHiddenFiles(sandbox, place, hidden);
+  const hidden = await describeHiddenFiles(files, openBlob);
+  if (files) await putHiddenFiles(sandbox, place, files, openBlob);
   const guard = guardOf(verification, hidden, task.input);
   // No process of the agent can know the report's path in time to plant one.
   const report = `${isApart ? sandbox.paths.hidden : '/tmp'}/report-${randomUUID()}.xml`;
@@ -54,7 +54,7 @@ export async function verifyCommand(
   let ran = await run(rerun ? { ...guard, dryRun: true } : guard);
   if (rerun && ran.exitCode === 0 && ran.restored?.length) {
     // The first run may have moved them.
-    if (files) await putHiddenFiles(sandbox, place, hidden);
+    if (files) await putHiddenFiles(sandbox, place, files, openBlob);
     ran = await run(guard);
   } else if (rerun) ran = { ...ran, restored: [] };
 
@@ -82,9 +82,14 @@ export async function verifyCommand(
   };
 }
 
-async function putHiddenFiles(sandbox: Sandbox, place: 'workspace' | 'hidden', entries: FileEntry[]): Promise<void> {
+async function putHiddenFiles(
+  sandbox: Sandbox,
+  place: 'workspace' | 'hidden',
+  files: Files,
+  openBlob: OpenBlob,
+): Promise<void> {
   try {
-    await sandbox.putFiles(place, entries);
+    await sandbox.putFolder(place, files, openBlob, 'hidden');
   } catch (error) {
     // In the workspace's case the agent's processes are dead, so the memory was not theirs.
     if (!(place === 'workspace' && error instanceof AgentStop && error.reason === 'out_of_memory')) throw error;
@@ -93,14 +98,16 @@ async function putHiddenFiles(sandbox: Sandbox, place: 'workspace' | 'hidden', e
   }
 }
 
-function guardOf({ command, editable = [] }: CommandVerification, hidden: FileEntry[], prompt: string): Guard {
-  const files = hidden.filter((entry) => entry.type === 'file');
-  const scripts = files.filter(({ path }) => path.endsWith('.sh')).map(({ data }) => data.toString('utf8', 0, 65_536));
+function guardOf(
+  { command, editable = [] }: CommandVerification,
+  { paths, scripts }: HiddenFiles,
+  prompt: string,
+): Guard {
   const globs = editable.map((glob) => glob.replace(/^\.\/|\/$/g, '')).flatMap((glob) => [glob, `${glob}/**`]);
   return {
     command: [command, ...scripts].join('\n'),
     prompt,
-    hiddenFiles: files.map(({ path }) => path),
+    hiddenFiles: paths,
     editable: globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source),
   };
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { filesIn, type Mark, markFiles, stampOf } from '../changes.ts';
 import { putEntries, readStart, removeEntry } from '../files.ts';
+import { type Listing, type Mark, readStamp, stampOf } from '../listing.ts';
 import { type Guard, SCRATCH } from '../protocol.ts';
 import { asUser, attempt, type User } from '../users.ts';
 import { type FileKind, kindOf, loadsCode, readsLikeTest, shadowsFrom } from './file-kinds.ts';
@@ -18,45 +18,52 @@ interface Original {
   kind: FileKind;
   stamp: string;
   executable: boolean;
-  /** Where its bytes are kept, or its target if it is a link. */
-  source: { copy: string; stamp: string } | { target: string };
+  source: { read(): Buffer } | { target: string };
 }
 
 /** Keeps a copy of the task's tests and runner configuration, and undoes the agent's changes to them. */
 export class ProtectedFiles {
   readonly savedAt = Date.now() - CLOCK_SLACK_MS;
+  readonly #listing: Listing;
   readonly #root: string;
   readonly #agent: User;
   readonly #mark: Mark;
   #dryRun = false;
   readonly #originals = new Map<string, Original>();
+  /** Where the copy of each file lies, if the image brought none. */
+  readonly #copies = new Map<string, { copy: string; stamp: string }>();
 
   /** To be called before the agent starts. Only root can reach the copies, and `checkCopies` sees it. */
-  constructor(root: string, agent: User) {
-    this.#root = root;
+  constructor(listing: Listing, agent: User) {
+    this.#listing = listing;
+    this.#root = listing.root;
     this.#agent = agent;
-    this.#mark = asUser(agent, () => markFiles(root));
+    this.#mark = asUser(agent, () => listing.mark());
     for (const [path, stamp] of this.#mark) {
       const kind = kindOf(path);
-      const stats = kind && this.#stat(path);
-      if (!kind || !stats) continue;
-      const copy = `${COPIES}/${this.#originals.size}`;
-      if (this.#originals.size === 0) mkdirSync(COPIES, { recursive: true, mode: 0o700 });
-      if (stats.isFile()) copyFileSync(join(root, path), copy);
-      const source = stats.isFile()
-        ? { copy, stamp: stampOf(lstatSync(copy)) }
-        : { target: readlinkSync(join(root, path)) };
-      this.#originals.set(path, { kind, stamp, executable: (stats.mode & 0o100) !== 0, source });
+      if (!kind) continue;
+      const { isLink, executable } = readStamp(stamp);
+      const source = isLink
+        ? { target: readlinkSync(join(this.#root, path)) }
+        : { read: listing.sealedCopyOf(path, stamp) ?? this.#copy(path) };
+      this.#originals.set(path, { kind, stamp, executable, source });
     }
+  }
+
+  /** Gives a function that reads the copy. */
+  #copy(path: string): () => Buffer {
+    const copy = `${COPIES}/${this.#copies.size}`;
+    if (this.#copies.size === 0) mkdirSync(COPIES, { recursive: true, mode: 0o700 });
+    copyFileSync(join(this.#root, path), copy);
+    this.#copies.set(path, { copy, stamp: stampOf(lstatSync(copy)) });
+    return () => readFileSync(copy);
   }
 
   /** Throws where a root agent has changed a copy. Nobody can set a file's ctime, which the stamp includes. */
   checkCopies(): void {
-    for (const [path, { source }] of this.#originals) {
-      const stats = 'copy' in source ? lstatSync(source.copy, { throwIfNoEntry: false }) : undefined;
-      if ('copy' in source && (!stats || stampOf(stats) !== source.stamp)) {
-        throw new Error(`passk's copy of ${path} was changed`);
-      }
+    for (const [path, { copy, stamp }] of this.#copies) {
+      const stats = lstatSync(copy, { throwIfNoEntry: false });
+      if (!stats || stampOf(stats) !== stamp) throw new Error(`passk's copy of ${path} was changed`);
     }
   }
 
@@ -81,9 +88,10 @@ export class ProtectedFiles {
     const ownTests = [...this.#originals].filter(([, { kind }]) => kind === 'test').map(([path]) => path);
     const tests = [...ownTests, ...checkScripts, ...hidden];
     const restored: string[] = [];
+    const now = this.#listing.mark();
 
     for (const [path, original] of this.#originals) {
-      if (!isProtected(path)) continue;
+      if (now.get(path) === original.stamp || !isProtected(path)) continue;
       if (original.kind === 'check script' && !checkScripts.includes(path)) continue;
       if (original.kind === 'makefile' && !MAKE_TESTS.test(guard.command)) continue;
       if (original.kind === 'manifest' && tests.length === 0 && !MAY_READ_MANIFEST.test(guard.command)) continue;
@@ -98,7 +106,7 @@ export class ProtectedFiles {
       discoversTests: tests.some((path) => kindOf(path) === 'test'),
       importFolders: new Set(['', 'src/', ...testFolders]),
     };
-    for (const [path, stats] of this.#added()) {
+    for (const [path, stats] of this.#added(now)) {
       if (!isProtected(path)) continue;
       if (kindOf(path) === 'manifest') {
         if (addition.hasTests && this.#restoreManifest(path)) restored.push(path);
@@ -155,8 +163,12 @@ export class ProtectedFiles {
   }
 
   /** Runners also look for their configuration in the folders above the workspace, some of which the agent can write. */
-  #added(): [string, Stats][] {
-    const found = Array.from(filesIn(this.#root), ({ path, stats }): [string, Stats] => [path, stats]);
+  #added(now: Mark): [string, Stats][] {
+    const found: [string, Stats][] = [];
+    for (const path of now.keys()) {
+      const stats = this.#mark.has(path) ? undefined : this.#stat(path);
+      if (stats) found.push([path, stats]);
+    }
     for (let up = '../', folder = this.#root; folder !== '/'; up += '../') {
       folder = dirname(folder);
       for (const name of [...readdirSync(folder), 'node_modules/.bin/node']) {
@@ -177,7 +189,7 @@ export class ProtectedFiles {
     }
     if (kind === 'manifest') return this.#restoreManifest(path);
     if (kind === 'plug-in list' && !loadsCode(this.#text(path))) return false;
-    const data = readFileSync(source.copy);
+    const data = source.read();
     if (stats?.isFile() && this.#read(path, data.length + 1)?.equals(data)) return false;
     this.#write(path, data, executable);
     return true;
@@ -195,7 +207,7 @@ export class ProtectedFiles {
 
   #originalText(path: string): string {
     const source = this.#originals.get(path)?.source;
-    return source && 'copy' in source ? readFileSync(source.copy, 'utf8') : '';
+    return source && 'read' in source ? source.read().toString() : '';
   }
 
   #stat(path: string): Stats | undefined {
