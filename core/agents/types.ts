@@ -1,6 +1,6 @@
 import type { CallOptions, ModelCall, ModelResponse, Models } from '../models/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob, ReadBlob } from '../schemas/files.ts';
 import type { Json } from '../schemas/json.ts';
 import type { ImagePart, MeteredReply } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
@@ -53,6 +53,7 @@ export interface AgentContext {
   task: Pick<Task, 'task_id' | 'history' | 'attachments'>;
   trial: number;
   readBlob: ReadBlob;
+  openBlob: OpenBlob;
 }
 
 export interface Agent {

@@ -77,20 +77,21 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   return ending instanceof AgentStop ? { trace: { ...trace, stop_reason: ending.reason } } : { trace, fault: ending };
 }
 
-function openToolbox({ run, suite, task, planned, readBlob }: TrialContext): Promise<Toolbox> {
+function openToolbox({ run, suite, task, planned, readBlob, openBlob }: TrialContext): Promise<Toolbox> {
   // A reference solution that is a shell command needs a shell, whatever tools the agents get.
   const needsShell = typeof task.solution === 'string' && scriptNameOf(planned.version.model) !== undefined;
   return Toolbox.open(
-    { task, described: toolsOfTask(task, run.tools), bundle: suite.tools, readBlob },
+    { task, described: toolsOfTask(task, run.tools), bundle: suite.tools, readBlob, openBlob },
     needsShell ? ['Bash'] : [],
   );
 }
 
 async function createAgent(context: TrialContext, referee: TrialReferee, opening: Promise<Sandbox>): Promise<Agent> {
-  const { task, planned, readBlob } = context;
+  const { task, planned, readBlob, openBlob } = context;
   const { version, trial } = planned;
-  if (!isOwnAgent(version)) return referee.offClock(() => createBuiltInAgent({ referee, version, task, readBlob }));
-  const parts = { referee, sandbox: await opening, version, trial, task, readBlob };
+  if (!isOwnAgent(version))
+    return referee.offClock(() => createBuiltInAgent({ referee, version, task, readBlob, openBlob }));
+  const parts = { referee, sandbox: await opening, version, trial, task, readBlob, openBlob };
   return referee.offClock(async () => (await import('../agents/own/agent.ts')).createOwnAgent(parts));
 }
 

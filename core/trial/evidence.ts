@@ -19,7 +19,7 @@ interface Scene {
 
 /** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
 export async function gatherEvidence(
-  { run, task, planned, readBlob, signal }: TrialContext,
+  { run, task, planned, openBlob, signal }: TrialContext,
   parts: Scene & { engine: Workshop['engine']; sandbox: Sandbox; trace: Trace; finished: boolean },
 ): Promise<void> {
   const { engine, sandbox, toolbox, referee, agent, trace, finished } = parts;
@@ -45,7 +45,7 @@ export async function gatherEvidence(
     }
     trace.final_state = await toolbox.finalState(sandbox);
     trace.changed_files = await sandbox.changedFiles();
-    const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, readBlob };
+    const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, openBlob };
     trace.verifier = await verifyTrial(submission, { engine, run, version: planned.version, signal });
   } finally {
     // Only the log is still missing, so a sandbox that breaks now changes no verdict.

@@ -1,26 +1,27 @@
 import { checkHiddenFilesFit, checkVerifierNeeds } from '../graders/verifier-needs.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob } from '../schemas/files.ts';
 import { commandVerificationOf, runsCommand, type Task } from '../schemas/task.ts';
-import { unpackFiles } from '../util/archive.ts';
 import { clip } from '../util/text.ts';
 
 const SETUP_SECONDS = 600;
 
 /** Gives a fresh sandbox the task's files, runs its `setup`, and prepares for its verifier. */
-export function prepareWorkspace(task: Task, sandbox: Sandbox, readBlob: ReadBlob): Promise<void> {
+export function prepareWorkspace(task: Task, sandbox: Sandbox, openBlob: OpenBlob): Promise<void> {
   return beforeAgent(async () => {
-    if (task.files) await sandbox.putFiles('workspace', await unpackFiles(task.files, readBlob));
+    if (task.files) await sandbox.putFolder('workspace', task.files, openBlob);
     if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
     if (commandVerificationOf(task.verification)?.sandbox) return;
     await checkVerifierNeeds(task, sandbox);
-    await checkHiddenFilesFit(task, readBlob);
+    await checkHiddenFilesFit(task, openBlob);
     if (runsCommand(task.verification)) await sandbox.protectTests();
   });
 }
 
 async function runSetup(command: string, sandbox: Sandbox): Promise<void> {
+  // The mark that follows the command then keeps the files that it wrote, as they are before the agent changes them.
+  await sandbox.markWorkspace();
   const ran = await sandbox.exec({ command, timeoutSeconds: SETUP_SECONDS, maxOutputBytes: 4_000 });
   const how = ran.timedOut ? `ran for over ${SETUP_SECONDS} s` : `exited with status ${ran.exitCode}`;
   if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${ran.stdout}${ran.stderr}`.trim(), 2_000));

@@ -4,7 +4,6 @@ import { intercept } from '../../sandbox/intercept/interceptor.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
 import { textOf } from '../../schemas/model.ts';
 import { isWorkspaceTool } from '../../schemas/tools.ts';
-import { unpackFiles } from '../../util/archive.ts';
 import type { Agent, AgentContext } from '../types.ts';
 import { createCommandDriver } from './command.ts';
 import { runsInAgentFolder, type TurnFailure } from './driver.ts';
@@ -12,6 +11,7 @@ import { Gateway } from './gateway/gateway.ts';
 import { createHttpDriver } from './http/http-driver.ts';
 import { putAttachments } from './inputs.ts';
 import { fixedModelOf } from './models.ts';
+import { filesSentToAgent } from './presets.ts';
 
 /** Agents read Google's key by three names. Its clients log a warning where several are set, and go on. */
 const KEY_PREFIXES = [...Object.keys(DEFAULT_ADDRESSES), 'google', 'google_generative_ai'];
@@ -19,12 +19,10 @@ const PLACEHOLDER_KEY = 'passk-placeholder';
 
 /** Runs a version's `command`, preset or server in the sandbox, with the gateway as its only way out. */
 export async function createOwnAgent(context: AgentContext): Promise<Agent> {
-  const { referee, sandbox, version, task, readBlob } = context;
+  const { referee, sandbox, version, task, openBlob } = context;
   const gateway = new Gateway(referee, version);
-  // A plain `install` has left the files in the image.
-  const files = version.install && !version.install_inputs ? undefined : version.files;
-  if (files || runsInAgentFolder(version))
-    await sandbox.putFiles('agent', files ? await unpackFiles(files, readBlob) : []);
+  const files = filesSentToAgent(version);
+  if (files || runsInAgentFolder(version)) await sandbox.putFolder('agent', files ?? { text: {} }, openBlob);
   const [port] = await Promise.all([
     sandbox.listen((connection) => gateway.accept(connection)),
     // The presets follow the base URLs, so port 443 is left to their tasks.
