@@ -52,7 +52,8 @@ async function stoppedAndCancelled() {
   const queue = uniqueName('queue');
   const leaving = scene.start(['worker', '--queue', queue, '--drain-seconds', 0]);
   const run = scene.start(['resume', scene.id, '--budget', 1, '-j', 2, '--queue', queue]);
-  await until(() => scene.prompts().length === 5);
+  // The image goes to the store first, which can take minutes.
+  await until(() => scene.prompts().length === 5, 600);
   leaving.child.kill('SIGTERM');
   scene.start(['worker', '--queue', queue]);
   await until(() => scene.prompts().length === 7);
