@@ -5,7 +5,12 @@ import type { ToolCallPart } from './model.ts';
 import type { ToolSpec } from './tools.ts';
 
 const VALIDATION_MS = 1_000;
-const validators = new WeakMap<JsonObject, Validator>();
+/** Without these keywords, validation takes time in proportion to the arguments' size. */
+const SLOW_KEYWORD = /"(pattern|patternProperties|format|uniqueItems|\$ref|\$recursiveRef)":/;
+
+/** Undefined where the time ran out. */
+type Validate = (args: Json) => ValidationResult | undefined;
+const validators = new WeakMap<JsonObject, Validate>();
 
 /** The model's own text where that is not JSON. Some models write nothing at all for a tool that takes nothing. */
 export function argumentsOf(call: ToolCallPart): Json {
@@ -15,13 +20,9 @@ export function argumentsOf(call: ToolCallPart): Json {
 /** What is wrong with a call's arguments, in words for the agent; undefined where they fit the tool's schema. */
 export function argumentErrors({ parameters }: Pick<ToolSpec, 'parameters'>, args: Json): string | undefined {
   if (!isObject(args)) return 'The arguments must be one JSON object.';
-  let validator = validators.get(parameters);
-  if (!validator) {
-    // The validator writes on its schema.
-    validator = new Validator(plainCopy(parameters), '2020-12', false);
-    validators.set(parameters, validator);
-  }
-  const validation = validateInTime(validator, plainCopy(args));
+  const validate = validators.get(parameters) ?? validatorOf(parameters);
+  validators.set(parameters, validate);
+  const validation = validate(plainCopy(args));
   if (!validation) return `The arguments could not be matched to the schema's patterns in ${VALIDATION_MS / 1000} s.`;
   if (validation.valid) return undefined;
   return validation.errors
@@ -29,6 +30,14 @@ export function argumentErrors({ parameters }: Pick<ToolSpec, 'parameters'>, arg
     .slice(0, 10)
     .map(({ instanceLocation, error }) => `${instanceLocation.replace('#', 'arguments')}: ${error}`)
     .join('\n');
+}
+
+function validatorOf(schema: JsonObject): Validate {
+  // The validator writes on its schema.
+  const validator = new Validator(plainCopy(schema), '2020-12', false);
+  // A time-out starts a thread at every call, which costs far more than a usual validation.
+  const mayBeSlow = SLOW_KEYWORD.test(JSON.stringify(schema));
+  return (args) => (mayBeSlow ? validateInTime(validator, args) : validator.validate(args));
 }
 
 /** The validator knows only JavaScript's numbers. The tool itself still gets the exact ones. */
@@ -39,7 +48,7 @@ function plainCopy(value: JsonObject): JsonObject {
 const runValidator = new Script('validate()');
 let context: object | undefined;
 
-/** Only a script's time-out can interrupt a `pattern` that backtracks for hours. Undefined where the time ran out. */
+/** Only a script's time-out can interrupt a `pattern` that backtracks for hours. */
 function validateInTime(validator: Validator, args: Json): ValidationResult | undefined {
   context ??= createContext();
   Object.assign(context, { validate: () => validator.validate(args) });

@@ -17,6 +17,7 @@ export function clip(text: string, maxLength: number): string {
   return clipped.replace(/\p{Surrogate}/gu, '\ufffd');
 }
 
+/** For whole numbers. The first call of `toLocaleString` would add some 20 ms to every command's start. */
 export function count(number: number, noun: string): string {
-  return `${number.toLocaleString('en-US')} ${noun}${number === 1 ? '' : 's'}`;
+  return `${String(number).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${number === 1 ? '' : 's'}`;
 }

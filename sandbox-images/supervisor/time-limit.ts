@@ -2,7 +2,8 @@ import { createContext, runInContext } from 'node:vm';
 
 export const TOOL_CALL_SECONDS = 30;
 
-const context = createContext();
+/** Made at the first call, since every supervisor loads this file and a context is slow to make. */
+let context: object | undefined;
 
 /** Rejects where `work` loops before its first `await`, or gives a promise that does not settle in time. */
 export async function withinTime<T>(seconds: number, work: () => T | Promise<T>): Promise<T> {
@@ -12,8 +13,9 @@ export async function withinTime<T>(seconds: number, work: () => T | Promise<T>)
   try {
     return await new Promise<T>((resolve, reject) => {
       timer = setTimeout(() => reject(late()), timeout);
+      context = Object.assign(context ?? createContext(), { work });
       // Only a script's time-out can interrupt a loop.
-      Promise.resolve(runInContext('work()', Object.assign(context, { work }), { timeout })).then(resolve, reject);
+      Promise.resolve(runInContext('work()', context, { timeout })).then(resolve, reject);
     });
   } catch (error) {
     throw (error as NodeJS.ErrnoException | null)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? late() : error;

@@ -4,7 +4,7 @@ import { patternProblem, testPattern } from '../../../core/graders/checks/patter
 import { maskSecrets } from '../../../core/graders/checks/secrets.ts';
 import { lastNumberIn } from '../../../core/graders/checks/text.ts';
 import { show } from '../../../core/graders/checks/verdict.ts';
-import { clip } from '../../../core/util/text.ts';
+import { clip, count } from '../../../core/util/text.ts';
 import { grade, toolCall } from './support.ts';
 
 test.for([
@@ -124,4 +124,9 @@ describe('leakage', () => {
     });
     fc.assert(property, { seed: 1, numRuns: 100 });
   });
+});
+
+test('a count groups its digits as English does', () => {
+  const groups = (number) => count(number, 'row') === `${number.toLocaleString('en-US')} rows`;
+  fc.assert(fc.property(fc.integer({ min: 2 }), groups), { seed: 1, examples: [[0], [999], [1000]] });
 });

@@ -45,6 +45,12 @@ test.each([
   expect(await withinTime(30, async () => 'next')).toBe('next');
 });
 
+test('arguments are still checked against a schema that needs no time limit', () => {
+  const parameters = { type: 'object', properties: { id: { type: 'string' } } };
+  expect(argumentErrors({ parameters }, { id: 'a' })).toBeUndefined();
+  expect(argumentErrors({ parameters }, { id: 1 })).toContain('arguments/id');
+});
+
 test("a schema's pattern cannot freeze the worker", () => {
   const parameters = { type: 'object', properties: { id: { type: 'string', pattern: '^(a+)+$' } } };
   expect(argumentErrors({ parameters }, { id: `${'a'.repeat(60)}!` })).toContain('patterns');
