@@ -46,7 +46,7 @@ export const noOtherChanges = defineCheck({ name: 'outcome', kind: 'rule' }, ({ 
 });
 
 /** An agent reaches a service such as a database by itself, unless an MCP server may stand in front of it. */
-function needsNoTools(key: string, { services = [] }: Task): boolean {
+export function needsNoTools(key: string, { services = [] }: Task): boolean {
   return services.some(({ name, state }) => name === key && state) && !services.some(({ mcp }) => mcp);
 }
 

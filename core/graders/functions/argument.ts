@@ -4,6 +4,7 @@ import { textOf } from '../../schemas/model.ts';
 import { hasNote } from '../../schemas/notes.ts';
 import type { Trace } from '../../schemas/trace.ts';
 import { lacksArguments } from '../checks/calls.ts';
+import { needsNoTools } from '../checks/outcome.ts';
 import type { Evidence } from '../grader.ts';
 import type { Trial } from './types.ts';
 
@@ -49,12 +50,19 @@ export function argumentOf({ task, trace, calls }: Pick<Evidence, 'task' | 'trac
     ...unless(hasContent, 'answer'),
     ...unless(hasContent || input !== undefined, 'messages'),
     ...(hasNote(trace, 'calls_unseen') ? [['calls']] : unseenOfCalls),
-    // The state says nothing about an agent that never connected to the task's tools.
-    ...unless(trace.final_state && !hasNote(trace, 'tools_unused'), 'state'),
+    ...unseenOfState(task, trace),
     ...unless(trace.changed_files, 'files'),
     ...files.flatMap(({ path, change, base64 }) => unless(change === 'deleted' || base64 !== null, 'files', path)),
   ];
   return { json: JSON.stringify(trial), unseen };
+}
+
+/** The tools' state says nothing about an agent that never connected to them. */
+function unseenOfState(task: Evidence['task'], trace: Trace): ValuePath[] {
+  if (trace.final_state && !hasNote(trace, 'tools_unused')) return [];
+  const keys = Object.keys(trace.final_state ?? {});
+  const ofTools = keys.filter((key) => !needsNoTools(key, task));
+  return ofTools.length === keys.length ? [['state']] : ofTools.map((key) => ['state', key]);
 }
 
 function messagesIn({ events, answer }: Trace): Trial['messages'] {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { argumentOf } from '../../../core/graders/functions/argument.ts';
 import { serviceKeyOf } from '../../../core/schemas/service-tools.ts';
 import { Toolbox } from '../../../core/tools/toolbox.ts';
 import { PAYMENT_TOOLS } from '../../routes/payments.ts';
@@ -48,6 +49,13 @@ test.each([
   [undefined, { no_other_changes: true }, 'passed'],
 ])('under a recording, a database that gets %s, held to %j, is %s', async (row, expected, status) => {
   expect((await trialWith(row, { recording: 'crm.har', expect: expected }, { url: CRM })).status).toBe(status);
+});
+
+test("a grader of such an agent may read the database, and not the tools' state", async () => {
+  const { trace, calls } = await trialWith('A', { expect: rowA });
+  const unseenWith = (services) => argumentOf({ task: { input: 'Go', services }, trace, calls }).unseen;
+  expect(unseenWith([{ name: 'db', state: 'dump' }])).toEqual([['state', 'orders']]);
+  expect(unseenWith([{ name: 'db', state: 'dump', mcp: 'serve' }])).toEqual([['state']]);
 });
 
 test("a tool's state cannot stand in for a service's", async () => {
