@@ -7,8 +7,7 @@ import { AgentStop } from '../schemas/errors.ts';
 import type { Json } from '../schemas/json.ts';
 import { chargeOf, type MeteredReply, toolCallsOf } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
-import { DEFAULT_MAX_SECONDS, DEFAULT_MAX_STEPS } from '../schemas/task.ts';
-import { sumUsd } from '../schemas/totals.ts';
+import { DEFAULT_MAX_SECONDS } from '../schemas/task.ts';
 import type { ToolCallEvent } from '../schemas/trace.ts';
 import { type HttpReply, httpReplyOf } from '../tools/routes/reply.ts';
 import type { RoutedCall } from '../tools/routes/router.ts';
@@ -17,11 +16,10 @@ import type { CallEnding, Toolbox } from '../tools/toolbox.ts';
 import { clip } from '../util/text.ts';
 import { AgentClock } from './clock.ts';
 import type { TrialContext } from './context.ts';
+import { Limits } from './limits.ts';
 import { callOrRecall, callProvider } from './model-calls.ts';
 import { Transcript } from './transcript.ts';
 
-const MAX_ARGUMENTS_MB = 64;
-const MAX_REQUESTS = 1_000;
 const MAX_URL_LENGTH = 2_000;
 const MAX_MODEL_NAME_LENGTH = 200;
 
@@ -36,10 +34,7 @@ export class TrialReferee implements Referee {
   #sandbox: Sandbox | undefined;
   readonly #stopper = new AbortController();
   readonly #noted = new Set<string>();
-  #tokens = 0;
-  #costUsd = 0;
-  #heldLength = 0;
-  #requests = 0;
+  readonly #limits: Limits;
 
   constructor(context: TrialContext, toolbox: Toolbox, opening: Promise<Sandbox>) {
     this.#context = context;
@@ -49,6 +44,7 @@ export class TrialReferee implements Referee {
     const seconds = context.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
     this.clock = new AgentClock(seconds, () => this.stop(new AgentStop('max_seconds', `Ran for over ${seconds} s`)));
     this.transcript = new Transcript(this.clock, toolbox, context.task.constraints);
+    this.#limits = new Limits(context.task.constraints, this.transcript);
     // A sandbox that fails to open leaves the first call to end, so that the next attempt can recall its reply.
     opening.then((sandbox) => this.#watch(sandbox)).catch(() => {});
   }
@@ -99,17 +95,17 @@ export class TrialReferee implements Referee {
       const { transcript, clock } = this;
       transcript.readRequest(call);
       // Any reply is at least one step, so there is no point in paying for it.
-      this.#requireStepLeft();
+      this.#limits.requireStepLeft();
       const at = clock.seconds;
       const { journalled, response } = await callOrRecall(this.#context, call, this);
 
       const toolCalls = toolCallsOf(response.reply);
-      const step = toolCalls.length === 0 && this.#hasStepLeft() ? transcript.nextStep() : null;
+      const step = toolCalls.length === 0 && this.#limits.hasStepLeft() ? transcript.nextStep() : null;
       const asked = call.native && { asked_model: clip(asText(call.native.body.model), MAX_MODEL_NAME_LENGTH) };
       this.noteCall(response);
       transcript.events.push({ type: 'model_call', step, model: call.model, ...asked, ...journalled, at });
-      if (step === null && toolCalls.length === 0) this.#requireStepLeft();
-      transcript.propose(toolCalls, call, () => this.#requireStepLeft());
+      if (step === null && toolCalls.length === 0) this.#limits.requireStepLeft();
+      transcript.propose(toolCalls, call, () => this.#limits.requireStepLeft());
       this.#meter(response);
       // No second call is paid for until the sandbox is known to serve.
       this.#sandbox ??= await this.#awaitSandbox();
@@ -121,7 +117,7 @@ export class TrialReferee implements Referee {
   callTool(name: string, args: Json): Promise<ToolAnswer> {
     return this.#refereed(async () => {
       const proposed = this.transcript.claim(name, args);
-      if (!proposed) this.#requireStepLeft();
+      if (!proposed) this.#limits.requireStepLeft();
       const event = proposed ?? this.transcript.addUnproposed(name, args);
       const { result, image, outcome } = await this.#run(event, (sandbox) =>
         this.#toolbox.call(sandbox, event.tool, args),
@@ -132,19 +128,18 @@ export class TrialReferee implements Referee {
 
   callRoute(call: RoutedCall, { method, url }: { method: string; url: string }): Promise<HttpReply> {
     return this.#refereed(async () => {
-      if (++this.#requests > MAX_REQUESTS)
-        throw new AgentStop('crashed', `Sent its routes over ${MAX_REQUESTS} requests`);
-      const event = this.transcript.addRequest(call, () => this.#requireStepLeft());
+      this.#limits.countRequest();
+      const event = this.transcript.addRequest(call, () => this.#limits.requireStepLeft());
       event.http = { method, url: clip(url, MAX_URL_LENGTH), status: null };
       const reply = httpReplyOf(call.name, await this.#run(event, (sandbox) => this.#toolbox.callRoute(sandbox, call)));
-      this.#hold(reply.body.length);
+      this.#limits.hold(reply.body.length);
       event.http = { ...event.http, status: reply.status };
       return reply;
     });
   }
 
   async #run(event: ToolCallEvent, call: (sandbox: Sandbox) => Promise<CallEnding>): Promise<CallEnding> {
-    this.#hold(event.tool.length + JSON.stringify(event.arguments).length);
+    this.#limits.hold(event.tool.length + JSON.stringify(event.arguments).length);
     this.#sandbox ??= await this.#awaitSandbox();
     const startedAt = this.clock.seconds;
     const ending = await call(this.#sandbox);
@@ -215,37 +210,8 @@ export class TrialReferee implements Referee {
     return sandbox;
   }
 
-  get #maxSteps(): number {
-    return this.#context.task.constraints.max_steps ?? DEFAULT_MAX_STEPS;
-  }
-
-  #hasStepLeft(): boolean {
-    return this.transcript.steps < this.#maxSteps;
-  }
-
-  #requireStepLeft(): void {
-    if (!this.#hasStepLeft()) throw new AgentStop('max_steps', `Had not finished after ${this.#maxSteps} steps`);
-  }
-
-  /** The trace holds every call's arguments whole in the worker's memory, where a route's reply waits to be read too. */
-  #hold(length: number): void {
-    this.#heldLength += length;
-    if (this.#heldLength > MAX_ARGUMENTS_MB * 2 ** 20) {
-      throw new AgentStop(
-        'crashed',
-        `Sent its tools over ${MAX_ARGUMENTS_MB} MB of arguments${this.#requests > 0 ? ', counting the replies of routes' : ''}`,
-      );
-    }
-  }
-
   #meter(call: Pick<MeteredReply, 'usage' | 'cost_usd' | 'estimate'>): void {
-    const { max_tokens = Number.POSITIVE_INFINITY, max_cost_usd = Number.POSITIVE_INFINITY } =
-      this.#context.task.constraints;
-    const { tokens, usd } = chargeOf(call);
-    this.#tokens += tokens;
-    this.#costUsd = sumUsd([this.#costUsd, usd]);
-    if (this.#tokens > max_tokens) throw new AgentStop('max_tokens', `Used ${this.#tokens} tokens, over ${max_tokens}`);
-    if (this.#costUsd > max_cost_usd) throw new AgentStop('max_cost', `Spent $${this.#costUsd}, over $${max_cost_usd}`);
+    this.#limits.charge(call);
     this.clock.check();
     this.signal.throwIfAborted();
   }
