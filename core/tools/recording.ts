@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { BUILT_IN_TOOLS } from '../schemas/built-in-tools.ts';
 import { parseJson } from '../schemas/exact-number.ts';
-import { canonicalJson, type JsonObject, tryParseShallowJson } from '../schemas/json.ts';
+import { asText, canonicalJson, type JsonObject, tryParseShallowJson } from '../schemas/json.ts';
 import { type RecordedExchange, recordedExchangeSchema } from '../schemas/routes.ts';
 import { type RecordedCall, recordedCallSchema } from '../schemas/task.ts';
 import { type ToolSpec, wireName } from '../schemas/tools.ts';
-import { asText, type ListedTool, type OpenToolSource, type ToolResult } from './source.ts';
+import type { ListedTool, OpenToolSource, ToolResult } from './source.ts';
 
 const recordingSchema = z.array(z.union([recordedCallSchema, recordedExchangeSchema]));
 const MISS: ToolResult = { outcome: 'recording_miss', result: 'No result is recorded for this call.' };

@@ -52,7 +52,3 @@ export interface ToolContext {
 
 /** Undefined where the task has no use for the source. */
 export type OpenToolSource = (context: ToolContext) => Promise<ToolSource | undefined>;
-
-export function asText(value: Json): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
-}

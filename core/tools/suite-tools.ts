@@ -1,5 +1,6 @@
+import { asText } from '../schemas/json.ts';
 import { sharedFixtures } from '../util/fixtures.ts';
-import { asText, type OpenToolSource } from './source.ts';
+import type { OpenToolSource } from './source.ts';
 
 /** The tools of a suite's tools.ts. They run in the sandbox, on a state that starts as the task's fixtures. */
 export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, readBlob, openBlob }) => {

@@ -1,11 +1,10 @@
 import { createParser } from 'eventsource-parser';
 import type { TurnRequest } from '../../../schemas/http-agent.ts';
-import { isObject, type Json, tryParseJson } from '../../../schemas/json.ts';
+import { asText, isObject, type Json, tryParseJson } from '../../../schemas/json.ts';
 import { clip } from '../../../util/text.ts';
 import type { TurnFailure } from '../driver.ts';
 import { excessOf, MAX_DEPTH, MAX_VALUES } from '../gateway/body.ts';
 import type { HttpReply } from './exchange.ts';
-import { asText } from './request.ts';
 
 const MAX_EVENTS = 100_000;
 const EVENT_STREAM = /^text\/event-stream/i;

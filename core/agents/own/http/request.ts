@@ -1,6 +1,6 @@
 import type { HistoryMessage } from '../../../schemas/conversation.ts';
 import { contentTypeOf, PLACEHOLDER, type Placeholder, type TurnRequest } from '../../../schemas/http-agent.ts';
-import { isObject, type Json } from '../../../schemas/json.ts';
+import { asText, isObject, type Json } from '../../../schemas/json.ts';
 
 export interface Turn {
   session: string;
@@ -64,8 +64,4 @@ function fill(template: Json, values: Values): Json {
 
 function fillText(template: string, values: Values, encode = (text: string): string => text): string {
   return template.replace(PLACEHOLDER, (_whole, name: Placeholder) => encode(asText(values[name])));
-}
-
-export function asText(value: Json): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
 }
