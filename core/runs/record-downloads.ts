@@ -16,6 +16,10 @@ import { readWhole } from '../util/blobs.ts';
 import { notice } from '../util/context.ts';
 
 const MAX_NAMED_FAILURES = 5;
+const NO_REQUEST =
+  'It failed and sent no request to its proxy. Have it follow HTTPS_PROXY, or remove verification.downloads.';
+/** A slow network must not cut a recording short. The task's own time-out is for trials, which have none to wait for. */
+const RECORDING_SECONDS = 1800;
 
 /** A suite whose images and tools are ready. */
 export interface PreparedParts extends Pick<Run, 'images' | 'tools'> {
@@ -44,7 +48,7 @@ async function record(task: Task, version: Version, parts: PreparedParts, folder
   await solve(task, sandbox, toolbox);
 
   await using recorder = new Recorder(folder);
-  const submission = { sandbox, task, answer: null, changedFiles: null, openBlob };
+  const submission = { sandbox, task: withTimeToDownload(task), answer: null, changedFiles: null, openBlob };
   const output = await runVerifier(submission, workshop, (download, response) => recorder.answer(download, response));
   const { replies, failures } = await recorder.finish();
   const passed = output?.passed ?? false;
@@ -58,8 +62,11 @@ async function record(task: Task, version: Version, parts: PreparedParts, folder
   await writeRecording(folder, { format: 1, passed, replies });
 }
 
-const NO_REQUEST =
-  'It failed and sent no request to its proxy. Have it follow HTTPS_PROXY, or remove verification.downloads.';
+function withTimeToDownload(task: Task): Task {
+  const verification = commandVerificationOf(task.verification);
+  const timeout_seconds = (verification?.timeout_seconds ?? 0) + RECORDING_SECONDS;
+  return { ...task, verification: verification && { ...verification, timeout_seconds } };
+}
 
 /** The solution has no network, as an agent has none, so it leaves the sandbox as a trial would. */
 async function solve(task: Task, sandbox: Sandbox, toolbox: Toolbox): Promise<void> {

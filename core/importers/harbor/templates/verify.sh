@@ -18,7 +18,7 @@ fail() {
 # Removes whatever the agent left at a path, so that the tests start from an empty folder.
 renew() {
   if [ -d "$1" ] && [ ! -L "$1" ]; then chmod -R u+rwx "$1"; fi
-  rm -rf "$1" && mkdir -m 700 "$1"
+  rm -rf "$1" && mkdir -m 755 "$1"
 }
 
 mkdir -p /logs && { [ ! -O /logs ] || chmod u+rwx /logs; } && renew /logs/verifier && renew "$rewards" &&
