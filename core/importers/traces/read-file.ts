@@ -7,6 +7,7 @@ import { messageOf } from '../../schemas/errors.ts';
 import { parseJson, readNumber } from '../../schemas/exact-number.ts';
 import { type Json, tryParseJson } from '../../schemas/json.ts';
 import { isMessage } from './messages/turns.ts';
+import { nonFiniteReplacer } from './non-finite.ts';
 import { samplesIn } from './read-eval-log.ts';
 import type { FileState } from './readers/reader.ts';
 import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/registry.ts';
@@ -41,7 +42,7 @@ async function readEvalLog(path: string, { file, take }: Sink): Promise<void> {
   for await (const { name, bytes, read } of samplesIn(path)) {
     try {
       if (bytes > MAX_TRACE_MEGABYTES * MEGABYTE) throw new RangeError(`It is over ${MAX_TRACE_MEGABYTES} MB`);
-      for (const record of recordsIn(parseJson(utf8.decode(await read())), file)) take(record, { path: name });
+      for (const record of recordsIn(parseWhole(await read()), file)) take(record, { path: name });
     } catch (error) {
       take(unreadable(error), { path: name });
     }
@@ -82,6 +83,13 @@ interface Parser {
 
 const utf8 = new TextDecoder();
 
+/** A blank text holds no record. */
+function parseWhole(bytes: Buffer): Json {
+  const mayHoldNonFinite = bytes.includes('NaN') || bytes.includes('Infinity');
+  const text = utf8.decode(mayHoldNonFinite ? nonFiniteReplacer()(bytes) : bytes);
+  return text.trim() === '' ? [] : parseJson(text);
+}
+
 /** A first line that is whole, or else one that is damaged and followed by whole ones, as after log rotation. */
 function holdsLines(head: Buffer): boolean {
   const [first = '', ...rest] = utf8
@@ -119,9 +127,8 @@ function lineParser(sink: Sink): Parser {
 
   function endLine(): void {
     longLine?.end();
-    const text = utf8.decode(Buffer.concat(pieces));
     try {
-      const value: Json = text.trim() === '' ? [] : parseJson(text);
+      const value: Json = parseWhole(Buffer.concat(pieces));
       if (isMessage(value)) messages.push(value);
       else for (const record of recordsIn(value, file)) take(record, { line });
     } catch (error) {
@@ -154,6 +161,7 @@ function streamParser({ file, take }: Sink, place: Place): Parser {
   const parser = new JSONParser({ separator: '' });
   // The library's hook for large numbers is this method of its tokenizer.
   Reflect.get(parser, 'tokenizer').parseNumber = readNumber;
+  const withStandIns = nonFiniteReplacer();
   let heldBytes = 0;
   let isBroken = false;
 
@@ -182,7 +190,7 @@ function streamParser({ file, take }: Sink, place: Place): Parser {
   return {
     write(chunk) {
       heldBytes += chunk.length;
-      attempt(() => parser.write(chunk));
+      attempt(() => parser.write(withStandIns(chunk)));
     },
     end: () => attempt(() => parser.isEnded || parser.end()),
   };

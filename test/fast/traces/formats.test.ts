@@ -1,5 +1,7 @@
 import { crc32, deflateRawSync } from 'node:zlib';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { nonFiniteReplacer } from '../../../core/importers/traces/non-finite.ts';
 import { totalsOf } from '../../../core/schemas/totals.ts';
 import { toolCallsIn } from '../../../core/schemas/trace.ts';
 import { jsonLines } from '../../grading/support.ts';
@@ -184,6 +186,9 @@ test.for(
     "LangChain's dumps, one a line": { 'a.jsonl': jsonLines(dumped) },
     Jaeger: { 'a.json': { data: [{ traceID: 'ab', spans: jaegerSpans, processes: {} }], errors: null } },
     "Inspect's JSON": { 'a.json': { version: 2, eval: {}, results: { scores: [] }, samples: [sample] } },
+    "Inspect's JSON with a score that is not a number": {
+      'a.json': `{"version": 2, "eval": {},\n"results": {"stderr": NaN}, "samples": [${JSON.stringify(sample)}]}`,
+    },
     "Inspect's archive, deflated": { 'a.eval': evalLog(8, deflateRawSync) },
     "Inspect's archive, in Zstandard": { 'a.eval': evalLog(93, zstandard) },
   }),
@@ -194,6 +199,23 @@ test.for(
   expect([usersTurns(trace), trace.answer, isUnseen(trace)]).toEqual([['Tidy.'], 'Empty.', false]);
   expect(toolCallsIn(trace.events)).toMatchObject([{ tool: 'wipe', arguments: args, result: 'ok' }]);
   expect(totalsOf(trace.events)).toMatchObject({ steps: 2, usage: { input: 300, output: 30, cache_read: 40 } });
+});
+
+test('NaN and Infinity get stand-ins outside strings only, wherever a chunk ends', () => {
+  const texts = fc.string({ unit: fc.constantFrom('NaN', 'Infinity', '"', '\\', 'é') });
+  const property = fc.property(texts, fc.nat(60), (text, cut) => {
+    const bytes = Buffer.from(`[NaN, ${JSON.stringify(text)}, -Infinity]`);
+    const chunks = [bytes.subarray(0, cut), bytes.subarray(cut)].map(nonFiniteReplacer());
+    expect(JSON.parse(Buffer.concat(chunks))).toEqual([null, text, -1e308]);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test.for([
+  ['Langfuse', [...observations, observation(4, 'ACTION')]],
+  ['LangSmith', { ...rootRun, child_runs: [...runs, run(4, 'action')] }],
+])('a kind of span that %s does not have leaves the calls unknown', async ([, content]) => {
+  expect((await readContents({ 'a.json': content })).traces.map(isUnseen)).toEqual([true]);
 });
 
 test('an archive is not unpacked past the size that it states, nor past the limit', async () => {

@@ -23,12 +23,18 @@ function spansIn(record: JsonObject): Span[] | undefined {
   const id = stringOf(record.id);
   if (!id) return undefined;
   const traceId = stringOf(pick(record, 'traceId', 'trace_id'));
-  if (traceId && TYPE.test(String(record.type))) return [spanOf(record, traceId, id)];
+  const isObservation =
+    TYPE.test(typeOf(record)) || (typeOf(record) !== '' && ('startTime' in record || 'start_time' in record));
+  if (traceId && isObservation) return [spanOf(record, traceId, id)];
   const isTrace = 'timestamp' in record && ['htmlPath', 'bookmarked', 'observations'].some((key) => key in record);
   if (!isTrace || 'messages' in record) return undefined;
   const whole = { name: 'trace', type: 'CHAIN', input: record.input ?? null, output: record.output ?? null };
   const observations = listOf(record.observations).filter(isObject);
   return [spanOf(whole, id, `trace ${id}`), ...observations.flatMap((observation) => spansIn(observation) ?? [])];
+}
+
+function typeOf(record: JsonObject): string {
+  return stringOf(record.type)?.trim().toUpperCase() ?? '';
 }
 
 function spanOf(record: JsonObject, traceId: string, id: string): Span {
@@ -44,11 +50,12 @@ function spanOf(record: JsonObject, traceId: string, id: string): Span {
       record.level === 'ERROR'
         ? (stringOf(pick(record, 'statusMessage', 'status_message')) ?? 'The observation has the level ERROR')
         : undefined,
+    isOfUnknownKind: !TYPE.test(typeOf(record)),
     // An observation that came by OpenTelemetry keeps its span's attributes.
     attributes: { ...objectOf(decoded(objectOf(decoded(record.metadata)).attributes)) },
     events: [],
   };
-  const kind = KINDS[String(record.type)] ?? (parent || kindOf(span) !== 'other' ? undefined : 'CHAIN');
+  const kind = KINDS[typeOf(record)] ?? (parent || kindOf(span) !== 'other' ? undefined : 'CHAIN');
   const details = objectOf(decoded(pick(record, 'costDetails', 'cost_details')));
   const own: Record<string, Loose> = {
     'openinference.span.kind': kind,

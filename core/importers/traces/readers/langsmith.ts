@@ -6,6 +6,8 @@ import { flattenedUsage } from '../messages/usage.ts';
 import type { Span } from '../spans/span.ts';
 import { spanReader } from '../spans/span-reader.ts';
 
+const RUN_TYPE = /^(llm|chat_model|tool|chain|retriever|embedding|prompt|parser)$/i;
+
 /** Runs, one to a record or nested under `child_runs`. Their types have the names of OpenInference's kinds of span. */
 export const langsmith = spanReader((record) => spansIn(record));
 
@@ -23,6 +25,7 @@ function spansIn(run: JsonObject, above?: Span): Span[] | undefined {
     start: timeOf(run.start_time),
     end: timeOf(run.end_time),
     error: stringOf(run.error),
+    isOfUnknownKind: !RUN_TYPE.test(run.run_type),
     attributes: attributesOf(run),
     events: [],
   };
@@ -38,6 +41,7 @@ function attributesOf(run: JsonObject): JsonObject {
     'input.value': run.inputs ?? null,
     'output.value': output ?? null,
   };
+  // A chain within another only sums up what its own runs used.
   if (run.run_type === 'chain' && run.parent_run_id) return attributes;
   const extra = objectOf(decoded(run.extra));
   const [metadata, request] = [objectOf(extra.metadata), objectOf(extra.invocation_params)];

@@ -35,7 +35,8 @@ export function readSpans(spans: readonly Span[]): Observed {
   }
   for (const turn of conversation) builder.turn(turn);
   addActivity(builder, activity);
-  if (showsNoStep || hidesHandoff(nodes, builder)) builder.noteUnseenCalls();
+  if (showsNoStep || hidesHandoff(nodes, builder) || nodes.some((node) => node.isOfUnknownKind))
+    builder.noteUnseenCalls();
   const answer = exchanges.find((exchange) => exchange.answer)?.answer;
   if (answer && conversation.length === 0 && !activity.some(({ kind }) => kind === 'model')) {
     builder.turn(said('assistant', answer), { start: ends[0] });

@@ -9,6 +9,8 @@ export interface Span extends Timing {
   parent?: string;
   name?: string;
   error?: string;
+  /** Its format has no such kind of span, so it may be a call. */
+  isOfUnknownKind?: boolean;
   attributes: JsonObject;
   events: { name: string; fields: JsonObject }[];
 }
