@@ -39,31 +39,41 @@ export class Collection {
   }
 
   async read(files: readonly string[]): Promise<void> {
-    for (const file of files) {
-      let isDamaged = false;
-      const sessions = new Set<string>();
-      try {
-        await readTraceFile(file, (record, place, { session }) => {
-          if (record.type === 'unreadable') isDamaged = true;
-          else if (record.traceId && record.traceId === session?.id) sessions.add(record.traceId);
-          this.#add(record, file, place);
-        });
-      } catch (error) {
-        const isOfTheFile = error instanceof Error && (!('syscall' in error) || error.syscall !== 'write');
-        if (!isOfTheFile) throw error;
-        isDamaged = true;
-        this.#complain(file, messageOf(error));
-      }
-      // What could not be read in a session's log may have been a call.
-      for (const trace of isDamaged ? [...sessions].flatMap((id) => this.traces.get(id) ?? []) : []) {
-        this.#append(trace, { isGap: true });
-      }
+    const damaged: string[][] = [];
+    for (const file of files) damaged.push(await this.#readFile(file));
+    // What could not be read may have been a call.
+    for (const id of new Set(damaged.flat())) {
+      const trace = this.traces.get(id);
+      if (trace) this.#append(trace, { isGap: true });
     }
     for (const { identity, name, bytes } of this.traces.values()) {
       if (bytes <= MAX_TRACE_MEGABYTES * 2 ** 20) continue;
       this.traces.delete(identity);
       this.#complain(`Trace ${name}`, `It is over ${MAX_TRACE_MEGABYTES} MB`);
     }
+  }
+
+  /** Gives the ids of the traces that may have lost a part. */
+  async #readFile(file: string): Promise<string[]> {
+    const [joined, sessions, named] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    const before = this.unreadable;
+    let isCutShort = false;
+    try {
+      await readTraceFile(file, (record, place, { session }) => {
+        this.#add(record, file, place);
+        if (session) sessions.add(session.id);
+        if (record.type === 'part') {
+          if (record.traceId) joined.add(record.traceId);
+        } else if (record.gapIn === 'file') isCutShort = true;
+        else for (const id of record.gapIn ?? []) named.add(id);
+      });
+    } catch (error) {
+      const isOfTheFile = error instanceof Error && (!('syscall' in error) || error.syscall !== 'write');
+      if (!isOfTheFile) throw error;
+      isCutShort = true;
+      this.#complain(file, messageOf(error));
+    }
+    return this.unreadable === before ? [] : [...named, ...(isCutShort ? joined : sessions)];
   }
 
   #add(record: FoundRecord, file: string, { line, path }: Place): void {

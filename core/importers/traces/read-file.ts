@@ -10,12 +10,13 @@ import { isMessage } from './messages/turns.ts';
 import { nonFiniteReplacer } from './non-finite.ts';
 import { samplesIn } from './read-eval-log.ts';
 import type { FileState } from './readers/reader.ts';
-import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, WRAPPER } from './readers/registry.ts';
+import { type FoundRecord, OTLP_LIST, recordsIn, recordsUnder, type Unreadable, WRAPPER } from './readers/registry.ts';
 
 const MEGABYTE = 1024 * 1024;
 /** A value up to this size is parsed in one go, which is several times faster than streaming it. */
 const WHOLE_BYTES = 4 * MEGABYTE;
 export const MAX_TRACE_MEGABYTES = 32;
+const TRACE_ID = /"trace_?id":\s*"([\w-]+)"/gi;
 const NEWLINE = 0x0a;
 
 export interface Place {
@@ -132,7 +133,8 @@ function lineParser(sink: Sink): Parser {
       if (isMessage(value)) messages.push(value);
       else for (const record of recordsIn(value, file)) take(record, { line });
     } catch (error) {
-      take(unreadable(error), { line });
+      const named = Buffer.concat(pieces).toString().matchAll(TRACE_ID);
+      take({ ...unreadable(error), gapIn: Array.from(named, ([, id = '']) => id) }, { line });
     }
     [line, pieces, bytes, longLine] = [line + 1, [], 0, undefined];
   }
@@ -182,7 +184,7 @@ function streamParser({ file, take }: Sink, place: Place): Parser {
         throw new RangeError(`A record is over ${MAX_TRACE_MEGABYTES} MB`);
       if (!isBroken) step();
     } catch (error) {
-      if (!isBroken) take(unreadable(error, '; nothing after that was read'), place);
+      if (!isBroken) take({ ...unreadable(error, '; nothing after that was read'), gapIn: 'file' }, place);
       isBroken = true;
     }
   }
@@ -203,7 +205,7 @@ function listHolding({ value, parent, stack }: ParsedElementInfo): string | unde
   return OTLP_LIST.test(key) || stack.length === 1 || (stack.length === 2 && WRAPPER.test(key)) ? key : undefined;
 }
 
-function unreadable(error: unknown, consequence = ''): FoundRecord {
+function unreadable(error: unknown, consequence = ''): Unreadable {
   // A full disk under the spill file is no flaw of the record's.
   if (error instanceof Error && 'syscall' in error) throw error;
   const reason = error instanceof RangeError ? error.message : `It is not valid JSON (${messageOf(error)})`;

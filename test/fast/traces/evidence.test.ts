@@ -53,6 +53,14 @@ test.for(
     'an unknown role': [ask, { role: 'environment', content: 'wiped' }, done],
     'something that is no message': [ask, { did: 'wipe' }, done],
     'a damaged line among messages': `${jsonLines([ask, done])}{"role":`,
+    "a damaged line of the trace's spans": jsonLines([otlp([chat(1, [ask], done)]), otlp([tool(2, 'wipe')])]).slice(
+      0,
+      -9,
+    ),
+    'a file of spans that is cut short': JSON.stringify(otlp([chat(1, [ask], done), tool(2, 'wipe')]), null, 1).slice(
+      0,
+      -60,
+    ),
     'a result without its call': [ask, said('Wiping.'), result, done],
     "a result in the user's name": [ask, said('wipe B2'), { role: 'user', content: 'Observation: ok' }, done],
     'a call in tags': [ask, said('<tool_call>{"name":"wipe"}</tool_call>')],

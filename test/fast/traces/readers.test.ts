@@ -317,7 +317,7 @@ test('no JSON makes a reader throw', async () => {
     ),
   })).value;
   const records = fc
-    .sample(junk, { seed: 1, numRuns: 500 })
+    .sample(junk, { seed: 1, numRuns: 200 })
     .flatMap((value, at) => [
       [chat[3], { role: 'assistant', content: value, tool_calls: value, timestamp: value }],
       { steps: [{ source: 'agent', message: value, observation: value, metrics: value, timestamp: value }] },

@@ -29,7 +29,14 @@ const READERS: Reader<unknown>[] = [
 
 /** What waits in the spill: a part with the index of its reader, or the mark of a line that could not be read. */
 export type TraceRecord = { reader: number; value: unknown } | { isGap: true };
-export type FoundRecord = ({ type: 'part'; reader: number } & Part<unknown>) | { type: 'unreadable'; reason: string };
+export type FoundRecord = ({ type: 'part'; reader: number } & Part<unknown>) | Unreadable;
+
+export interface Unreadable {
+  type: 'unreadable';
+  reason: string;
+  /** The traces that may have lost a part with it: those that it names, or all of its file's. */
+  gapIn?: string[] | 'file';
+}
 
 /** The lists of OTLP's envelope, as JSON and as protobuf spell them. */
 export const OTLP_LIST =
