@@ -8,7 +8,7 @@ import { addExecutionOptions } from '../run-flags.ts';
 
 export default function ingest(command: Command): void {
   command
-    .argument('<file...>', 'OTLP, OpenAI chat messages or ATIF, as JSON or JSON lines; or folders of them')
+    .argument('<file...>', 'traces, session logs or chat messages, in a format of docs/production.md; or folders')
     .requiredOption('--suite <suite>', 'The suite whose defaults grade the traces')
     .option(
       '--sample <n>',
