@@ -8,7 +8,7 @@ const PASSKS_OWN = "1 $(pgrep -f 'start[.]cjs (supervisor|tool-host)')";
 
 test("root writes anywhere and switches users, but cannot reach passk's own processes", async () => {
   await using sandbox = await rig.start(ROOT);
-  await sandbox.loadTools(TOOLS, { secret: 'plum' });
+  await sandbox.loadTools(TOOLS, { secret: 'blob' }, async () => Buffer.from('"plum"'));
   const able = await sh(
     sandbox,
     'id -u; echo $HOME; touch /etc/made /usr/bin/made /home/agent/made && chown agent /etc/made && su agent -c "id -u"',
@@ -35,7 +35,7 @@ test("root writes anywhere and switches users, but cannot reach passk's own proc
   await sh(sandbox, 'sleep 600 & setsid su agent -c "sleep 600" & sleep 0.2');
   await sandbox.killAgent();
   expect((await sh(sandbox, 'pgrep -x sleep')).stdout).toBe('');
-  expect(await sandbox.toolState()).toEqual({ secret: 'plum' });
+  expect(await sandbox.toolState({ secret: 'plum' })).toEqual({ secret: 'plum' });
 });
 
 test("a library that root lists in ld.so.preload is not loaded into passk's own programs", async () => {
