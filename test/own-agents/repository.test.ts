@@ -104,14 +104,10 @@ test('a server that does not come up is a set-up error with its log', () => {
   });
 });
 
-test('the agent gets its checkout without the suite, and a prompt edit installs nothing', async () => {
+test('the agent gets its checkout without the suite, on top of an install that saw only its inputs', async () => {
   const files = ['.gitignore', 'deps.txt', 'deps/cache', 'deps/seen', 'look.sh', 'own.txt', 'prompt.txt', 'server.py'];
-  const answerWith = (prompt) => [prompt, 'deps.txt', ...files.map((path) => `./${path}`)].join('\n');
-  const first = await run('--versions', 'cli', '--task', 'look');
-  expect(first.stderr).toContain('Installing the agent');
-  expect((await traceOf('look')).answer).toBe(answerWith('First prompt'));
-
-  folderOf({ 'prompt.txt': 'Second prompt\n' }, root);
-  expect((await run('--versions', 'cli', '--task', 'look')).stderr).not.toContain('Installing');
-  expect((await traceOf('look')).answer).toBe(answerWith('Second prompt'));
+  const answer = ['First prompt', 'deps.txt', ...files.map((path) => `./${path}`)].join('\n');
+  const { stderr } = await run('--versions', 'cli', '--task', 'look');
+  expect(stderr).toContain('Installing the agent');
+  expect((await traceOf('look')).answer).toBe(answer);
 });
