@@ -17,7 +17,7 @@ export function clip(text: string, maxLength: number): string {
   return clipped.replace(/\p{Surrogate}/gu, '\ufffd');
 }
 
-/** For whole numbers. The first call of `toLocaleString` would add some 20 ms to every command's start. */
+/** For whole numbers. The first call of `toLocaleString` would add over 10 ms to every command's start. */
 export function count(number: number, noun: string): string {
   return `${String(number).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${number === 1 ? '' : 's'}`;
 }
