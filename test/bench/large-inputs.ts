@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { rmSync } from 'node:fs';
 import { createCli, folderOf } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
+import { writeRepository } from './repository.ts';
 import { row, timed, watchPeakMemory } from './support.ts';
 
 // PASSK_BENCH_TRIALS lowers the number of trials, and PASSK_BENCH_SIZES=1 leaves out the inputs of ten times the size.
@@ -14,17 +14,11 @@ const MAX_MEMORY_MB = 500;
 const TOOLS = `export default { refund: { description: 'Refunds', effect: 'write', parameters: { type: 'object' },
   run: (_args, { state }) => { state.orders[0].status = 'refunded'; } } };`;
 
-/** Random bytes, so that no layer is left from an earlier run and each figure includes sending it. */
 function workspaceSuite(size) {
   const verification = { type: 'command', command: 'grep -q fixed src/0/0/0.js' };
   const solution = 'mkdir -p src/0/0 && echo fixed > src/0/0/0.js';
   const suite = folderOf({ 'tasks/a.json': { input: 'Go', solution, verification, ...(size && { files: 'repo' }) } });
-  for (let index = 0; index < size * 5000; index++) {
-    const top = index % 5 === 4 ? 'tests' : 'src';
-    const path = `${suite}/repo/${top}/${Math.floor(index / 500)}/${Math.floor(index / 25)}/${index}.js`;
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, randomBytes(9900).toString('hex'));
-  }
+  writeRepository(`${suite}/repo`, size);
   return suite;
 }
 
