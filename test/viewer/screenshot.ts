@@ -14,7 +14,7 @@ await cli.json(['run', suite]);
 
 const [viewer, browser] = await Promise.all([startViewer(cli, 'latest'), launchBrowser()]);
 try {
-  const { page } = await openPage(browser, viewer.url, { viewport: { width: 1280, height: 1220 } });
+  const { page } = await openPage(browser, viewer.url, { viewport: { width: 1280, height: 1400 } });
   await page.locator('.point-label').first().waitFor();
   const { y, height } = await page.getByLabel('Passing in k tries').boundingBox();
   const clip = { x: 0, y: 0, width: 1280, height: y + height + 15 };

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import { packagePath } from '../../core/package-path.ts';
 import { pendingResult, trialAt } from '../../core/schemas/plan.ts';
 import { keys } from '../../core/store/keys.ts';
 import { folderOf } from '../support/cli.ts';
@@ -153,9 +154,23 @@ function seedIngested(store) {
   return seedRun(store, { run_id: 'ingested', kind: 'ingest', tasks: ['0af7651916cd'], trials: 1, traceOf });
 }
 
+function seedRecorded(store) {
+  const traceOf = ({ task_id }) =>
+    JSON.parse(readFileSync(packagePath(`test/fixtures/traces/${task_id}.json`), 'utf8'));
+  const text = {
+    'mean.py': 'def mean(xs):\n    return sum(xs) / (len(xs) + 1)\n',
+    'run.sh': 'echo hi\n',
+    'notes.txt': 'one\ntwo\n',
+  };
+  const tasks = ['claude-code', 'real-model'];
+  return seedRun(store, { run_id: 'recorded', tasks, trials: 1, task: { files: { text } }, traceOf });
+}
+
 export function seedAll(store, cli) {
   return Promise.all(
-    [seedShop, seedJudged, seedUnjudged, seedDecided, seedRich, seedIngested].map((seed) => seed(store, cli)),
+    [seedShop, seedJudged, seedUnjudged, seedDecided, seedRich, seedIngested, seedRecorded].map((seed) =>
+      seed(store, cli),
+    ),
   );
 }
 

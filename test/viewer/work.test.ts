@@ -260,6 +260,21 @@ describe('a trial', () => {
     ]);
   });
 
+  test('of Claude Code marks a shared time, and says what a diff cannot show', async () => {
+    await goToTrial('recorded', 'claude-code');
+    await shown(page.getByLabel('Step 2'), /^Readread[\d.]+ s shared with the reply's other calls/);
+    await shown(page.getByLabel('Step 5').locator('pre'), 'return sum(xs)');
+    await shown(card('Verifier'), /…\n199\n200\nTraceback/);
+    await shown(card('Changed files').locator('.added mark'), /^-$/);
+    await shown(card('Changed files'), /notes\.txt.*from LF to CRLF.*run\.sh.*made executable/);
+  });
+
+  test('of a real model shows a reply that was cut off inside a code block', async () => {
+    await goToTrial('recorded', 'real-model');
+    await shown(page.getByLabel('Step 1').locator('pre'), 'function exportText(text) {');
+    await shown(page.getByLabel('End'), 'cut off at max_output_tokens');
+  });
+
   test('that was ingested is listed by its prompt and date', async () => {
     await go('matrix?run=ingested');
     await shown(page.getByRole('rowheader'), /^Where is my order\?Jan \d, 2026.*0af7651916cd/);

@@ -20,6 +20,7 @@ interface Traced {
 export async function evidenceOf({ run, task, trace, result }: Traced, readBlob: ReadBlob): Promise<Evidence> {
   const { answer, stop_reason, stop_message, started_at, final_state, verifier, stderr_base64 } = trace;
   const moments = await momentsOf(trace.events, readBlob);
+  const hasState = final_state && Object.keys({ ...task.fixtures, ...final_state }).length > 0;
   const leaks = result.grading.checks.leakage === false;
   return {
     moments,
@@ -32,7 +33,7 @@ export async function evidenceOf({ run, task, trace, result }: Traced, readBlob:
     leaked: leaks
       ? revealedWords(task.constraints.must_not_reveal ?? [], [...moments.flatMap(writtenIn), answer ?? ''])
       : [],
-    state: final_state && (await stateChanges(task, final_state, readBlob, trace.initial_service_state)),
+    state: hasState ? await stateChanges(task, final_state, readBlob, trace.initial_service_state) : null,
     files: await fileChanges(task, trace.changed_files ?? [], readBlob),
     verifier,
     service_logs: Object.entries(trace.service_logs ?? {}).flatMap(([name, { log }]) => (log ? { name, log } : [])),

@@ -23,8 +23,13 @@ export function excerptOf(text: string, lines: number, from: 'start' | 'end' | n
   const room = lines * CHARACTERS_PER_LINE;
   const last = text.slice(-room).split('\n').slice(-lines).join('\n');
   if (last === text || from === 'end') return { text: last, start: text.length - last.length };
-  const skipped = from === 'start' ? [] : text.split('\n', Math.max(0, from - LINES_BEFORE_FAILURE));
-  const start = skipped.reduce((sum, line) => sum + line.length + 1, 0);
+  const before = from === 'start' ? [] : text.split('\n', from);
+  // Long lines in front of it would push the line itself out of the excerpt.
+  const context = before.slice(-LINES_BEFORE_FAILURE).every((line) => line.length <= CHARACTERS_PER_LINE);
+  const start = (context ? before.slice(0, -LINES_BEFORE_FAILURE) : before).reduce(
+    (sum, line) => sum + line.length + 1,
+    0,
+  );
   if (start >= text.length - last.length) return excerptOf(text, lines, 'end');
   return {
     text: text
