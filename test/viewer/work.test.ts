@@ -7,6 +7,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { keys } from '../../core/store/keys.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { format1 } from '../support/format-1.ts';
+import { madeUpEntries } from '../support/results.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore, storeConfigOf } from '../support/store.ts';
 import { askViewer, launchBrowser, openPage, shown, startViewer } from './browser.ts';
@@ -66,6 +67,17 @@ describe('a run', () => {
     await shown(page.locator('.callout'), /Finished, awaiting the judge.*without running the agent/);
     await shown(page.getByLabel('End'), /^Endfinished$/);
     await shown(card('Figures'), /Steps2Time2 s/);
+  });
+
+  test('reads as running during a retry, and its search finds a failure that comes meanwhile', async () => {
+    const run = await seedRun(store, { run_id: 'retried', tasks: 1, trials: 2, outcomeOf: () => 'errored' });
+    await store.runs.updateControl('retried', (control) => ({ ...control, state: 'running' }));
+    await go('matrix?run=retried&search=Expected+42');
+    await shown(page.locator('.heading .badge'), 'running');
+    await shown(page.getByRole('status'), 'No task matches');
+    const [{ result }] = madeUpEntries(run, () => false);
+    await store.trials.commitRecord(run, 0, { format: 1, trace: 'unread', result, spent_usd: 0 });
+    await tasksShown().toEqual(['task-0']);
   });
 
   test('leads with which side is better, and gives its commit, scores and rounds', async () => {

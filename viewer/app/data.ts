@@ -1,5 +1,5 @@
-import { useMemo, useState } from 'react';
-import useSWR from 'swr';
+import { useEffect, useMemo, useRef, useState } from 'react';
+import useSWR, { mutate } from 'swr';
 import { traceCommand } from '../../core/util/format.ts';
 import {
   apiPath,
@@ -93,11 +93,16 @@ export const useReviewOutcome = (run: string): Loading<ReviewOutcome> =>
   useAnswer<ReviewOutcome>(apiPath.calibration(run), never, NOT_HERE);
 
 /** Those of the one or two runs in a matrix. They can be large, so they are read only once they are `wanted`. */
-export function useReasons({ columns, status }: Matrix, wanted: boolean): Loading<Reason[]> {
-  const [one, other] = new Set(columns.map(({ run }) => apiPath.reasons(run)));
-  const pace = (): Pace => (status === 'complete' ? 'never' : 'idle');
-  const first = useAnswer<Reason[]>((wanted && one) || null, pace, NOT_HERE);
-  const second = useAnswer<Reason[]>((wanted && other) || null, pace, NOT_HERE);
+export function useReasons(matrix: Matrix, wanted: boolean): Loading<Reason[]> {
+  const [one, other] = new Set(matrix.columns.map(({ run }) => apiPath.reasons(run)));
+  const first = useAnswer<Reason[]>((wanted && one) || null, never, NOT_HERE);
+  const second = useAnswer<Reason[]>((wanted && other) || null, never, NOT_HERE);
+  // They are read again whenever the matrix is, so that a search never lacks a failure that the matrix shows.
+  const searched = useRef(matrix);
+  useEffect(() => {
+    if (searched.current !== matrix) void mutate((key) => key === one || key === other);
+    searched.current = matrix;
+  }, [matrix, one, other]);
   const data = useMemo(
     () => (other ? second.data && first.data?.concat(second.data) : first.data),
     [other, first.data, second.data],
