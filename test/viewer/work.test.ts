@@ -274,7 +274,7 @@ describe('a trial', () => {
 
   test('of Claude Code marks a shared time, and says what a diff cannot show', async () => {
     await goToTrial('recorded', 'claude-code');
-    await shown(page.getByLabel('Step 2'), /^Readread[\d.]+ s shared with the reply's other calls/);
+    await shown(page.getByLabel('Step 2'), /^2Readread[\d.]+ s shared with the reply's other calls/);
     await shown(page.getByLabel('Step 5').locator('pre'), 'return sum(xs)');
     await shown(card('Verifier'), /…\n199\n200\nTraceback/);
     await shown(card('Changed files').locator('.added mark'), /^-$/);
