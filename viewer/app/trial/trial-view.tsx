@@ -87,7 +87,7 @@ function NoScore({ trial: { ref, result, awaits_judge } }: { trial: Trial }): Re
     <p className="callout yellow">
       <span>
         <strong>{awaits_judge ? 'Finished, awaiting the judge.' : 'No score.'}</strong> {printable(result.error ?? '')}{' '}
-        {result.error && <WithCommands text={`${retry}: \`passk retry ${ref.run}\``} />}
+        {result.error && <WithCommands text={`\n${retry}: \`passk retry ${ref.run}\``} />}
       </span>
     </p>
   );
