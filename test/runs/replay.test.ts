@@ -24,7 +24,7 @@ async function brokenBy(workflowCode, histories) {
   return broken;
 }
 
-// Where this fails, a run that is going on would be stuck after the upgrade. See "Changing a workflow" in docs/runs.md.
+// Where this fails, a run that is going on would be stuck after the upgrade. See docs/development.md.
 test.each(readdirSync(folder))("today's workflows carry on from the histories of %s", async (name) => {
   expect(await brokenBy(code, read(name))).toEqual([]);
 });
