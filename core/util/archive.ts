@@ -1,6 +1,6 @@
+import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import tar from 'tar-stream';
 import type { FileEntry, Files, OpenBlob } from '../schemas/files.ts';
 import { chunksOf } from './blobs.ts';
@@ -34,16 +34,21 @@ export function packFiles(entries: readonly FileEntry[]): Promise<Buffer> {
 /** Packs the entries in the order given, and reads them no faster than the archive is read. */
 export function packStream(entries: Iterable<StreamedEntry> | AsyncIterable<StreamedEntry>): AsyncIterable<Buffer> {
   const pack = tar.pack();
+  // `pipeline` would do, but it takes longer to set up than a small file takes to pack.
+  async function addFile(
+    header: Parameters<tar.Pack['entry']>[0],
+    chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
+  ): Promise<void> {
+    const sink = pack.entry(header);
+    for await (const chunk of chunks) if (!sink.write(chunk)) await once(sink, 'drain');
+    await once(sink.end(undefined), 'close');
+  }
   async function fill(): Promise<void> {
     for await (const entry of entries) {
       const header = { name: entry.path, mtime: new Date(0) };
       if (entry.type === 'link') pack.entry({ ...header, type: 'symlink', linkname: entry.target });
       else if (entry.type === 'folder') pack.entry({ ...header, type: 'directory' });
-      else
-        await pipeline(
-          entry.chunks(),
-          pack.entry({ ...header, size: entry.bytes, mode: entry.executable ? 0o755 : 0o644 }),
-        );
+      else await addFile({ ...header, size: entry.bytes, mode: entry.executable ? 0o755 : 0o644 }, entry.chunks());
     }
     pack.finalize();
   }

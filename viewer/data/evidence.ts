@@ -1,9 +1,9 @@
 import { revealedWords } from '../../core/graders/checks/secrets.ts';
-import type { ReadBlob } from '../../core/schemas/files.ts';
 import type { Result } from '../../core/schemas/result.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import type { Task } from '../../core/schemas/task.ts';
 import type { Trace } from '../../core/schemas/trace.ts';
+import type { SuiteStore } from '../../core/store/suites.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Evidence, Moment } from '../api.ts';
 import { fileChanges } from './file-changes.ts';
@@ -17,7 +17,10 @@ interface Traced {
   result: Result;
 }
 
-export async function evidenceOf({ run, task, trace, result }: Traced, readBlob: ReadBlob): Promise<Evidence> {
+export async function evidenceOf(
+  { run, task, trace, result }: Traced,
+  { readBlob, openBlob }: SuiteStore,
+): Promise<Evidence> {
   const { answer, stop_reason, stop_message, started_at, final_state, verifier, stderr_base64 } = trace;
   const moments = await momentsOf(trace.events, readBlob);
   const hasState = final_state && Object.keys({ ...task.fixtures, ...final_state }).length > 0;
@@ -34,7 +37,7 @@ export async function evidenceOf({ run, task, trace, result }: Traced, readBlob:
       ? revealedWords(task.constraints.must_not_reveal ?? [], [...moments.flatMap(writtenIn), answer ?? ''])
       : [],
     state: hasState ? await stateChanges(task, final_state, readBlob, trace.initial_service_state) : null,
-    files: await fileChanges(task, trace.changed_files ?? [], readBlob),
+    files: await fileChanges(task, trace.changed_files ?? [], openBlob),
     verifier,
     service_logs: Object.entries(trace.service_logs ?? {}).flatMap(([name, { log }]) => (log ? { name, log } : [])),
     stderr: stderr_base64 && String(Buffer.from(stderr_base64, 'base64')),

@@ -83,7 +83,7 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
       verifier_command: runsCommand(task.verification) ? task.verification.command : null,
       awaits_judge: Boolean(run.judge && trace) && (result.status === 'pending' || /^judge: /.test(result.error ?? '')),
       result: withMetrics(result, trace),
-      evidence: trace && (await evidenceOf({ run, task, trace, result }, store.suites.readBlob)),
+      evidence: trace && (await evidenceOf({ run, task, trace, result }, store.suites)),
       siblings,
       counterpart: counterpartOf(ref, result.status === 'passed' ? MARK_OF.failed : MARK_OF.passed, siblings),
     };

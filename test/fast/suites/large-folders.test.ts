@@ -28,3 +28,13 @@ test('a large folder is not held in memory, outlives its source, and has the has
   expect(entries[0].data.equals(data) && entries[0].executable).toBe(true);
   expect(hashBytes(await packFiles(entries))).toBe(files.archive);
 });
+
+test("an archive's hash, which is part of a task's fingerprint, never changes", async () => {
+  const entries = [
+    { type: 'file', path: `a/${'é'.repeat(90)}`, data: Buffer.alloc(700, 1), executable: true },
+    { type: 'folder', path: 'a' },
+    { type: 'link', path: 'b', target: 'a' },
+    { type: 'file', path: 'c', data: Buffer.alloc(0), executable: false },
+  ];
+  expect(hashBytes(await packFiles(entries))).toBe('a69f52fe5e27f100362267db6bbc9df67d02b4a14e998fa57b169ff30926876d');
+});
