@@ -59,6 +59,7 @@ async function record(task: Task, version: Version, parts: PreparedParts, folder
       `Its verifier could not be recorded, so no agent could pass. ${causes.join('\n  ')}\n${output?.evidence}`,
     );
   }
+  if (!passed && task.solution) notice(`The solution of ${task.task_id} fails its verifier. ${output?.evidence}`);
   await writeRecording(folder, { format: 1, passed, replies });
 }
 

@@ -57,7 +57,7 @@ export async function verifyTrial(submission: Submission, workshop: Workshop): P
     );
   }
   if (!output || output.passed || passed || task.solution === undefined) return output;
-  return { ...output, evidence: `${output.evidence}. The task's own solution fails this verifier too` };
+  return { ...output, evidence: `${output.evidence} (The task's own solution failed too, when this was recorded.)` };
 }
 
 /** Runs the verifier in its own sandbox if it has one. `answer` gets its HTTP requests. */
