@@ -6,6 +6,8 @@ import type { Sandbox } from './types.ts';
 const STARTUP_SECONDS = 120;
 /** An ENTRYPOINT that has not run its arguments after this many twentieths of a second is taken to be a server. */
 const ENTRYPOINT_POLLS = 200;
+/** A server that it starts in the background is up once every process has been idle this many times in a row. */
+const IDLE_POLLS = 3;
 const MAX_OUTPUT_BYTES = 2 ** 20;
 const MARK = 'PASSK_ENVIRONMENT_FOLLOWS';
 /** These belong to one shell, or to one command. */
@@ -16,7 +18,7 @@ const PRINT_ENVIRONMENT = `for file in /etc/profile.d/*.sh; do [ -r "$file" ] &&
 for file in ~/.bash_profile ~/.bash_login ~/.profile; do [ -r "$file" ] && { . "$file"; break; }; done
 echo ${MARK}; cat /proc/self/environ`;
 
-/** Runs the image's ENTRYPOINT in the background, and waits until it has handed over to its arguments. */
+/** Runs the image's ENTRYPOINT in the background, and waits until it has handed over to its arguments and gone idle. */
 export async function runEntrypoint(sandbox: Sandbox, entrypoint: readonly string[]): Promise<void> {
   const command = `began=/tmp/.passk-began polls=0
 ${entrypoint.map(shellWord).join(' ')} sh -c ': > "$0"; exec sleep 2147483647' $began &
@@ -24,7 +26,15 @@ until [ -e $began ] || [ $((polls += 1)) -gt ${ENTRYPOINT_POLLS} ]; do
   kill -0 $! 2>/dev/null || { wait $!; exit; }
   sleep 0.05
 done
-rm -f $began`;
+rm -f $began
+idle=0
+until [ $((idle += 1)) -gt ${IDLE_POLLS} ] || [ $((polls += 1)) -gt ${ENTRYPOINT_POLLS} ]; do
+  sleep 0.05
+  for stat in /proc/[0-9]*/stat; do
+    read -r pid state < $stat && [ $pid != $$ ] && [ $pid != $PPID ] && case \${state##*\\) } in [RD]*) idle=0 ;; esac
+  done 2>/dev/null
+done
+exit 0`;
   await runAtStart(sandbox, command, "The image's ENTRYPOINT");
 }
 
