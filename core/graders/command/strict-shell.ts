@@ -1,4 +1,5 @@
 import { forEachChild, parse, type Statement, type SyntaxNode } from 'unbash';
+import { sourcingMarks } from './sourcing.ts';
 
 /** A stage that writes more than this after its reader has finished is taken to be endless, like `yes`. */
 const DRAIN_BYTES = 16 * 2 ** 20;
@@ -43,7 +44,10 @@ export function strictShell(command: string, drainSeconds: number): string {
 
   const script = parse(command);
   // The shell itself reports a syntax error best.
-  if (!script.errors?.length) visit(script);
+  if (!script.errors?.length) {
+    visit(script);
+    insertions.push(...sourcingMarks(script));
+  }
   let rewritten = '';
   let copied = 0;
   for (const [position, text] of insertions.sort(([a], [b]) => a - b)) {

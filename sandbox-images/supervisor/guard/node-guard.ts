@@ -1,6 +1,7 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { ExitGuardSettings } from './install.ts';
+import { watchPromises } from './pending-promises.ts';
 
 // Keeps the code under test from ending a Node test with a status that reads as a pass.
 // Every Node process of a verifier loads this, on whatever version the image has.
@@ -17,6 +18,7 @@ const { reallyExit, emit } = internals;
 let loaded: ExitGuardSettings | undefined;
 let exitIsChecked = false;
 let swallowedAssertion = false;
+let pendingLine: ReturnType<typeof watchPromises> | undefined;
 
 function settings(): ExitGuardSettings {
   loaded ??= JSON.parse(readFileSync(settingsFile, 'utf8')) as ExitGuardSettings;
@@ -33,21 +35,29 @@ function roleOf(file: string): 'test' | 'code' | 'library' {
   return inWorkspace ? 'code' : 'library';
 }
 
-/** The files on the stack, innermost first. */
-function callers(): string[] {
+/** The stack below this file, innermost first. */
+function callSites(): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.stackTraceLimit = 100;
-  Error.prepareStackTrace = (_error, sites) => sites.map((site) => site.getFileName() ?? '');
-  const files = new Error().stack as unknown as string[];
+  Error.prepareStackTrace = (_error, sites) => sites;
+  const sites = new Error().stack as unknown as NodeJS.CallSite[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return files.map((file) =>
-    file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file,
-  );
+  return sites.filter((site) => site.getFileName() !== __filename);
+}
+
+function fileOf(site: NodeJS.CallSite): string {
+  const file = site.getFileName() ?? '';
+  return file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file;
+}
+
+function isTestSite(site: NodeJS.CallSite): boolean {
+  const file = fileOf(site);
+  return file === '[eval]' || file === '[stdin]' || roleOf(file) === 'test';
 }
 
 /** The file under test that is ending a test's process, if one is. */
 function interruptingFile(): string | undefined {
-  const files = callers().filter((file) => file !== __filename);
+  const files = callSites().map(fileOf);
   const caller = files.find((file) => roleOf(file) !== 'library');
   if (caller === undefined || roleOf(caller) === 'test') return undefined;
   const inTest = isInline || RUNNER.test(entry) || [entry, ...files].some((file) => roleOf(file) === 'test');
@@ -84,6 +94,9 @@ function guardHandlers(): void {
     if (hasFailed && !process.exitCode && (isInline || roleOf(entry) === 'test')) {
       fail("a handler on `process` hid the test's failure");
     }
+    const line = event === 'exit' && !exitIsChecked && !args[0] && !process.exitCode ? pendingLine?.() : undefined;
+    if (line !== undefined)
+      fail(`the test did not finish: a promise that it waits for from line ${line} never settled`);
     return result;
   };
 }
@@ -93,6 +106,7 @@ try {
   guardExit('exit');
   guardExit('reallyExit');
   guardHandlers();
+  if (isInline || roleOf(entry) === 'test') pendingLine = watchPromises(callSites, isTestSite);
 } catch {
   // A process that cannot read the settings has been taken out of the verifier's environment on purpose.
 }
