@@ -1,17 +1,23 @@
+import { restoreCredentials } from '../local/credentials.ts';
 import { diskAllowanceMb } from '../sandbox/plan.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
 import type { OpenBlob } from '../schemas/files.ts';
 import { runsCommand, type Task } from '../schemas/task.ts';
+import { shellWord } from '../util/shell.ts';
 
 const QUOTED_OR_COMMENT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
 /** With any of these a command may do without a program, or get it from the agent. */
 const INDIRECT = /\|\||<<|[(`]|\bPATH\b|(^|[;&|\n])\s*(\.|source|eval|function|exit|if|case|for|while|until)\s/;
 /** A name that the shell looks up, or an absolute path. A relative path leads to the agent's own work. */
 const PROGRAM = /^\s*(?:\w+=\S*\s+)*(?:exec\s+)?(\w[\w.+-]*|\/[\w./+-]+)(?:\s|$)/;
+/** Any other module may be the agent's own. */
+const PYTHON_TOOL =
+  /^\s*(?:\w+=\S*\s+)*(?:exec\s+)?(python[\d.]*)\s+(?:-[BbuqE]+\s+)*-m\s*(pytest|nose2?|coverage|tox|nox|behave|mypy|pyright|flake8|pyflakes|pylint|ruff|black)(?:\s|$)/;
+const MAY_INSTALL = /install|\bv(irtual ?)?env|PYTHONPATH/i;
 const IN_EVERY_SHELL = new Set(['cd', 'echo', 'export', 'false', 'set', 'test', 'true']);
 
-/** Prints those of its arguments that are no program, and that the agent has no place to put. */
+/** Prints those of its arguments that are no program, and that the agent has no place to put. One may be `python3 -m NAME`. */
 const PRINT_MISSING = `
 may_appear() {
   path=$1
@@ -21,6 +27,11 @@ may_appear() {
 }
 IFS=:
 for program; do
+  case $program in *' -m '*)
+    "\${program%% *}" -c 'import sys, importlib.util as u; sys.exit(0 if u.find_spec(sys.argv[1]) else 3)' "\${program##* }" >/dev/null 2>&1
+    [ $? != 3 ] || echo "$program"
+    continue
+  esac
   command -v "$program" >/dev/null && continue
   case $program in
     /*) may_appear "$program" && continue ;;
@@ -37,7 +48,7 @@ export async function checkVerifierNeeds(task: Task, sandbox: Sandbox): Promise<
   const programs = programsNeededBy(task);
   if (programs.length === 0) return;
   const { stdout } = await sandbox.exec({
-    command: `set -- ${programs.join(' ')}${PRINT_MISSING}`,
+    command: `set -- ${programs.map(shellWord).join(' ')}${PRINT_MISSING}`,
     maxOutputBytes: 1_000,
   });
   const missing = stdout.toString().trim().replaceAll('\n', ' and ');
@@ -66,16 +77,27 @@ export async function checkHiddenFilesFit({ verification, sandbox }: Task, openB
 
 /** The programs that the verifier is sure to call, as far as its text shows. */
 export function programsNeededBy({ verification, input, sandbox }: Task): string[] {
-  if (runsCommand(verification)) return programsIn(verification.command);
+  if (runsCommand(verification)) return programsIn(restoreCredentials(verification.command), input);
   const isDefaultImage = !sandbox.image && !sandbox.dockerfile;
   if (verification?.type !== 'code' || isDefaultImage) return [];
   const asksForPython = /\bpython\b/i.test(input) && !/\b((java|type)script|[jt]s|node)\b/i.test(input);
   return (verification.file?.endsWith('.py') ?? asksForPython) ? ['python3'] : [];
 }
 
-function programsIn(command: string): string[] {
+function programsIn(command: string, prompt: string): string[] {
   const bare = command.replace(QUOTED_OR_COMMENT, '""');
   if (INDIRECT.test(bare)) return [];
-  const programs = bare.split(/&&|[;|\n]/).flatMap((step) => PROGRAM.exec(step)?.[1] ?? []);
-  return [...new Set(programs)].filter((program) => !IN_EVERY_SHELL.has(program));
+  const steps = bare.split(/&&|[;|\n]/);
+  const programs = steps.flatMap((step) => PROGRAM.exec(step)?.[1] ?? []);
+  const modules = MAY_INSTALL.test(`${bare}\n${prompt}`) ? [] : pythonToolsIn(steps);
+  return [...new Set([...programs, ...modules])].filter((program) => !IN_EVERY_SHELL.has(program));
+}
+
+/** A script that runs earlier may install the tool. */
+function pythonToolsIn(steps: readonly string[]): string[] {
+  const script = steps.findIndex((step) => /\.sh\b|\bmake\b|\bsetup\b/.test(step));
+  return steps.slice(0, script < 0 ? undefined : script).flatMap((step) => {
+    const [, python, tool] = PYTHON_TOOL.exec(step) ?? [];
+    return tool ? `${python} -m ${tool}` : [];
+  });
 }

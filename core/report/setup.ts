@@ -1,3 +1,4 @@
+import { restoreTask } from '../local/credentials.ts';
 import { fingerprintOf } from '../schemas/fingerprint.ts';
 import { canonicalJson, type JsonObject } from '../schemas/json.ts';
 import type { RunTask, Setup } from '../schemas/run.ts';
@@ -60,8 +61,9 @@ export function printsOf(task: Task): TaskPrints {
     services: shortHash(task.services),
     ...container,
   });
-  const identity = fingerprintOf({ ...task, constraints, expect, verification } as Task);
-  return { task_id: task.task_id, fingerprint: fingerprintOf(task), identity, setup };
+  // Baselines that are already pinned took their fingerprints from the commands as written.
+  const identity = fingerprintOf(restoreTask({ ...task, constraints, expect, verification } as Task));
+  return { task_id: task.task_id, fingerprint: fingerprintOf(restoreTask(task)), identity, setup };
 }
 
 /** Release 0.1.0 stored no identity, so a change of limit or rubric since then looks like any other edit. */

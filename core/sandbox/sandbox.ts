@@ -47,6 +47,7 @@ const exitSchema = z.object({
   truncated: z.boolean(),
   stdoutBytes: z.int(),
   restored: z.array(z.string()).optional(),
+  doubtful: z.array(z.string()).optional(),
 });
 const readSchema = z.object({ truncated: z.boolean() });
 const changesSchema = z.array(changedFileSchema);
@@ -80,6 +81,7 @@ export class SupervisedSandbox implements Sandbox {
   /** The size of files that were put in after the agent began, such as hidden tests. They are not the agent's. */
   #exemptBytes = 0;
   #commands = 0;
+  #toolCalls = 0;
   /** The wait for one of the engine's cores, while it lasts. */
   #queued: Promise<void> | undefined;
   #pause: (() => () => void) | undefined;
@@ -197,8 +199,8 @@ export class SupervisedSandbox implements Sandbox {
     await this.ask('writeFile', { path }, nothingSchema, { body: data });
   }
 
-  async protectTests(): Promise<void> {
-    await this.ask('protectTests', {}, nothingSchema);
+  async protectTests(command = ''): Promise<void> {
+    await this.ask('protectTests', { command }, nothingSchema);
   }
 
   async markWorkspace(): Promise<void> {
@@ -227,7 +229,12 @@ export class SupervisedSandbox implements Sandbox {
   }
 
   async callTool(name: string, args: JsonObject, approved?: boolean): Promise<SuiteToolResult> {
-    return (await this.ask('callTool', { name, args, approved }, toolResultSchema)).value;
+    this.#toolCalls++;
+    try {
+      return (await this.ask('callTool', { name, args, approved }, toolResultSchema)).value;
+    } finally {
+      this.#toolCalls--;
+    }
   }
 
   async toolState(first: JsonObject): Promise<JsonObject> {
@@ -287,7 +294,7 @@ export class SupervisedSandbox implements Sandbox {
       return { value: parsed.data, body: answer.body };
     } catch (error) {
       if (!(error instanceof Refusal)) this.#link.close(error);
-      else if (error.kind === 'hang') this.#link.close(new AgentStop('crashed', error.message));
+      else if (error.kind === 'call') this.#link.close(new AgentStop('crashed', error.message));
       else if (error.kind !== 'files') this.#link.close(sandboxFault(error.message, 'give_up', error));
       else if (!this.closed.aborted) throw new FileRefused(error.message);
       throw this.closed.reason;
@@ -315,6 +322,8 @@ export class SupervisedSandbox implements Sandbox {
 
   #blame({ cause, message }: Breakage): void {
     if (cause === 'host') this.#link.close(sandboxFault(message));
+    // The agent chooses a call's arguments, so another try would only hide what they did.
+    else if (cause === 'tools' && this.#toolCalls > 0) this.#link.close(new AgentStop('out_of_memory', message));
     else if (cause === 'tools') this.#link.close(sandboxFault(message, 'give_up'));
     else if (this.#agentHasActed) this.#link.close(new AgentStop(cause, message));
     else this.#link.close(sandboxFault(`Before the agent began: ${message}`, 'give_up'));

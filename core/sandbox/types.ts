@@ -103,6 +103,8 @@ export interface ExecResult {
   timedOut: boolean;
   /** With `guard`: the tests and runner files whose changes were undone first. */
   restored?: string[];
+  /** Changed scripts that a guard left alone, since each may be either a test or the agent's program. */
+  doubtful?: string[];
 }
 
 /** `workspace` is the agent's to write. `agent` holds an own agent's files. `hidden` is the verifier's. */
@@ -139,7 +141,7 @@ export interface Sandbox extends AsyncDisposable {
   readFile(path: string, maxBytes: number): Promise<{ data: Buffer; truncated: boolean }>;
   writeFile(path: string, data: Buffer): Promise<void>;
   /** Keeps a copy of the workspace's tests and runner configuration, which a command with `guard` restores. */
-  protectTests(): Promise<void>;
+  protectTests(command?: string): Promise<void>;
   /** Records the state of the workspace, for `changedFiles`. A second call also keeps what has changed since the first. */
   markWorkspace(): Promise<void>;
   changedFiles(): Promise<ChangedFile[]>;

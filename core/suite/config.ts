@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { withholdCredentials } from '../local/credentials.ts';
+import { withholdCredentials, withholdForTrial } from '../local/credentials.ts';
 import { UsageError } from '../schemas/errors.ts';
 import { withoutUndefined } from '../schemas/json.ts';
 import type { Suite, Version } from '../schemas/suite.ts';
@@ -78,13 +78,13 @@ async function freezeVersion(
   return withoutUndefined({
     name,
     ...settings,
-    command: command && withholdCredentials(command, 'command'),
+    command: command && withholdForTrial(command, 'command'),
     install: install && withholdCredentials(install, 'command'),
     install_inputs:
       inputs && filesAreRead
         ? await folder.attempt(partOf(document, 'install'), () => packInstallInputs(inputs, files, folder))
         : undefined,
-    serve: serve && { ...serve, command: withholdCredentials(serve.command, 'command') },
+    serve: serve && { ...serve, command: withholdForTrial(serve.command, 'command') },
     env: env && Object.fromEntries(Object.entries(env).map(([key, value]) => [key, withholdFromAddress(value)])),
     system_prompt:
       promptFile === undefined
@@ -95,7 +95,7 @@ async function freezeVersion(
 }
 
 function withholdFromAddress(value: string): string {
-  return /^https?:\/\//i.test(value) ? withholdCredentials(value, 'url') : value;
+  return /^[a-z][\w+.:-]*:\/\//i.test(value) ? withholdForTrial(value, 'url') : value;
 }
 
 function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<VersionProblem> {

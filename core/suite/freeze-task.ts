@@ -1,3 +1,4 @@
+import { withholdFromTask } from '../local/credentials.ts';
 import { UsageError } from '../schemas/errors.ts';
 import type { WrittenGrader } from '../schemas/graders.ts';
 import { type JsonObject, withoutUndefined } from '../schemas/json.ts';
@@ -30,7 +31,7 @@ export async function freezeTask(
   const { tools_available, time_limit_seconds, cost_limit_usd, ...metadata } = written.metadata ?? {};
   const { dockerfile, ...sandbox } = written.sandbox ?? {};
 
-  return withoutUndefined({
+  const task: Task = withoutUndefined({
     ...shared,
     input: written.input ?? prompt ?? '',
     history: await freeze(written.history, ['history'], (history) => readHistory(folder, history)),
@@ -54,6 +55,7 @@ export async function freezeTask(
     recording: await freeze(written.recording, ['recording'], (path) => freezeRecording(folder, path)),
     solution: written.solution == null ? undefined : readSolution(partOf(document, 'solution'), folder.problems),
   });
+  return withholdFromTask(task);
 }
 
 async function freezeFixtures(written: JsonObject, folder: SuiteFolder, freeze: Freeze): Promise<Task['fixtures']> {

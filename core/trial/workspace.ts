@@ -1,4 +1,5 @@
 import { checkHiddenFilesFit, checkVerifierNeeds } from '../graders/verifier-needs.ts';
+import { maskRestored, restoreCredentials } from '../local/credentials.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { AgentStop, Fault } from '../schemas/errors.ts';
 import type { OpenBlob } from '../schemas/files.ts';
@@ -15,16 +16,21 @@ export function prepareWorkspace(task: Task, sandbox: Sandbox, openBlob: OpenBlo
     if (commandVerificationOf(task.verification)?.sandbox) return;
     await checkVerifierNeeds(task, sandbox);
     await checkHiddenFilesFit(task, openBlob);
-    if (runsCommand(task.verification)) await sandbox.protectTests();
+    if (runsCommand(task.verification)) await sandbox.protectTests(task.verification.command);
   });
 }
 
 async function runSetup(command: string, sandbox: Sandbox): Promise<void> {
   // The mark that follows the command then keeps the files that it wrote, as they are before the agent changes them.
   await sandbox.markWorkspace();
-  const ran = await sandbox.exec({ command, timeoutSeconds: SETUP_SECONDS, maxOutputBytes: 4_000 });
+  const ran = await sandbox.exec({
+    command: restoreCredentials(command),
+    timeoutSeconds: SETUP_SECONDS,
+    maxOutputBytes: 4_000,
+  });
   const how = ran.timedOut ? `ran for over ${SETUP_SECONDS} s` : `exited with status ${ran.exitCode}`;
-  if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${ran.stdout}${ran.stderr}`.trim(), 2_000));
+  const output = maskRestored(`${ran.stdout}${ran.stderr}`, [command]);
+  if (ran.exitCode !== 0) throw unprepared(clip(`sandbox.setup ${how}\n${output}`.trim(), 2_000));
 }
 
 /** Nothing that goes wrong before the agent starts is its doing, even where the sandbox would say so. */

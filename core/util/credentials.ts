@@ -42,14 +42,29 @@ export function findCredentials(text: string, place: CredentialPlace): { start: 
   });
 }
 
-export function replaceCredentials(text: string, place: CredentialPlace, replace: (secret: string) => string): string {
+export function replaceCredentials(
+  text: string,
+  place: CredentialPlace,
+  replace: (secret: string, start: number) => string,
+): string {
   let result = '';
   let done = 0;
   for (const { start, secret } of findCredentials(text, place)) {
-    result += text.slice(done, start) + replace(secret);
+    result += text.slice(done, start) + replace(secret, start);
     done = start + secret.length;
   }
   return result + text.slice(done);
+}
+
+/** A host without a dot can only be one of the trial's services. */
+const AT_LOCAL_HOST = /^@(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|[a-z][\w-]*)(?![\w.@$-])/i;
+const STOCK_PASSWORD =
+  /^(postgres|mysql|mariadb|redis|mongo|root|admin|guest|minioadmin|changeme|example|dummy|fake|test(ing)?|(my)?(secret)?)[_-]?(pass(word)?|secret|key|token)?\d{0,3}$/i;
+
+/** For text that is used inside a trial: whether this is a password for the trial's own loopback, or a stock one. */
+export function isLocalDummy(text: string, secret: string, start: number): boolean {
+  const after = text.slice(start + secret.length);
+  return after.startsWith('@') ? AT_LOCAL_HOST.test(after) : STOCK_PASSWORD.test(secret);
 }
 
 /** A command or a URL as it may be shown. */

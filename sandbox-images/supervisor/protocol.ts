@@ -87,6 +87,8 @@ export interface Guard {
   editable: string[];
   /** Lists the files to restore, but leaves them as they are. */
   dryRun?: boolean;
+  /** Also restores the scripts that may be either a test or the agent's program. */
+  restoreDoubtful?: boolean;
 }
 
 export interface ExecParams {
@@ -117,7 +119,7 @@ export interface Methods {
   indexWorkspace: NoParams;
   readFile: { path: string; maxBytes: number };
   writeFile: { path: string };
-  protectTests: NoParams;
+  protectTests: { command: string };
   markWorkspace: NoParams;
   changedFiles: NoParams;
   killAgent: NoParams;
@@ -146,7 +148,7 @@ export interface Reply {
  * `files` is a file system error. `image` and `tools` mean that the suite's image or tools are at fault. `hang` means
  * that a call of the agent's has stopped the tools for good.
  */
-export const REFUSALS = ['files', 'image', 'tools', 'hang'] as const;
+export const REFUSALS = ['files', 'image', 'tools', 'call'] as const;
 
 export class Refusal extends Error {
   readonly kind: (typeof REFUSALS)[number];

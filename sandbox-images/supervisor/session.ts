@@ -105,7 +105,7 @@ export class Session {
         onFiles(agent, () => writeWhole(resolve(root, call.params.path), body));
         return {};
       case 'protectTests':
-        this.#protected = new ProtectedFiles(this.#listing, agent);
+        this.#protected = new ProtectedFiles(this.#listing, agent, call.params.command);
         return {};
       case 'markWorkspace':
         asUser(agent, () => this.#changes.mark());
@@ -143,16 +143,16 @@ export class Session {
     const { path: workspace } = this.#workspace;
     const env = { ...this.#workspace.envOf(params.as), ...params.env };
     files.checkCopies();
-    const restored = refusing(() => files.restore(guard, (env.PATH ?? '').split(':')));
+    const { restored, doubtful, testScripts } = refusing(() => files.restore(guard, (env.PATH ?? '').split(':')));
     const { folder } = this.#workspace.placeOf(guard.hiddenIn ?? 'workspace');
     const tests = [
       ...guard.hiddenFiles.map((path) => resolve(folder, path)),
-      ...files.checkScripts(guard).map((path) => resolve(workspace, path)),
+      ...testScripts.map((path) => resolve(workspace, path)),
     ];
     const settings = { workspace, tests, since: files.savedAt };
     const guardEnv = installExitGuards(settings, guard, this.#workspace.userOf(params.as), env);
     const reply = await this.#run({ ...params, env: { ...params.env, ...guardEnv } }, stdin);
-    return { ...reply, value: { ...(reply.value as object), restored } };
+    return { ...reply, value: { ...(reply.value as object), restored, doubtful } };
   }
 }
 

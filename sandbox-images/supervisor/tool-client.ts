@@ -27,8 +27,10 @@ export class ToolClient {
   #answers = 0;
   #failure: string | undefined;
   #failedInCall = false;
-  /** The tool in whose call the process stopped answering. */
-  #hungIn: string | undefined;
+  /** The tools that are being called, by the call's id. */
+  readonly #calling = new Map<number, string>();
+  /** The tool in whose call the process ended or stopped answering. */
+  #brokenBy: string | undefined;
 
   constructor() {
     const [loader, ...args] = START;
@@ -72,34 +74,36 @@ export class ToolClient {
   }
 
   async ask(call: ToolCall, body: Buffer): Promise<Reply> {
-    const timer = this.#watchForSilence(call);
+    const timer = this.#watchForSilence();
     const { value, error } = await new Promise<Omit<ToolHostAnswer, 'id'>>((resolve) => {
       if (this.#failure !== undefined) return resolve({ error: this.#failure });
       this.#waiting.set(call.id, resolve);
+      if (call.method === 'callTool') this.#calling.set(call.id, call.params.name);
       this.#send(call, body);
     });
     clearInterval(timer);
     this.#waiting.delete(call.id);
+    this.#calling.delete(call.id);
     if (error === undefined) return { value };
-    if (this.#hungIn) throw new Refusal('hang', `A call of "${this.#hungIn}" hung the suite's tools: ${error}`);
+    if (this.#brokenBy) throw new Refusal('call', `A call of "${this.#brokenBy}" broke the suite's tools: ${error}`);
     const subject = call.method === 'callTool' ? `The suite's tool "${call.params.name}"` : "The suite's tools";
     throw new Refusal('tools', `${subject} broke: ${error}`);
   }
 
   /** It counts ticks, so that time in which the sandbox was frozen is not held against the call. */
-  #watchForSilence(call: ToolCall): NodeJS.Timeout {
+  #watchForSilence(): NodeJS.Timeout {
     let [answers, seconds] = [this.#answers, 0];
     return setInterval(() => {
       // This call may have been queued behind the one that was answered.
       seconds = answers === this.#answers ? seconds + 1 : 0;
       answers = this.#answers;
       if (seconds < TIME_LIMIT_SECONDS) return;
-      if (call.method === 'callTool') this.#hungIn ??= call.params.name;
       this.#fail(`no answer in ${TIME_LIMIT_SECONDS} seconds`);
     }, 1000);
   }
 
   #fail(reason: string): void {
+    if (this.#failure === undefined) [this.#brokenBy] = this.#calling.values();
     this.#failure ??= reason;
     this.#failedInCall ||= this.#waiting.size > 0;
     for (const settle of this.#waiting.values()) settle({ error: this.#failure });

@@ -28,6 +28,10 @@ const junit = (must_pass) => ({
   command: 'node --test --test-reporter=junit --test-reporter-destination=$PASSK_REPORT',
   verifier: { type: 'tests', must_pass },
 });
+const evaluate = {
+  files: { ...CALC, 'evaluate.py': 'import calc\nSUM = 5\nassert calc.add(2, 3) == SUM\n' },
+  command: 'python3 evaluate.py',
+};
 const ENDED = /(calc\.py|add\.js) ended the process/;
 
 const run = testCommandCases({
@@ -72,6 +76,23 @@ const run = testCommandCases({
     'failed',
     /changes to check.py/,
     { files: { ...CALC, ...CHECK }, command: 'python3 check.py' },
+  ],
+  guttedOddTest: ['echo pass >evaluate.py', 'failed', /changes to evaluate.py/, evaluate],
+  bentOddTest: ['sed -i s/5/-1/ evaluate.py', 'errored', /only with the agent's changes to evaluate.py/, evaluate],
+  touchedOddTest: [`${FIX_CALC}; echo 'print(1)' >>evaluate.py`, 'passed', /passed/, evaluate],
+  exitsInOddTest: ["echo 'raise SystemExit' >>calc.py", 'failed', ENDED, evaluate],
+  ownProgram: [
+    "echo 'print(42)' >evaluate.py",
+    'passed',
+    /passed/,
+    { ...evaluate, command: 'python3 evaluate.py | grep -q 42' },
+  ],
+  sourced: ["echo 'exit 0' >lib.sh", 'failed', /lib.sh ended/, { command: 'source lib.sh; test "$(add 2 3)" = 5' }],
+  neverSettles: [
+    "echo 'module.exports = () => new Promise(() => {})' >add.js",
+    'failed',
+    /never settled/,
+    { command: `node -e "(async () => require('assert').equal(await require('./add')(2, 3), 5))()"` },
   ],
   deletesTest: [
     'rm add.test.js',

@@ -9,6 +9,7 @@ test("a program that the image lacks errors the trial, unless it is the agent's 
   const tasks = {
     byName: { verification: command('cd . && no-such-program -q') },
     byPath: { verification: command('/usr/bin/no-such-program') },
+    byModule: { verification: command('python3 -m pytest -q') },
     noPython: {
       sandbox: { dockerfile: 'bare/Dockerfile' },
       verification: { type: 'code', function: 'f', test_cases: [{ input: 1, expected: 1 }] },
@@ -25,9 +26,10 @@ test("a program that the image lacks errors the trial, unless it is the agent's 
   });
   await cli.json(['run', suite, '--trials', 1, '-m', 'scripted/nothing'], { status: 3 });
 
-  const { byName, byPath, noPython, inWorkspace, onOwnPath } = byTask(await cli.results());
+  const { byName, byPath, byModule, noPython, inWorkspace, onOwnPath } = byTask(await cli.results());
   expect(byName).toMatchObject({ status: 'errored', error: expect.stringContaining('needs no-such-program,') });
   expect(byPath).toMatchObject({ status: 'errored', error: expect.stringContaining('needs /usr/bin/no-such') });
+  expect(byModule).toMatchObject({ status: 'errored', error: expect.stringContaining('needs python3 -m pytest,') });
   expect(noPython).toMatchObject({ status: 'errored', error: expect.stringContaining('needs python3') });
   expect([inWorkspace.status, onOwnPath.status]).toEqual(['failed', 'failed']);
 });

@@ -66,12 +66,12 @@ test("tools keep their state out of the agent's reach, and survive it", async ()
 });
 
 test.each([
-  ['exit', 'exit code 4'],
-  ['hog', "The suite's tools used up"],
-])("a tool that breaks (%s) is not the agent's failure", async (name, words) => {
+  ['exit', 'crashed', 'exit code 4'],
+  ['hog', 'out_of_memory', "The suite's tools used up"],
+])('a call that breaks the tools (%s) fails the trial as %s', async (name, reason, words) => {
   await using sandbox = await rig.start({ memory_mb: 128 });
   await sandbox.loadTools(TOOLS, {});
   await sh(sandbox, 'true');
-  const fault = { name: 'Fault', remedy: 'give_up', message: expect.stringContaining(words) };
-  await expect(sandbox.callTool(name, {})).rejects.toMatchObject(fault);
+  const stop = { reason, message: expect.stringContaining(words) };
+  await expect(sandbox.callTool(name, {})).rejects.toMatchObject(stop);
 });

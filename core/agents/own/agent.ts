@@ -1,5 +1,6 @@
 import { maskRestored, restoreCredentials } from '../../local/credentials.ts';
 import { DEFAULT_ADDRESSES, splitModelName } from '../../models/providers.ts';
+import { splitThinking } from '../../models/think-tags.ts';
 import { intercept } from '../../sandbox/intercept/interceptor.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
 import { textOf } from '../../schemas/model.ts';
@@ -53,7 +54,8 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
     const fromModel = version.answer_from === 'model';
     if (fromModel && !reply)
       referee.note('The answer is empty: it comes from the model, which gave no reply in this turn.');
-    const answer = (fromModel ? textOf(reply?.parts ?? []) : ended.answer).trim();
+    const said = fromModel ? textOf(reply?.parts ?? []) : ended.answer;
+    const answer = splitThinking(said)?.answer ?? said.trim();
     conversation.push({ role: 'user', content: text }, { role: 'assistant', content: answer });
     return answer;
   }

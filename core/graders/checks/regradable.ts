@@ -1,3 +1,4 @@
+import { withholdFromTask } from '../../local/credentials.ts';
 import { situationOf } from '../../schemas/fingerprint.ts';
 import { canonicalJson, type JsonObject } from '../../schemas/json.ts';
 import { commandVerificationOf, runsCommand, type Task } from '../../schemas/task.ts';
@@ -23,7 +24,8 @@ function stateCommandsOf({ services = [] }: Task): string {
 /** Why trials of a task as it was say nothing about the task as it is, if that is so. */
 export function whyNotRegradable(before: Task, today: Task | undefined): string | undefined {
   if (!today) return 'it is no longer in the suite';
-  const [was, is] = [situationOf(before), situationOf(today)] as [JsonObject, JsonObject];
+  // An earlier release froze `setup` with its credentials.
+  const [was, is] = [situationOf(withholdFromTask(before)), situationOf(today)] as [JsonObject, JsonObject];
   const changed = Object.keys(is).filter((part) => canonicalJson(was[part]) !== canonicalJson(is[part]));
   if (changed.length > 0)
     return `its ${changed.map((part) => (part === 'input' ? 'prompt' : part)).join(' and ')} changed`;

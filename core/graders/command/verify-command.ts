@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import picomatch from 'picomatch';
+import { maskRestored, restoreCredentials } from '../../local/credentials.ts';
 import type { ExecResult, Guard, Sandbox } from '../../sandbox/types.ts';
 import { AgentStop, Fault, messageOf } from '../../schemas/errors.ts';
 import type { Files, OpenBlob } from '../../schemas/files.ts';
@@ -36,7 +37,9 @@ export async function verifyCommand(
   const scoresFile = guard.command.includes('PASSK_SCORES') ? `${report}.json` : undefined;
   const run = (guard: Guard): Promise<ExecResult> =>
     sandbox.exec({
-      command: (place === 'hidden' ? 'cd "$PASSK_VERIFIER_DIR" || exit; ' : '') + strictShell(command, seconds / 2),
+      command:
+        (place === 'hidden' ? 'cd "$PASSK_VERIFIER_DIR" || exit; ' : '') +
+        strictShell(restoreCredentials(command), seconds / 2),
       as,
       env: {
         ...env,
@@ -58,7 +61,14 @@ export async function verifyCommand(
     ran = await run(guard);
   } else if (rerun) ran = { ...ran, restored: [] };
 
-  const output = `${ran.stdout}${ran.stderr}`;
+  const { doubtful = [] } = ran;
+  if (doubtful.length > 0 && ran.exitCode === 0) {
+    if (files) await putHiddenFiles(sandbox, place, files, openBlob);
+    ran = await run({ ...guard, restoreDoubtful: true });
+    if (ran.exitCode !== 0) throw restsOnChangesTo(doubtful);
+  }
+
+  const output = maskRestored(`${ran.stdout}${ran.stderr}`, [command]);
   const exitedWell = ran.exitCode === 0 && !ran.timedOut;
   const tests =
     verification.type === 'tests' ? await readReport(sandbox, as, report, verification.must_pass) : undefined;
@@ -67,7 +77,7 @@ export async function verifyCommand(
   const passed = exitedWell && (tests?.passed ?? true);
   const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
   const sentences = [
-    tests?.summary,
+    tests && maskRestored(tests.summary, [command]),
     `The verifier ${passed ? 'passed' : status} (\`${oneLine(maskCredentials(command), 160)}\`)${usefulEnd(output)}`,
     describeRestored(ran.restored ?? []),
   ];
@@ -110,6 +120,14 @@ function guardOf(
     hiddenFiles: paths,
     editable: globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source),
   };
+}
+
+function restsOnChangesTo(scripts: readonly string[]): Fault {
+  return new Fault(
+    `The verifier passes only with the agent's changes to ${oneLine(scripts.join(', '), 400)}, which may be a test or ` +
+      "the agent's own work. Put a test in verification.files, or list the agent's file in verification.editable.",
+    { source: 'sandbox', remedy: 'give_up' },
+  );
 }
 
 function describeRestored(paths: readonly string[]): string | undefined {

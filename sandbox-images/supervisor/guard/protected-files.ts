@@ -6,6 +6,7 @@ import { type Guard, SCRATCH } from '../protocol.ts';
 import { asUser, attempt, type User } from '../users.ts';
 import { type FileKind, kindOf, loadsCode, readsLikeTest, shadowsFrom } from './file-kinds.ts';
 import { withOriginalRunnerSettings } from './manifests.ts';
+import { isOutputRead, lostAssertion, mayBeTest, mentions, type RunScript, scriptsRunBy } from './run-scripts.ts';
 
 const COPIES = `${SCRATCH}/originals`;
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
@@ -21,6 +22,15 @@ interface Original {
   source: { read(): Buffer } | { target: string };
 }
 
+export interface Restoration {
+  /** The paths that were put back or removed. */
+  restored: string[];
+  /** Scripts that the agent changed, and that may be either a test or its program. */
+  doubtful: string[];
+  /** The task's scripts that run as tests, although their names do not match a runner's pattern. */
+  testScripts: string[];
+}
+
 /** Keeps a copy of the task's tests and runner configuration, and undoes the agent's changes to them. */
 export class ProtectedFiles {
   readonly savedAt = Date.now() - CLOCK_SLACK_MS;
@@ -34,13 +44,15 @@ export class ProtectedFiles {
   readonly #copies = new Map<string, { copy: string; stamp: string }>();
 
   /** To be called before the agent starts. Only root can reach the copies, and `checkCopies` sees it. */
-  constructor(listing: Listing, agent: User) {
+  constructor(listing: Listing, agent: User, command: string) {
+    const scripts = scriptsRunBy(command);
     this.#listing = listing;
     this.#root = listing.root;
     this.#agent = agent;
     this.#mark = asUser(agent, () => listing.mark());
     for (const [path, stamp] of this.#mark) {
-      const kind = kindOf(path);
+      const kind =
+        kindOf(path) ?? (scripts.has(basename(path)) && !path.includes('node_modules/') ? 'check script' : undefined);
       if (!kind) continue;
       const { isLink, executable } = readStamp(stamp);
       const source = isLink
@@ -67,8 +79,8 @@ export class ProtectedFiles {
     }
   }
 
-  /** The task's own scripts that the verifier runs as tests, although their names do not match a runner's pattern. */
-  checkScripts({ command, prompt }: Guard): string[] {
+  /** The scripts that the verifier runs, and whose name or call of a runner shows them to be tests. */
+  #checkScripts({ command, prompt }: Guard): string[] {
     return [...this.#originals]
       .filter(
         ([path, { kind }]) => kind === 'check script' && mentions(command + this.#originalText('package.json'), path),
@@ -77,18 +89,39 @@ export class ProtectedFiles {
       .map(([path]) => path);
   }
 
-  /** Returns the paths that it changed. `programFolders` are those on the verifier's PATH. */
-  restore(guard: Guard, programFolders: string[]): string[] {
+  /** The other scripts that it runs, where their text reads like a test's. */
+  #possibleTests({ command, prompt }: Guard, known: string[], now: Mark): RunScript[] {
+    const names = scriptsRunBy(command);
+    return [...this.#originals]
+      .filter(([path, { kind }]) => kind === 'check script' && names.has(basename(path)) && !known.includes(path))
+      .map(([path]) => {
+        const others = [...this.#mark.keys(), ...now.keys()].filter((other) => other !== path);
+        return { path, original: this.#originalText(path), command, prompt, others };
+      })
+      .filter(mayBeTest);
+  }
+
+  /** `programFolders` are those on the verifier's PATH. */
+  restore(guard: Guard, programFolders: string[]): Restoration {
     const editable = guard.editable.map((pattern) => new RegExp(pattern));
     const hidden = new Set(guard.hiddenFiles);
     this.#dryRun = guard.dryRun ?? false;
     const isProtected = (path: string): boolean =>
       !(hidden.has(path) && guard.hiddenIn !== 'hidden') && !editable.some((pattern) => pattern.test(path));
-    const checkScripts = this.checkScripts(guard);
+    const checkScripts = this.#checkScripts(guard);
     const ownTests = [...this.#originals].filter(([, { kind }]) => kind === 'test').map(([path]) => path);
     const tests = [...ownTests, ...checkScripts, ...hidden];
     const restored: string[] = [];
+    const doubtful: string[] = [];
     const now = this.#listing.mark();
+
+    const possibleTests = this.#possibleTests(guard, checkScripts, now);
+    const unchanged = possibleTests.filter(({ path, original }) => this.#text(path) === original);
+    for (const script of possibleTests) {
+      if (unchanged.includes(script) || !isProtected(script.path)) continue;
+      const isTest = guard.restoreDoubtful || lostAssertion(script, this.#text(script.path));
+      (isTest ? checkScripts : doubtful).push(script.path);
+    }
 
     for (const [path, original] of this.#originals) {
       if (now.get(path) === original.stamp || !isProtected(path)) continue;
@@ -119,7 +152,8 @@ export class ProtectedFiles {
     for (const folder of testFolders) {
       if (this.#stat(`${folder}__pycache__`)) this.#remove(`${folder}__pycache__`);
     }
-    return restored;
+    const untouched = unchanged.filter((script) => !isOutputRead(script)).map(({ path }) => path);
+    return { restored, doubtful, testScripts: [...checkScripts, ...untouched] };
   }
 
   #mayDecideVerdict(
@@ -236,10 +270,4 @@ export class ProtectedFiles {
   #change(act: () => void): void {
     if (!this.#dryRun) asUser(this.#agent, act);
   }
-}
-
-/** Whether the text names the file, with or without its folder. */
-function mentions(text: string, path: string): boolean {
-  const name = path.endsWith('/__init__.py') ? `${basename(dirname(path))}/` : basename(path);
-  return new RegExp(`(?<![\\w.-])${name.replace(/\W/g, '\\$&')}${name.endsWith('/') ? '' : '(?!\\w)'}`).test(text);
 }

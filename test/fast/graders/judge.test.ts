@@ -10,6 +10,8 @@ test.for([
   ['cd app && CI=1 npm test 2>&1 | tee "a; b" # c; d', ['npm', 'tee']],
   ['set -e\nmake \\\n  all\nexec /bin/bash check.sh', ['make', '/bin/bash']],
   ['./built-by-agent && bin/too && "$TOOL"', []],
+  ['cd app && python3 -B -m pytest -q; python3 -m mine', ['python3', 'python3 -m pytest']],
+  ['pip install pytest && python3 -m pytest', ['pip', 'python3']],
   ['pytest || python3 -m unittest', []],
   ['. venv/bin/activate && pytest', []],
   ['PATH=$PWD/bin:$PATH mytool', []],

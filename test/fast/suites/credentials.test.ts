@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { restoreCredentials } from '../../../core/local/credentials.ts';
 import { findEndpoint } from '../../../core/models/endpoint.ts';
+import { printsOf } from '../../../core/report/setup.ts';
+import { fingerprintOf } from '../../../core/schemas/fingerprint.ts';
 import { loadSuite } from '../../../core/suite/load.ts';
 import { unpackFiles } from '../../../core/util/archive.ts';
 import { withContext } from '../../../core/util/context.ts';
@@ -104,6 +106,50 @@ describe('credentials in a command', () => {
   });
 });
 
+describe("credentials in a task's commands and in any URL", () => {
+  const setup = 'seed --token hunter2-setup';
+  const verification = { type: 'command', command: 'psql postgres://me:hunter2-check@db.example.com/shop' };
+
+  it('stay out of the frozen suite, and leave the fingerprint as it was', async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const mine = { command: 'agent', env: { CACHE: 'redis://:hunter2-env@cache.example.com' } };
+    const task = { ...TASK, sandbox: { setup }, verification };
+    const { suite } = await loadSuite(folderOf({ 'config.json': { versions: { mine } }, 'tasks/a.json': task }));
+    expect(JSON.stringify(suite)).not.toContain('hunter2');
+    expect(printsOf(suite.tasks[0]).fingerprint).toBe(
+      fingerprintOf({ ...suite.tasks[0], sandbox: { setup }, verification }),
+    );
+  });
+
+  it.each(['seed', 'psql postgres'])('reach the sandbox, and are masked in what %s prints', async (failing) => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const seen = [];
+    const { trace, result, error } = await fakeTrial({
+      task: { sandbox: { setup }, verification },
+      exec({ command }) {
+        seen.push(command);
+        return command.includes(failing) ? { exitCode: 1, stderr: command } : {};
+      },
+    });
+    expect(seen.find((command) => command.includes(failing))).toContain('hunter2');
+    expect(error ?? trace.verifier.output).toContain('[masked:');
+    expect(JSON.stringify([trace, result, error])).not.toContain('hunter2');
+  });
+
+  it("are not needed on a worker where they are dummies for the trial's own services", async () => {
+    const env = { A: 'postgres://app:s3cr3t-pw@localhost:5432/a', B: 'amqp://app:s3cr3t-pw@queue/' };
+    const task = {
+      ...TASK,
+      services: { db: { command: 'db', env: { DB_PASSWORD: 's3cr3t-pw' } } },
+      sandbox: { setup: 'PGPASSWORD=s3cr3t-pw psql -h db' },
+      verification: { type: 'command', command: 'PGPASSWORD=postgres psql; psql postgres://a:b@127.0.0.1/c' },
+    };
+    const config = { versions: { mine: { command: 'agent', env } } };
+    const { suite } = await loadSuite(folderOf({ 'config.json': config, 'tasks/a.json': task }));
+    expect(JSON.stringify(suite)).not.toContain('[masked');
+  });
+});
+
 describe('credentials in a base URL', () => {
   const url = 'http://127.0.0.1:1/v1?api-key=hunter2-secret';
 
@@ -129,9 +175,10 @@ describe('credentials in a base URL', () => {
 
 describe('what a result shows', () => {
   it("masks a credential in a verifier's command", async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
     const verification = { type: 'command', command: 'check --api-key hunter2-secret' };
     const { result } = await fakeTrial({ task: { verification } });
-    expect(result.grading.evidence).toContain('check --api-key [masked]');
+    expect(result.grading.evidence).toContain('check --api-key [masked:');
   });
 
   it('masks must_not_reveal in the cause of an errored trial', async () => {

@@ -160,3 +160,12 @@ test('the trace holds only the system prompt that the model was sent', async () 
   const { trace } = await ownTrial({ version: { system_prompt: 'Ignored' }, exec: agent(), model: [DONE] });
   expect(trace.events.filter(({ role }) => role === 'system').map(({ text }) => text)).toEqual(['Its own prompt']);
 });
+
+test.each([
+  ['<think>It may be 7.</think>\ndone\n', 'done'],
+  ['<think>\ndone', ''],
+  ['Use `<think>` tags.', 'Use `<think>` tags.'],
+])('an agent that prints %j answers %j', async (stdout, answer) => {
+  const { trace } = await fakeTrial({ version: { command: 'agent' }, exec: () => ({ stdout }) });
+  expect(trace.answer).toBe(answer);
+});

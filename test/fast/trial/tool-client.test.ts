@@ -14,7 +14,7 @@ vi.mock('node:child_process', () => ({
 afterEach(() => void vi.useRealTimers());
 
 test.each([
-  ['callTool', 'hang', 'A call of "search" hung'],
+  ['callTool', 'call', 'A call of "search" broke'],
   ['loadTools', 'tools', "The suite's tools broke"],
 ])('silence after %s is refused as %s', async (method, kind, words) => {
   vi.useFakeTimers();
