@@ -84,7 +84,12 @@ async function openOwnSandbox(task: Task, { engine, run, signal }: Workshop): Pr
   const image = needImage(run, imageKey(spec), task);
   const sandbox = await engine.start({ runId: run.run_id, runtime: run.runtime, image, settings, signal });
   try {
-    await beforeAgent(() => Promise.all([checkVerifierNeeds(task, sandbox), sandbox.protectTests()]));
+    await beforeAgent(() =>
+      Promise.all([
+        checkVerifierNeeds(task, sandbox),
+        sandbox.protectTests(commandVerificationOf(task.verification)?.command),
+      ]),
+    );
     return sandbox;
   } catch (error) {
     await sandbox[Symbol.asyncDispose]();
