@@ -27,6 +27,18 @@ export function withholdForTrial(text: string, place: CredentialPlace, dummies: 
   );
 }
 
+/** Withholds what is in those variables that are URLs. */
+export function withholdFromEnv(env: Record<string, string>): Record<string, string> {
+  const isUrl = (value: string): boolean => /^[a-z][\w+.:-]*:\/\//i.test(value);
+  return Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name, isUrl(value) ? withholdForTrial(value, 'url') : value]),
+  );
+}
+
+export function restoreEnv(env: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, restoreCredentials(value)]));
+}
+
 /** Withholds what is in a task's commands. A password that one of its own services is given is a dummy too. */
 export function withholdFromTask(task: Task): Task {
   const ofServices = task.services?.flatMap(({ env = {} }) => Object.values(env));

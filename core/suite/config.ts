@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { withholdCredentials, withholdForTrial } from '../local/credentials.ts';
+import { withholdCredentials, withholdForTrial, withholdFromEnv } from '../local/credentials.ts';
 import { UsageError } from '../schemas/errors.ts';
 import { withoutUndefined } from '../schemas/json.ts';
 import type { Suite, Version } from '../schemas/suite.ts';
@@ -85,17 +85,13 @@ async function freezeVersion(
         ? await folder.attempt(partOf(document, 'install'), () => packInstallInputs(inputs, files, folder))
         : undefined,
     serve: serve && { ...serve, command: withholdForTrial(serve.command, 'command') },
-    env: env && Object.fromEntries(Object.entries(env).map(([key, value]) => [key, withholdFromAddress(value)])),
+    env: env && withholdFromEnv(env),
     system_prompt:
       promptFile === undefined
         ? settings.system_prompt
         : await folder.attempt(partOf(document, 'system_prompt_file'), () => readPrompt(promptFile)),
     files,
   });
-}
-
-function withholdFromAddress(value: string): string {
-  return /^[a-z][\w+.:-]*:\/\//i.test(value) ? withholdForTrial(value, 'url') : value;
 }
 
 function* versionProblems(version: Version, scripts: Suite['scripts']): Generator<VersionProblem> {

@@ -1,3 +1,4 @@
+import { maskRestored, restoreEnv } from '../local/credentials.ts';
 import type { PreparedService } from '../sandbox/trial-services/types.ts';
 import type { ImageSpec, Sandbox } from '../sandbox/types.ts';
 import { Fault } from '../schemas/errors.ts';
@@ -22,7 +23,8 @@ export function imageSpecOfService({ image, dockerfile, platform, files, install
 export function preparedServices({ services = [] }: Pick<Task, 'services'>, images: Run['images']): PreparedService[] {
   return services.map((service) => {
     const image = images[imageKey(imageSpecOfService(service))];
-    if (image) return { service, image };
+    const mask = (log: string): string => maskRestored(log, Object.values(service.env ?? {}));
+    if (image) return { service, image, env: restoreEnv(service.env), mask };
     throw new Fault(`The run has no image for the service ${service.name}`, { source: 'sandbox', remedy: 'give_up' });
   });
 }

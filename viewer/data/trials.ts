@@ -12,6 +12,7 @@ import { totalsOf } from '../../core/schemas/totals.ts';
 import type { Trace } from '../../core/schemas/trace.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
 import type { Store } from '../../core/store/store.ts';
+import { maskCredentials } from '../../core/util/credentials.ts';
 import { MARK_OF } from '../../core/util/format.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Siblings, Trial, TrialRef } from '../api.ts';
@@ -80,7 +81,7 @@ export function createTrialReader(store: Store, freshMs: number): ReadTrial {
       suite: run.suite.name,
       expected: [task.description ?? [], task.expect.outcome ?? [], task.expected_behavior ?? []].flat().map(printable),
       rubrics: Object.entries(rubricsOf(task)),
-      verifier_command: runsCommand(task.verification) ? task.verification.command : null,
+      verifier_command: runsCommand(task.verification) ? maskCredentials(task.verification.command) : null,
       awaits_judge: Boolean(run.judge && trace) && (result.status === 'pending' || /^judge: /.test(result.error ?? '')),
       result: withMetrics(result, trace),
       evidence: trace && (await evidenceOf({ run, task, trace, result }, store.suites)),

@@ -1,4 +1,4 @@
-import { maskRestored, restoreCredentials } from '../../local/credentials.ts';
+import { maskRestored, restoreEnv } from '../../local/credentials.ts';
 import { DEFAULT_ADDRESSES, splitModelName } from '../../models/providers.ts';
 import { splitThinking } from '../../models/think-tags.ts';
 import { intercept } from '../../sandbox/intercept/interceptor.ts';
@@ -93,7 +93,7 @@ function environmentOf(context: AgentContext, port: number): Record<string, stri
     ...Object.fromEntries(KEY_PREFIXES.map((prefix) => [`${prefix.toUpperCase()}_API_KEY`, PLACEHOLDER_KEY])),
     // That SDK would otherwise spend the agent's time on trying to upload its traces.
     OPENAI_AGENTS_DISABLE_TRACING: '1',
-    ...Object.fromEntries(Object.entries(version.env ?? {}).map(([name, value]) => [name, restoreCredentials(value)])),
+    ...restoreEnv(version.env),
     OPENAI_BASE_URL: `${gateway}/v1`,
     OPENAI_API_BASE: `${gateway}/v1`,
     ANTHROPIC_BASE_URL: gateway,

@@ -25,14 +25,16 @@ const logSchema = z.object({ truncated: z.boolean() });
 export class SupervisedService implements TrialService {
   readonly service: Service;
   readonly #plan: ServicePlan;
+  readonly #mask: (log: string) => string;
   readonly #link: Link;
   readonly #listener: number;
   readonly #connections: Duplex[] = [];
   #log: Promise<ServiceLog> | undefined;
   #failure: Promise<never> | undefined;
 
-  constructor(service: Service, plan: ServicePlan, container: RunningContainer) {
+  constructor(service: Service, plan: ServicePlan, container: RunningContainer, mask = (log: string): string => log) {
     this.service = service;
+    this.#mask = mask;
     this.#plan = plan;
     this.#link = new Link(container, {
       onNotice: (notice) => notice.type === 'broken' && this.fail(notice.message).catch(() => {}),
@@ -99,7 +101,7 @@ export class SupervisedService implements TrialService {
 
   log(): Promise<ServiceLog> {
     this.#log ??= this.#call('finishLog', {}, 0)
-      .then(({ value, body }) => ({ log: body.toString(), ...logSchema.parse(value) }))
+      .then(({ value, body }) => ({ log: this.#mask(body.toString()), ...logSchema.parse(value) }))
       // Its container has gone, which a Fault has said already.
       .catch(() => ({ log: '', truncated: true }));
     return this.#log;

@@ -6,6 +6,9 @@ import type { Service, ServiceLog } from '../../schemas/services.ts';
 export interface PreparedService {
   service: Service;
   image: string;
+  /** The service's `env` with its credentials put back, and what hides them again in its log. */
+  env?: Record<string, string>;
+  mask?(log: string): string;
 }
 
 /**

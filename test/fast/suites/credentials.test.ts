@@ -5,6 +5,8 @@ import { findEndpoint } from '../../../core/models/endpoint.ts';
 import { printsOf } from '../../../core/report/setup.ts';
 import { fingerprintOf } from '../../../core/schemas/fingerprint.ts';
 import { loadSuite } from '../../../core/suite/load.ts';
+import { imageKey } from '../../../core/trial/needs.ts';
+import { imageSpecOfService, preparedServices } from '../../../core/trial/services.ts';
 import { unpackFiles } from '../../../core/util/archive.ts';
 import { withContext } from '../../../core/util/context.ts';
 import { maskCredentials } from '../../../core/util/credentials.ts';
@@ -97,12 +99,20 @@ describe('credentials in a command', () => {
     expect(restoreCredentials(install)).toBe(mine.install);
   });
 
-  it("stay out of a service's frozen install", async () => {
+  it("stay out of a service's frozen install and env, and out of its log", async () => {
     vi.stubEnv('PASSK_HOME', folderOf());
-    const shop = { command: 'shop', install: 'pip install -i https://me:hunter2@example.com shop' };
+    const shop = {
+      command: 'shop',
+      install: 'pip install -i https://me:hunter2@example.com shop',
+      env: { DB: 'mysql://me:hunter2@db.example.com' },
+    };
     const { suite } = await loadSuite(folderOf({ 'tasks/a.json': { ...TASK, services: { shop } } }));
     expect(JSON.stringify(suite)).not.toContain('hunter2');
     expect(restoreCredentials(suite.tasks[0].services[0].install)).toBe(shop.install);
+    const images = { [imageKey(imageSpecOfService(suite.tasks[0].services[0]))]: 'image' };
+    const [{ env, mask }] = preparedServices(suite.tasks[0], images);
+    expect(env).toEqual(shop.env);
+    expect(mask(`Cannot reach ${env.DB}`)).toContain('mysql://me:[masked:');
   });
 });
 
