@@ -1,4 +1,4 @@
-// Tells, from a path in the workspace, what part a file plays in testing. The table in docs/grading.md lists the same.
+// Tells, from a path in the workspace, what part a file plays in testing. The table in docs/verifiers.md lists the same.
 
 /** Files that test runners find by themselves. The exit guards use it too, so it must be valid in Python. */
 export const TEST_FILE =
