@@ -101,7 +101,7 @@ test('the keyboard alone leads from the list of runs to a trial', async () => {
   await page.locator('a.mark').first().waitFor();
   await page.keyboard.press('j');
   await page.keyboard.press('Enter');
-  await shown(page.locator('.callout'), /No score.*provider: overloaded.*passk retry mixed/);
+  await shown(page.locator('.callout'), /No score.*provider: overloaded.*passk retry mixed/s);
 });
 
 test('a large matrix holds few rows at a time, and is found as it was left', async () => {

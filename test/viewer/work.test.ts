@@ -64,7 +64,7 @@ describe('a run', () => {
     await shown(card('Quality against cost'), 'No trial has passed.');
     expect(await page.locator('main').textContent()).not.toMatch(/baseline pin|price/);
     await card('Errored trials').getByRole('link', { name: 'See a trial' }).click();
-    await shown(page.locator('.callout'), /Finished, awaiting the judge.*without running the agent/);
+    await shown(page.locator('.callout'), /Finished, awaiting the judge.*without running the agent/s);
     await shown(page.getByLabel('End'), /^Endfinished$/);
     await shown(card('Figures'), /Steps2Time2 s/);
   });
