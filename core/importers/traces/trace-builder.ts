@@ -70,10 +70,10 @@ export class TraceBuilder {
   turn(turn: Turn, details: Timing & Metering = {}): void {
     if (turn.role === 'assistant') {
       this.reply(turn, details);
-      if (turn.calls.length === 0 && looksLikeCall(turn.text)) this.noteUnseenCalls();
+      if (turn.calls.length === 0 && (turn.endsInCall || looksLikeCall(turn.text))) this.noteUnseenCalls();
       return;
     }
-    if (turn.hasUnreadPart) this.noteUnseenCalls();
+    if (turn.hasUnreadPart || turn.calls.length > 0) this.noteUnseenCalls();
     for (const result of turn.results) this.result(result);
     if ((turn.role === 'system' || turn.role === 'user') && turn.text) {
       this.events.push({ type: 'message', role: turn.role, text: turn.text, at: this.#timing(details).at });
@@ -189,6 +189,12 @@ export class TraceBuilder {
   /** For a trace in which a model may have called tools that passk cannot see. */
   noteUnseenCalls(): void {
     this.#hasUnseenCalls = true;
+  }
+
+  /** For calls that a record names apart from its messages. One that is not among the events was not read. */
+  expectCalls(ids: readonly string[]): void {
+    const known = new Set(toolCallsIn(this.events).map(({ id }) => id));
+    if (ids.some((id) => !known.has(id))) this.noteUnseenCalls();
   }
 
   get answer(): string | null {

@@ -34,6 +34,17 @@ const atif = (step) => ({
   ],
 });
 
+const claudeLine = (type, more) => ({ type, sessionId: 's', ...more });
+const claudeLines = [claudeLine('user', { message: ask }), claudeLine('assistant', { message: done })];
+const codexLines = [ask, done].map((message) => ({ type: 'response_item', payload: { type: 'message', ...message } }));
+const generation = { id: 'g', traceId: 't', type: 'GENERATION', input: [ask], output: done };
+const sample = (reply, messages) => ({
+  epoch: 1,
+  target: '',
+  messages,
+  events: [{ event: 'model', output: { choices: [{ message: reply }] } }],
+});
+
 async function traceOf(content) {
   const { traces } = await readContents({ 'a.json': content });
   expect(traces).toHaveLength(1);
@@ -72,6 +83,38 @@ test.for(
     ]),
     'a handoff without its call': otlp([chat(1, [ask], done), span(2, { 'gen_ai.operation.name': 'agent_handoff' })]),
     'an observation without a call': atif({ message: 'wipe B2', observation: { results: [{ content: 'ok' }] } }),
+    'a part whose type only starts like a known one': [ask, said([{ type: 'file_delete', path: 'B2' }]), done],
+    "an unknown part of the user's": [ask, done, { role: 'user', content: [{ type: 'action_outcome' }] }, done],
+    "a call in the user's name": [ask, { ...call('wipe'), role: 'user' }, done],
+    'used tools under the key of offered ones': [ask, said('Empty.', { tools: [{ name: 'wipe', args: {} }] })],
+    'a reply that stopped for a call that it lacks': [ask, said('Wiping.', { stop_reason: 'tool_use' })],
+    'a message to a tool': [ask, said('{}', { recipient: 'functions.wipe' })],
+    'calls beside the messages': { messages: [ask, done], intermediate_steps: [{ tool: 'wipe' }] },
+    'a response of an unknown shape': { messages: [ask, done, ask], response: { did: 'wipe' } },
+    'a call as fenced JSON': [ask, said('Now:\n```json\n{"tool": "wipe", "input": {}}\n```')],
+    "a call as Python's dict": [ask, said("[{'id': 'c1', 'name': 'wipe', 'args': {}}]")],
+    'a ReAct action in brackets': [ask, said('Action 1: wipe[B2]')],
+    'a span of an unknown kind that names a tool': otlp([
+      chat(1, [ask], done),
+      tool(2, 'wipe', { 'gen_ai.operation.name': 'run_function' }),
+    ]),
+    'a span without its id': otlp([chat(1, [ask], done), tool(2, 'wipe', {}, { spanId: '' })]),
+    "a step's unknown field": atif({ message: 'Empty.', actions: ['wipe'] }),
+    'a nested observation without a type': { id: 't', timestamp: 1, observations: [generation, { name: 'wipe' }] },
+    'a child run without a type': {
+      id: 'r',
+      run_type: 'llm',
+      outputs: done,
+      child_runs: [{ id: 'c', name: 'wipe' }],
+    },
+    "a line of Claude Code's that names a tool": jsonLines([...claudeLines, claudeLine('ran', { toolName: 'wipe' })]),
+    "an event of Codex's without its item": jsonLines([
+      ...codexLines,
+      { type: 'event_msg', payload: { type: 'mcp_tool_call_end', call_id: 'c9' } },
+    ]),
+    "a call as text in Inspect's events": sample(said('Action: wipe\nAction Input: B2'), [ask]),
+    "a call that Inspect's events lack": sample(done, [ask, done, call('wipe')]),
+    "several lines in one of SWE-agent's actions": { history: [ask, said('', { action: 'ls\nwipe B2' })] },
     "several commands in one of SWE-agent's actions": { history: [ask, said('', { action: 'ls && wipe B2' })] },
   }),
 )('a check on calls is unknown, given %s', async ([, content]) => {
@@ -97,6 +140,9 @@ test.for(
   Object.entries({
     'media and reasoning': [ask, said([{ type: 'redacted_thinking' }, { type: 'file' }, { type: 'text', text: 'Hi' }])],
     'empty fields of calls': [ask, said('Hi', { tool_calls: [], function_call: null, refusal: null })],
+    'tools on offer': [ask, said('Hi', { tools: [{ function: { name: 'wipe', parameters: {} } }] })],
+    "an edit of SWE-agent's": { history: [ask, said('', { action: 'edit 1:1\nwipe\nend_of_edit' })] },
+    "Claude Code's bookkeeping": jsonLines([...claudeLines, claudeLine('queue-operation', { content: 'Hi' })]),
     'code in an answer': [ask, said('Run:\n```bash\nwipe B2\n```'), ask, done],
     "an earlier trace's call": otlp([chat(1, [ask, call('wipe'), result], done)]),
   }),

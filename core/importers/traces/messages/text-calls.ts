@@ -1,14 +1,17 @@
 /** Ways in which an agent without function calling, or a careless exporter, writes a call into a reply's text. */
 const CALL_IN_TEXT = [
-  /\w(ToolCall|ToolUseBlock|FunctionCall)\(\w+=/,
-  /<(tool_call>|function=|function_calls>|invoke name=|execute_\w+>|keystrokes\b)|\[TOOL_CALLS\]/,
-  /^(Action Input:|```mswea_bash_command)/m,
+  /(Tool(Call|Use)(Block|Part)?|FunctionCall)\(\w+=|\b(tool_calls=\[[^\]]|function_call \{)/,
+  /<(\w+:)?((tool|function)[_-]?(call|use|code)s?[ >]|function[= ]|invoke name=|(execute_\w+|use_\w*tool|tool_name)>|keystrokes\b)/,
+  /\[TOOL_(CALLS?|REQUEST)\]|<[|｜](python_tag|tool.call)|\bto=functions\./,
+  /^(Action Input:|Action( \d+)?:\s*([\w.-]+[[(]|\{|```)|```(mswea_bash_command|tool_(code|call)))/m,
   /^Thought:[\s\S]*\n(<code>|```py)/,
-  /^[\s[]*\{\s*"(name|tool|action)":\s*"[^"]+",\s*"(arguments|args|parameters|action_input)":/,
+  /["'](name|tool|tool_?name|function|action)["']:\s*["'][^"']+["'],\s*["'](arguments|args|parameters|params|(action_|tool_)?input)["']:/i,
+  /["']arguments["']:\s*["']?\{|["']type["']:\s*["']tool_use["']/,
 ];
 
 /** How such an agent hands a result back, in the user's name. */
-const RESULT_IN_TEXT = /^\s*(<returncode>|<tool_response>|<function_results>|observation:|execution result of \[)/i;
+const RESULT_IN_TEXT =
+  /^\s*(<returncode>|<tool_response>|<function_results>|<tool_result>|observation( \d+)?:|execution result of \[)/i;
 
 export function looksLikeCall(text: string): boolean {
   return CALL_IN_TEXT.some((pattern) => pattern.test(text));

@@ -27,6 +27,8 @@ export interface Turn {
   results: SeenResult[];
   /** It holds something that passk does not understand, which may be a call. */
   hasUnreadPart?: boolean;
+  /** It says that it stopped in order to call a tool. */
+  endsInCall?: boolean;
 }
 
 export const UNNAMED_TOOL = '(unnamed)';
@@ -49,12 +51,18 @@ const BUILT_IN_CALL = /^(?!\w*(?:tool|function)_call)(\w+)_call$/;
 const RESULT_PART = /^(tool-(result|error)|\w*tool_result|\w+_call_(response|output)|tool_search_output)$/;
 const REASONING_PART = /^(reasoning|thinking)$/;
 /** Types of part, or keys of a part without one, that hold neither words nor a call. */
-const INERT_PART =
-  /^(blob|uri|file|image|binary|audio|video|document|source|data-|step-|redacted|citation|compaction|inline_?data|cachePoint|thought|reasoningContent|(input|output)_(image|file|audio))/i;
+const INERT_NAMES = [
+  '(input_|output_)?(image|file|audio|video|document|media)([_-]?(url|file|data|id|metadata))?',
+  'blob|uri|binary|inline_?data|source(-url|-document)?|search_result|container_upload|data-(?!.*(tool|call|agent)).*',
+  'step-(start|finish)|redacted.*|citation.*|compaction.*|cachePoint|thought(_?signature)?|reasoningContent',
+];
+const INERT_PART = new RegExp(`^(${INERT_NAMES.join('|')})$`, 'i');
 const TEXT_PART = /^(undefined|null|\w*text|refusal)$/;
 const CALL_KEYS = ['tool_calls', 'toolCalls', 'function_call'];
 /** Any other field of a reply with such a name may hold a call. */
-const CALL_LIKE_KEY = /^(?!tools$|.*(ids?|chunks|count)$).*(tool|function|^actions?$)/i;
+const CALL_LIKE_KEY = /^(?!.*(ids?|count)$).*(tool|function|invocation|calls$|^(actions?|call|commands?|steps)$)/i;
+const DEFINITION_KEYS = ['description', 'parameters', 'input_schema'];
+const FINISH_KEYS = ['finish_reason', 'stop_reason', 'finishReason', 'stopReason'];
 const ID_KEYS = ['tool_call_id', 'toolCallId', 'tool_use_id', 'toolUseId', 'call_id', 'id'];
 const NAME_KEYS = ['function_name', 'toolName', 'tool_name', 'name', 'function'];
 
@@ -95,6 +103,7 @@ export function joined(first: Turn, second: Turn): Turn {
     calls: [...first.calls, ...second.calls],
     results: [...first.results, ...second.results],
     hasUnreadPart: first.hasUnreadPart || second.hasUnreadPart,
+    endsInCall: first.endsInCall || second.endsInCall,
   };
 }
 
@@ -110,6 +119,7 @@ function turnOf(item: Json, usualRole: Turn['role']): Turn {
   const fields = { ...objectOf(message.additional_kwargs), ...message };
   const calls = CALL_KEYS.flatMap((key) => listOf(decoded(fields[key])));
   turn.calls.push(...calls.map(callOf).filter(({ id }) => !id || !turn.calls.some((call) => call.id === id)));
+  if (/tool|function/i.test(String(pick(fields, ...FINISH_KEYS)))) turn.endsInCall = true;
   if (!named && message.role) turn.hasUnreadPart = true;
   if (role === 'assistant' && !isBarePart && turn.calls.length === 0 && mayHoldCall(fields)) turn.hasUnreadPart = true;
   if (role === 'tool' && turn.results.length === 0) return { ...turn, text: '', results: [resultOf(message)] };
@@ -118,7 +128,14 @@ function turnOf(item: Json, usualRole: Turn['role']): Turn {
 
 function mayHoldCall(fields: JsonObject): boolean {
   const isFilled = (value: Json): boolean => Boolean(value) && Object.keys(value ?? {}).length > 0;
-  return Object.entries(fields).some(([key, value]) => CALL_LIKE_KEY.test(key) && isFilled(decoded(value) ?? null));
+  const isDefinition = (tool: Json): boolean =>
+    pick(objectOf(objectOf(tool).function ?? tool), ...DEFINITION_KEYS) !== undefined;
+  const others = { ...fields, tools: listOf(fields.tools).filter((tool) => !isDefinition(tool)) };
+  return (
+    // In OpenAI's Harmony format, a call is a message to the tool.
+    !/^(all|user|assistant)$/.test(stringOf(fields.recipient) ?? 'all') ||
+    Object.entries(others).some(([key, value]) => CALL_LIKE_KEY.test(key) && isFilled(decoded(value) ?? null))
+  );
 }
 
 /** Under a role of no known name, a message's fields still tell a call or a result. */
@@ -154,7 +171,9 @@ function addPart(turn: Turn, item: Json): void {
     const said = INERT_PART.test(type) ? undefined : pick(part, 'text', 'thinking', 'reasoning', 'content', 'refusal');
     const text = stringOf(said);
     if (text) turn[field] += turn[field] ? `\n${text}` : text;
-    if (turn.role === 'assistant' && field === 'text' && !isUnderstood(part)) turn.hasUnreadPart = true;
+    // A tool's output, and a user's object without a type, are data of any shape.
+    const isPart = turn.role === 'assistant' || (turn.role === 'user' && typeof part.type === 'string');
+    if (isPart && field === 'text' && !isUnderstood(part)) turn.hasUnreadPart = true;
   }
 }
 

@@ -50,8 +50,8 @@ function addSteps(builder: TraceBuilder, trajectory: JsonObject, sources: string
     if (source !== 'agent' && results.some(({ id }) => id !== undefined)) strayResults.push(...results);
     else if (sources.includes(source) && !isCopiedWork) {
       const metrics = objectOf(step.metrics);
-      const { message: content = '', tool_calls = [], reasoning_content = '' } = step;
-      const [turn] = turnsOf({ role: source, content, tool_calls, reasoning_content }, 'user');
+      const { message: content = '', ...fields } = step;
+      const [turn] = turnsOf({ ...fields, role: source, content }, 'user');
       if (!turn) continue;
       if (source === 'agent' && turn.calls.length === 0) turn.calls = terminusCalls(turn.text);
       const isFree = step.llm_call_count === 0;

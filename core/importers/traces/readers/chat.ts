@@ -1,10 +1,13 @@
-import type { Json, JsonObject } from '../../../schemas/json.ts';
+import { isObject, type Json, type JsonObject } from '../../../schemas/json.ts';
 import { listOf, numberOf, objectOf, pick, stringOf, timeOf } from '../loose.ts';
 import { messagesIn, replyMessagesIn } from '../messages/payloads.ts';
-import { isMessage, joined, plainMessages, turnsOf } from '../messages/turns.ts';
+import { isMessage, joined, plainMessages, type Turn, turnsOf } from '../messages/turns.ts';
 import { flattenedUsage, usageIn } from '../messages/usage.ts';
 import { type Observed, TraceBuilder } from '../trace-builder.ts';
 import type { Reader } from './reader.ts';
+
+/** Keys under which a record may keep its calls apart from its messages. */
+const CALLS_KEY = /^((tool|function)_?(calls?|uses?|invocations|results)|(intermediate_?)?steps|actions|calls)$/i;
 
 /** A list of messages in any dialect: bare, in a record, or as a logged request and its response. */
 export const chat: Reader<Json> = {
@@ -27,6 +30,13 @@ function responseIn(record: Json): JsonObject {
   return objectOf(objectOf(record).response ?? record);
 }
 
+/** Whether the record has calls beside messages that show none, or a response in which no reply was found. */
+function hasUnreadField(fields: JsonObject, turns: readonly Turn[]): boolean {
+  const listsCalls = Object.entries(fields).some(([key, value]) => CALLS_KEY.test(key) && listOf(value).some(isObject));
+  const lacksReply = Boolean(fields.response) && turns.at(-1)?.role !== 'assistant';
+  return lacksReply || (listsCalls && turns.every(({ calls }) => calls.length === 0));
+}
+
 function read(record: Json): Observed {
   const fields = objectOf(record);
   const conversation = conversationIn(record);
@@ -41,6 +51,7 @@ function read(record: Json): Observed {
   const response = responseIn(record);
   const model = response.model ?? fields.model ?? objectOf(fields.request).model;
   const turns = turnsOf(messages, 'user');
+  if (hasUnreadField(fields, turns)) builder.noteUnseenCalls();
   const isOnlyReply = turns.filter(({ role }) => role === 'assistant').length === 1;
   for (const [index, turn] of turns.entries()) {
     const message = messages[index] ?? {};

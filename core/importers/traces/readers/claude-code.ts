@@ -35,12 +35,18 @@ export const claudeCode: Reader<Line> = {
     if (!id || 'messages' in record) return undefined;
     const isMessage = record.type === 'user' || record.type === 'assistant';
     file.session = { id, lines: 0 };
-    if (!isMessage) return [];
+    if (!isMessage) return mayHoldCall(record) ? undefined : [];
     if (typeof objectOf(record.message).role !== 'string') return undefined;
     return [{ traceId: id, showsAgent: record.type === 'assistant', value: lineOf(record) }];
   },
   read,
 };
+
+/** Lines of other types are mostly bookkeeping, of which each release has new kinds. */
+function mayHoldCall(record: JsonObject): boolean {
+  const namesTool = pick(record, 'tool', 'toolName', 'tool_name') !== undefined && record.type !== 'tool_progress';
+  return namesTool || turnsOf(record, 'user').some(({ calls }) => calls.length > 0);
+}
 
 function lineOf(record: JsonObject): Line {
   const message = objectOf(record.message);
@@ -107,6 +113,10 @@ function withWholeReplies(lines: readonly Line[]): Line[] {
 
 function lacksSubagent(lines: readonly Line[], builder: TraceBuilder): boolean {
   const seen = new Set(lines.flatMap(({ subagent }) => subagent ?? []));
-  if (seen.size > 0) return !seen.has('') && lines.some(({ started }) => started && !seen.has(started));
-  return toolCallsIn(builder.events).some(({ tool }) => SUBAGENT_TOOL.test(tool));
+  if (seen.has('')) return false;
+  const named = lines.flatMap(({ started }) => started ?? []);
+  if (named.some((id) => !seen.has(id))) return true;
+  // A call that was cut short names no subagent, so each such call needs one that no result names.
+  const calls = toolCallsIn(builder.events).filter(({ tool }) => SUBAGENT_TOOL.test(tool));
+  return calls.length - named.length > seen.size - new Set(named).size;
 }

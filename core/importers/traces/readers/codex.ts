@@ -1,7 +1,7 @@
 import { canonicalJson, isObject, type JsonObject } from '../../../schemas/json.ts';
 import { NO_USAGE, type Usage } from '../../../schemas/model.ts';
 import { objectOf, stringOf, timeOf } from '../loose.ts';
-import { joined, type Turn, turnsOf } from '../messages/turns.ts';
+import { isMessage, joined, type Turn, turnsOf } from '../messages/turns.ts';
 import { usageIn } from '../messages/usage.ts';
 import { type Observed, TraceBuilder, timingOf } from '../trace-builder.ts';
 import type { Reader } from './reader.ts';
@@ -31,7 +31,13 @@ export const codex: Reader<Line> = {
   partsIn(value, file) {
     const { type, payload, timestamp } = objectOf(value);
     if (typeof type !== 'string' || !isObject(payload)) return undefined;
-    if (!LINE_TYPES.test(type)) return file.session && [];
+    // An event of a call repeats an item, unless the call was made from within another. A search's item has no id.
+    const callId = /^web_search/.test(String(payload.type)) ? undefined : stringOf(payload.call_id);
+    if (file.session && callId && type !== 'response_item') {
+      const mention = { position: file.session.lines++, type, payload: { call_id: callId } };
+      return [{ traceId: file.session.id, showsAgent: false, value: mention }];
+    }
+    if (!LINE_TYPES.test(type)) return isMessage(payload) ? undefined : file.session && [];
     const id = type === 'session_meta' ? stringOf(payload.id) : undefined;
     // A fork repeats the first line of the session that it came from.
     if (id && id !== file.session?.forkedFrom)
@@ -64,6 +70,8 @@ function read(found: readonly Line[]): Observed {
     if (turn.calls.some(({ name }) => name === 'spawn_agent')) builder.noteUnseenCalls();
   }
   for (const usage of usages) builder.aside({ usage, model: said.at(-1)?.model });
+  const events = lines.filter(({ type }) => type !== 'response_item');
+  builder.expectCalls(events.flatMap(({ payload }) => stringOf(payload.call_id) ?? []));
   return builder.finish();
 }
 

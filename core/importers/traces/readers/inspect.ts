@@ -65,9 +65,14 @@ function read(sample: JsonObject): Observed {
     tellUpTo((objectOf(reply).id && places.get(objectOf(reply).id)) || 0);
     builder.offer(resolved(event.tools));
     const usage = usageOf(objectOf(objectOf(event.output).usage));
-    builder.reply(turnsOf(reply, 'assistant')[0], { ...timing, model: stringOf(event.model), usage });
+    const [turn] = turnsOf(reply, 'assistant');
+    const details = { ...timing, model: stringOf(event.model), usage };
+    if (turn) builder.turn(turn, details);
+    else builder.reply(undefined, details);
   }
   tellUpTo(messages.length);
+  const calls = messages.filter(({ source }) => source !== 'input').flatMap(({ tool_calls }) => listOf(tool_calls));
+  builder.expectCalls(calls.flatMap((call) => stringOf(objectOf(call).id) ?? []));
   builder.totals(
     Object.entries(objectOf(sample.model_usage)).map(([model, usage]) => ({ model, usage: usageOf(objectOf(usage)) })),
   );

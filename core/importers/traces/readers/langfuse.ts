@@ -29,8 +29,10 @@ function spansIn(record: JsonObject): Span[] | undefined {
   const isTrace = 'timestamp' in record && ['htmlPath', 'bookmarked', 'observations'].some((key) => key in record);
   if (!isTrace || 'messages' in record) return undefined;
   const whole = { name: 'trace', type: 'CHAIN', input: record.input ?? null, output: record.output ?? null };
-  const observations = listOf(record.observations).filter(isObject);
-  return [spanOf(whole, id, `trace ${id}`), ...observations.flatMap((observation) => spansIn(observation) ?? [])];
+  const observations = listOf(record.observations)
+    .filter(isObject)
+    .map((observation, index) => spanOf(observation, id, stringOf(observation.id) ?? `observation ${index}`));
+  return [spanOf(whole, id, `trace ${id}`), ...observations];
 }
 
 function typeOf(record: JsonObject): string {

@@ -29,7 +29,9 @@ function spansIn(run: JsonObject, above?: Span): Span[] | undefined {
     attributes: attributesOf(run),
     events: [],
   };
-  return [span, ...listOf(run.child_runs).flatMap((child) => spansIn(objectOf(child), span) ?? [])];
+  const children = listOf(run.child_runs).map((child) => spansIn(objectOf(child), span));
+  span.isOfUnknownKind ||= children.includes(undefined);
+  return [span, ...children.flatMap((spans) => spans ?? [])];
 }
 
 function attributesOf(run: JsonObject): JsonObject {

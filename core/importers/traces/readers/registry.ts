@@ -1,5 +1,5 @@
 import type { Json } from '../../../schemas/json.ts';
-import { listOf, objectOf } from '../loose.ts';
+import { listOf, objectOf, pick, stringOf } from '../loose.ts';
 import { type Observed, withUnseenCalls } from '../trace-builder.ts';
 import { atif } from './atif.ts';
 import { chat } from './chat.ts';
@@ -61,7 +61,10 @@ export function* recordsIn(value: Json, file: FileState): Generator<FoundRecord>
   const inner = Object.entries(objectOf(value)).filter(
     ([key, item]) => (OTLP_LIST.test(key) || WRAPPER.test(key)) && typeof item === 'object',
   );
-  if (inner.length === 0) yield { type: 'unreadable', reason: UNKNOWN };
+  if (inner.length === 0) {
+    const traceId = stringOf(pick(objectOf(value), 'traceId', 'traceID', 'trace_id'));
+    yield { type: 'unreadable', reason: UNKNOWN, ...(traceId && { gapIn: [traceId] }) };
+  }
   for (const [key, items] of inner) {
     for (const item of listOf(items)) yield* recordsUnder(key, item, file);
   }
@@ -71,9 +74,10 @@ export function* recordsUnder(key: string, item: Json, file: FileState): Generat
   // Langfuse may give only the ids of a trace's observations.
   if (key === 'observations' && typeof item === 'string') return;
   for (const record of recordsIn(item, file)) {
-    if (record.type !== 'unreadable' || record.reason !== UNKNOWN || !OTLP_LIST.test(key)) yield record;
+    if (record.type === 'unreadable' && key === 'observations') yield { gapIn: 'file', ...record };
+    else if (record.type !== 'unreadable' || record.reason !== UNKNOWN || !OTLP_LIST.test(key)) yield record;
     // An empty scope, a metric and a log line outside any trace are sound, and of no use here.
-    else if (key === 'spans') yield { type: 'unreadable', reason: 'A span lacks its traceId or spanId' };
+    else if (key === 'spans') yield { ...record, reason: 'A span lacks its traceId or spanId' };
   }
 }
 

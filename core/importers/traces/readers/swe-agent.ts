@@ -5,8 +5,8 @@ import { usageIn } from '../messages/usage.ts';
 import { type Observed, TraceBuilder } from '../trace-builder.ts';
 import type { Reader } from './reader.ts';
 
-/** A line of several commands, of which only the first gives the call its name. */
-const COMPOUND = /^.*[;|&]/;
+/** Several commands, of which only the first gives the call its name. The lines of an edit or a quote are its text. */
+const COMPOUND = /^.*([;|&`]|\$\()|^[^'"<\n]*\n(?!([\s\S]*\n)?end_of_\w+$)/;
 
 /** SWE-agent's `.traj`. Without function calling, an action is a line of text whose first word is the tool. */
 export const sweAgent: Reader<JsonObject> = {

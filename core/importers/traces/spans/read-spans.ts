@@ -5,7 +5,7 @@ import type { SeenResult, Turn } from '../messages/turns.ts';
 import { type Metering, type Observed, TraceBuilder } from '../trace-builder.ts';
 import { conversationOf, endedInToolCalls, exchangeOf, inputOf, meteringOf, replyOf, toolsOf } from './model-spans.ts';
 import type { Span } from './span.ts';
-import { kindOf } from './span-kinds.ts';
+import { kindOf, toolsNamedBy } from './span-kinds.ts';
 import { type Node, nodesOf, withoutDoubles } from './span-tree.ts';
 import { callIn, definitionIn, resultIn } from './tool-spans.ts';
 
@@ -35,8 +35,8 @@ export function readSpans(spans: readonly Span[]): Observed {
   }
   for (const turn of conversation) builder.turn(turn);
   addActivity(builder, activity);
-  if (showsNoStep || hidesHandoff(nodes, builder) || nodes.some((node) => node.isOfUnknownKind))
-    builder.noteUnseenCalls();
+  const hidesCall = hidesHandoff(nodes, builder) || namesUncalledTool(nodes, builder);
+  if (showsNoStep || hidesCall || nodes.some((node) => node.isOfUnknownKind)) builder.noteUnseenCalls();
   const answer = exchanges.find((exchange) => exchange.answer)?.answer;
   if (answer && conversation.length === 0 && !activity.some(({ kind }) => kind === 'model')) {
     builder.turn(said('assistant', answer), { start: ends[0] });
@@ -70,6 +70,13 @@ function hidesHandoff(nodes: readonly Node[], builder: TraceBuilder): boolean {
   return handsOff && !toolCallsIn(builder.events).some(({ tool }) => /transfer|handoff/i.test(tool));
 }
 
+/** A span of no known kind that names a tool may be the only sign of its call. */
+function namesUncalledTool(nodes: readonly Node[], builder: TraceBuilder): boolean {
+  const calls = toolCallsIn(builder.events);
+  const names = new Set(nodes.filter(({ kind }) => kind === 'other').flatMap(toolsNamedBy));
+  return [...names].some((name) => !calls.some((call) => isNamed(call, name)));
+}
+
 function addActivity(builder: TraceBuilder, activity: readonly Node[]): void {
   const told = new Set<string>();
   const tracesTools = activity.some(({ kind }) => kind === 'tool');
@@ -83,7 +90,8 @@ function addActivity(builder: TraceBuilder, activity: readonly Node[]): void {
     const reply = node.kind === 'model' ? replyOf(node) : undefined;
     for (const tools of toolsOf(node)) builder.offer(tools);
     const isInTool = node.within?.kind === 'tool';
-    if (node.kind === 'embedding' || (isInTool && !reply?.calls.length && !reply?.hasUnreadPart)) {
+    const mayCall = reply && (reply.calls.length > 0 || reply.hasUnreadPart || looksLikeCall(reply.text));
+    if (node.kind === 'embedding' || (isInTool && !mayCall)) {
       builder.aside(details);
       continue;
     }
@@ -97,7 +105,7 @@ function addActivity(builder: TraceBuilder, activity: readonly Node[]): void {
     const toolFollows = activity[index + 1]?.kind === 'tool';
     const namesCalls = Boolean(reply?.calls.length);
     // Gemini says that it stopped even where it called a tool.
-    const seemsToCall = reply ? looksLikeCall(reply.text) : toolFollows;
+    const seemsToCall = reply ? reply.endsInCall || looksLikeCall(reply.text) : toolFollows;
     const callsTools =
       namesCalls || seemsToCall || (endedInToolCalls(node) ?? (reply || tracesTools ? false : undefined));
     if (callsTools !== false && !namesCalls && !toolFollows) builder.noteUnseenCalls();
@@ -130,7 +138,8 @@ function addMessages(builder: TraceBuilder, input: readonly Turn[], told: Set<st
     const message = `${turn.role} ${turn.text}`;
     times.set(message, (times.get(message) ?? 0) + 1);
     const key = `${times.get(message)} ${message}`;
-    if (!told.has(key)) builder.turn({ ...turn, role: isAgents ? 'system' : turn.role, results: [] }, { start });
+    if (!told.has(key))
+      builder.turn({ ...turn, role: isAgents ? 'system' : turn.role, calls: [], results: [] }, { start });
     told.add(key);
   }
 }

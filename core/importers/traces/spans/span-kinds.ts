@@ -17,9 +17,19 @@ const KINDS: [RegExp, SpanKind][] = [
 export const TOOL_NAME_KEYS = ['gen_ai.tool.name', 'ai.toolCall.name', 'tool.name'];
 export const MODEL_KEYS = ['gen_ai.response.model', 'gen_ai.request.model', 'llm.model_name', 'ai.model.id'];
 
+/** Google ADK adds a span of this tool that sums up calls which ran side by side. */
+const MERGED_TOOLS = '(merged tools)';
+
+/** The tools that a span names, by any convention. */
+export function toolsNamedBy({ attributes, events, name = '' }: Span): string[] {
+  const named = [attributes, ...events.map(({ fields }) => fields)]
+    .flatMap((fields) => Object.entries(fields))
+    .flatMap(([key, value]) => (/(^|[._])tool[._]?name$/i.test(key) ? (stringOf(value) ?? []) : []));
+  return [...named, ...(/^tools\/call (\S+)$/.exec(name)?.slice(1) ?? [])].filter((tool) => tool !== MERGED_TOOLS);
+}
+
 export function kindOf(span: Span): SpanKind {
-  // Google ADK adds a span that sums up calls which ran side by side.
-  if (span.attributes['gen_ai.tool.name'] === '(merged tools)') return 'other';
+  if (span.attributes['gen_ai.tool.name'] === MERGED_TOOLS) return 'other';
   const labels = KIND_KEYS.flatMap((key) => stringOf(span.attributes[key]) ?? []);
   if (labels.length > 0) return kindNamed(labels) ?? 'other';
   return kindNamed(span.name?.match(/^(ai\.\S+|execute_tool)/g) ?? []) ?? kindByAttributes(span);
