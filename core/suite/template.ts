@@ -10,7 +10,7 @@ import type { SuiteFolder } from './suite-folder.ts';
 import { readTable, TABLE_FILE } from './table.ts';
 
 /** `{{column}}` or `{{column | text}}`. A backslash before the braces keeps them as they are. */
-const PLACEHOLDER = /\\\{\{|\{\{([^{}|]*)(\| *text *)?\}\}/;
+const PLACEHOLDER = /\\\{\{|\{\{([^{}|]*)(?:\|([^{}]*))?\}\}/;
 /** An empty cell leaves these unset. Anywhere else it is empty text, so that it never drops a check. */
 const LABELS = ['description', 'category', 'tags', 'difficulty', 'trials'];
 /** A null would remove a check, so there it is empty text too. Within the data that a check compares, it stays null. */
@@ -118,11 +118,17 @@ class TemplateCompiler {
     this.#count(text.length * this.#rows.length, path);
     const parts: Fill[] = [];
     let done = 0;
-    for (const { 0: placeholder, 1: column, 2: textFilter, index } of matches) {
+    for (const { 0: placeholder, 1: column, 2: filter, index } of matches) {
+      if (filter !== undefined && filter.trim() !== 'text') {
+        this.#report(
+          path,
+          `The only filter is "text", not "${filter.trim()}". To keep the braces as text, write \\{{.`,
+        );
+      }
       const before = text.slice(done, index);
       const cell = column === undefined ? (): string => '{{' : this.#compileColumn(column.trim(), path);
       // A placeholder that is the whole value keeps the cell's type.
-      if (placeholder === text && !textFilter) return cell;
+      if (placeholder === text && !filter) return cell;
       parts.push((row) => before + asText(cell(row)));
       done = index + placeholder.length;
     }

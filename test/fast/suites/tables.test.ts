@@ -98,6 +98,12 @@ describe('each', () => {
     expect(entries.map(({ path }) => path)).toEqual(['b']);
   });
 
+  it('refuses a filter that it lacks, which would otherwise be sent as text', async () => {
+    const task = { each: 'a.csv', input: '{{id | upper}}', expect: { answer: { contains: 'x' } } };
+    const folder = folderOf({ 'tasks/t.json': task, 'a.csv': 'id\n1' });
+    await expect(loadSuite(folder)).rejects.toThrow(/only filter is "text", not "upper"/);
+  });
+
   const HEAD = 'id,question,answer\n';
   it.each([
     [
