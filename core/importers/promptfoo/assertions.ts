@@ -2,10 +2,9 @@ import { parse } from 'csv-parse/sync';
 import { patternProblem } from '../../graders/checks/pattern.ts';
 import { messageOf, UsageError } from '../../schemas/errors.ts';
 import { type Json, type JsonObject, withoutUndefined } from '../../schemas/json.ts';
-import { parseYaml } from '../../suite/parse-yaml.ts';
-import { contentOf, isFileUrl } from './files.ts';
+import { contentOf, isFileUrl, yamlIn } from './files.ts';
 import type { GraderFiles } from './grader-files.ts';
-import { render } from './prompts.ts';
+import { render } from './render.ts';
 import { type Assertion, assertionSchema, check, otherKeys, type Test } from './schemas.ts';
 
 /** What templates/assertions.mjs checks. */
@@ -105,11 +104,24 @@ export class Checks {
     const fill = (item: Json): Json =>
       typeof item === 'string' && !isFileUrl(item) ? render(item, vars) : contentOf(folder, item);
     const value = Array.isArray(written) ? written.map(fill) : fill(written);
+    // Every answer holds the empty text, which is what a variable that is missing gives.
+    const isEmpty = [value].flat().every((item) => item === '' || item === null);
+    if (isEmpty && /(contains(-all|-any)?|regex|starts-with)$/.test(type)) {
+      throw new UsageError('Its value is empty. Check its vars.');
+    }
     if (typeof value !== 'string') return { value };
     if (isCode) checkCode(value);
-    if (type.endsWith('json')) return { value: parseYaml(value)[0] };
+    if (type.endsWith('json')) return { value: yamlIn(value) };
     if (!/-(all|any)$/.test(type)) return { value };
-    return { value: parse(value, { trim: true, relax_quotes: true, relax_column_count: true }).flat().filter(Boolean) };
+    return { value: itemsIn(value) };
+  }
+}
+
+function itemsIn(list: string): string[] {
+  try {
+    return parse(list, { trim: true, relax_quotes: true, relax_column_count: true }).flat().filter(Boolean);
+  } catch (cause) {
+    throw new UsageError('Its value has a stray quote. Write it as a list.', { cause });
   }
 }
 

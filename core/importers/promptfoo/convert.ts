@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { dump } from 'js-yaml';
 import { messageOf, UsageError } from '../../schemas/errors.ts';
 import type { FileEntry } from '../../schemas/files.ts';
-import { type Json, type JsonObject, withoutUndefined } from '../../schemas/json.ts';
+import { isObject, type Json, type JsonObject, withoutUndefined } from '../../schemas/json.ts';
 import { isFolder, listNames } from '../../suite/layout.ts';
 import { DATA_FILE } from '../../suite/parse.ts';
 import { MAX_ROWS } from '../../suite/table.ts';
@@ -11,7 +11,7 @@ import { maskCredentials } from '../../util/credentials.ts';
 import { type AssertionContext, Checks } from './assertions.ts';
 import { contentOf, isFileUrl, readData } from './files.ts';
 import { GraderFiles } from './grader-files.ts';
-import { conversationOf, readPrompts, renderPrompt, resolveVariables } from './prompts.ts';
+import { conversationOf, notesOnVariables, readPrompts, renderPrompt, resolveVariables } from './prompts.ts';
 import { convertProvider, providerIdOf } from './providers.ts';
 import { check, configSchema, otherKeys, type Test, testOptionsSchema, testSchema } from './schemas.ts';
 import { readTests, TOO_MANY_TASKS, variablesOf } from './tests.ts';
@@ -45,6 +45,9 @@ export function convertConfig(
   const { repeat, ...evaluateOptions } = config.evaluateOptions ?? {};
   const ignored = [
     ...otherKeys(config, configSchema),
+    ...config.prompts.flatMap((prompt, index) =>
+      isObject(prompt) && prompt.label ? `The label of prompt ${index + 1}` : [],
+    ),
     ...Object.keys(evaluateOptions).map((key) => `evaluateOptions.${key}`),
   ];
   const notes = ignored.map((key) => `${key} is not carried over.`);
@@ -70,6 +73,7 @@ export function convertConfig(
   }
 
   const tests = readTests(config, folder);
+  if (tests.length * prompts.length > MAX_ROWS) throw new UsageError(TOO_MANY_TASKS);
   const graders = new GraderFiles(folder);
   let total = 0;
   const tasks = tests.flatMap((test, index) => {
@@ -83,8 +87,15 @@ export function convertConfig(
   let judge: JsonObject | undefined;
   if (written.some(({ expect }) => (expect as JsonObject | undefined)?.rubrics)) {
     const named = new Map(tests.map(({ options }) => [JSON.stringify(options?.provider), options?.provider]));
-    const model = [...[...named.values()].flatMap((each) => (each ? convertProviders(each) : [])), ...providers][0]
-      ?.version.model;
+    const judges = [...named.values()].flatMap((each) => (each ? convertProviders(each) : []));
+    const model = (judges[0] ?? providers[0])?.version.model;
+    for (const {
+      version: { model: own, ...settings },
+      notes: others,
+    } of judges) {
+      const lost = own === model ? Object.keys(settings).map((key) => `The judge's ${key}`) : [`The judge ${own}`];
+      notes.push(...others, ...lost.map((what) => `${what} is not carried over.`));
+    }
     judge = model ? { model } : undefined;
     notes.push(
       model
@@ -117,10 +128,11 @@ function convertTest(
     if (isFileUrl(options.transform)) others.push('options.transform, as a file,');
     if (others.length > 0)
       throw new UsageError(`${others.join(' and ')} cannot be carried over. Remove it, and import again.`);
-    const combinations = variablesOf(test, context.folder).map(resolveVariables);
-    return combinations.flatMap((vars, combination) => {
+    const combinations = variablesOf(test, context.folder);
+    if (combinations.length * prompts.length > MAX_ROWS) throw new UsageError(TOO_MANY_TASKS);
+    return combinations.map(resolveVariables).flatMap((vars, combination) => {
       const checks = new Checks(test, { ...context, vars });
-      const messages = [...checks.unsupported, ...checks.notes];
+      const messages = [...checks.unsupported, ...checks.notes, ...notesOnVariables(vars)];
       return prompts.map((template, index) => {
         const tag = prompts.length > 1 ? `prompt-${index + 1}` : undefined;
         const task_id = [id, combinations.length > 1 && combination + 1, tag].filter(Boolean).join('-');

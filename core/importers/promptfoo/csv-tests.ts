@@ -18,11 +18,19 @@ const DEFAULT_THRESHOLD = 0.75;
 export function readCsvTests(path: string): JsonObject[] {
   const text = readText(path);
   try {
-    const options = { columns: true, relax_quotes: true, skip_empty_lines: true } as const;
+    const options = { columns: distinct, relax_quotes: true, skip_empty_lines: true } as const;
     return parse<Record<string, string>>(text, options).map(testOfRow);
   } catch (cause) {
+    if (cause instanceof UsageError) throw new UsageError(`${path}: ${cause.message}`);
     throw new UsageError(`${path}: ${messageOf(cause)}. Separate cells by commas, and quote those that hold one.`);
   }
+}
+
+function distinct(columns: string[]): string[] {
+  const seen = new Set<string>();
+  const repeat = columns.find((column) => column.trim() !== '' && seen.size === seen.add(column.trim()).size);
+  if (repeat) throw new UsageError(`Two columns are named ${repeat}. Number them, as in __expected1 and __expected2.`);
+  return columns;
 }
 
 function testOfRow(row: Record<string, string>): JsonObject {

@@ -1,14 +1,12 @@
 import { resolve } from 'node:path';
-import nunjucks from 'nunjucks';
 import { z } from 'zod';
 import { historySchema } from '../../schemas/conversation.ts';
-import { messageOf, UsageError } from '../../schemas/errors.ts';
+import { UsageError } from '../../schemas/errors.ts';
 import { isObject, type Json, type JsonObject, tryParseJson } from '../../schemas/json.ts';
-import { parseYaml } from '../../suite/parse-yaml.ts';
 import { readText } from '../../suite/read-text.ts';
-import { resolveScalars } from '../../suite/scalars.ts';
 import { isTaken } from '../../suite/write-files.ts';
-import { filesAt, isFileUrl, readData, SCRIPT_FILE } from './files.ts';
+import { filesAt, isFileUrl, readData, SCRIPT_FILE, yamlIn } from './files.ts';
+import { render } from './render.ts';
 
 const promptObjectSchema = z.strictObject({
   id: z.string().optional(),
@@ -16,7 +14,7 @@ const promptObjectSchema = z.strictObject({
   label: z.string().optional(),
 });
 
-const engine = new nunjucks.Environment([], { autoescape: false }).addFilter('load', JSON.parse);
+const MAX_ADDED_CHARACTERS = 10_000_000;
 
 /** The templates that one entry of `prompts` gives. */
 export function readPrompts(written: Json, folder: string): string[] {
@@ -43,27 +41,27 @@ function readPromptFile(path: string): string[] {
     .filter(Boolean);
 }
 
-/** Fills in a Nunjucks template, as promptfoo does. */
-export function render(template: string, vars: JsonObject): string {
-  if (/\{[{%][^}]*(?<![\w.])(env[.[]|_conversation)/.test(template)) {
-    throw new UsageError('A template reads env or _conversation, which a suite does not have. Write the value in it.');
-  }
-  try {
-    return template.includes('{') ? engine.renderString(template, vars) : template;
-  } catch (cause) {
-    throw new UsageError(`A template cannot be filled in: ${messageOf(cause).replace(/\s+/g, ' ')}`, { cause });
-  }
-}
-
 /** Variables may refer to each other. Braces that name no variable stay as they are. */
 export function resolveVariables(vars: JsonObject): JsonObject {
+  let added = 0;
   const fill = (text: string, passes: number): string =>
-    text.replace(/\{\{\s*(\w+)\s*\}\}/g, (placeholder, name: string) =>
-      passes > 0 && Object.hasOwn(vars, name) ? fill(String(vars[name]), passes - 1) : placeholder,
-    );
+    text.replace(/\{\{\s*(\w+)\s*\}\}/g, (placeholder, name: string) => {
+      if (passes === 0 || !Object.hasOwn(vars, name)) return placeholder;
+      const value = String(vars[name]);
+      added += value.length;
+      if (added > MAX_ADDED_CHARACTERS) throw new UsageError('Its variables expand too far. Write their values in.');
+      return fill(value, passes - 1);
+    });
   return Object.fromEntries(
     Object.entries(vars).map(([name, value]) => [name, typeof value === 'string' ? fill(value, 3) : value]),
   );
+}
+
+/** promptfoo runs a variable as a template too. Here it is data. */
+export function notesOnVariables(vars: JsonObject): string[] {
+  return Object.entries(vars)
+    .filter(([, value]) => typeof value === 'string' && /\{[{%]/.test(value))
+    .map(([name]) => `The variable ${name} holds a template, which stays as text. promptfoo may fill it in.`);
 }
 
 /** A prompt that is JSON is filled in string by string, so that quotes in a variable do not break it. */
@@ -75,9 +73,7 @@ export function renderPrompt(template: string, vars: JsonObject): string {
 
 /** A prompt that is a list of chat messages becomes a history and its last turn. */
 export function conversationOf(prompt: string): { history?: Json; input: string } {
-  const chat = prompt.trim().startsWith('- role:')
-    ? resolveScalars(parseYaml(prompt)[0] ?? null)
-    : tryParseJson(prompt);
+  const chat = prompt.trim().startsWith('- role:') ? yamlIn(prompt) : tryParseJson(prompt);
   if (!Array.isArray(chat) || !chat.some(isObject)) return { input: prompt };
   const messages = historySchema.safeParse(chat).data;
   const last = messages?.pop();

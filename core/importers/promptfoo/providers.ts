@@ -34,6 +34,15 @@ export function convertProvider(written: Json, folder: string): ConvertedProvide
   if (!PROVIDER_NAMES.includes(name) || NOT_CHAT.test(model)) {
     throw new UsageError('Add a version with a `model`, or with a `command` that runs your own agent.');
   }
+  if (
+    /\{\{/.test(
+      JSON.stringify([id, ...[...Object.keys(SETTINGS), ...BODY_FIELDS, 'passthrough'].map((key) => config[key])]),
+    )
+  ) {
+    throw new UsageError(
+      'Its id or a setting is a template, which a version would send as text. Write the value in it.',
+    );
+  }
   if (provider.transform) throw new UsageError('Its transform changes what is graded. Move it to defaultTest.options.');
 
   const version: ConvertedProvider['version'] = { model: `${name}/${model}` };

@@ -21,12 +21,16 @@ export function readTests(config: Config, folder: string): Test[] {
         if (!values.every(isObject)) throw new UsageError(`The vars of test ${index + 1} must be a map, or its file.`);
         return { ...test, vars: Object.assign({}, ...values) };
       });
+  let combined = 0;
   const inScenarios = config.scenarios
     .flatMap((written) => contentOf(folder, written))
     .map((written) => check(scenarioSchema, written, 'A scenario'))
     .flatMap(({ config: settings, tests }) => {
       const own = read(tests.length > 0 ? tests : [{}]);
-      return read(settings).flatMap((setting) => own.map((test) => merge(setting, test)));
+      const shared = read(settings);
+      combined += shared.length * own.length;
+      if (combined > MAX_ROWS) throw new UsageError(TOO_MANY_TASKS);
+      return shared.flatMap((setting) => own.map((test) => merge(setting, test)));
     });
   const tests = [...read(config.tests), ...inScenarios];
   const [defaults = { assert: [] }] = read([config.defaultTest ?? {}]);

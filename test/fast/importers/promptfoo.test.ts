@@ -95,6 +95,14 @@ describe('a promptfoo config', () => {
     [{ assert: [{ type: 'llm-rubric', value: 'x' }], threshold: 0.5 }, /threshold/],
     [{ assert: [CONTAINS], options: { storeOutputAs: 'a' } }, /options.storeOutputAs/],
     [{ assert: [{ type: 'contains', value: '{{ env.HOME }}' }] }, /reads env/],
+    [{ assert: [{ type: 'contains', value: '{{ missing }}' }] }, /value is empty/],
+    [{ assert: [{ type: 'contains-any', value: '"a, b' }] }, /stray quote/],
+    [{ assert: [{ type: 'is-json', value: '{ a: [' }] }, /not valid YAML/],
+    [{ assert: [{ type: 'equals', value: '{{ range.constructor("return 1")() }}' }] }, /not data/],
+    [{ assert: [{ type: 'equals', value: '{{ ""["constr" + "uctor"] }}' }] }, /not data/],
+    [{ assert: [{ type: 'equals', value: '{{ 1 | valueOf }}' }] }, /as a name/],
+    [{ assert: [{ type: 'equals', value: `{% set 'a"' = 1 %}` }] }, /as a name/],
+    [{ assert: [{ type: 'equals', value: '{{ range(1000000000) }}' }] }, /A range/],
     [{ vars: { a: 1 } }, /nothing to check/],
   ])('refuses the test %j', (test, message) => {
     const { tasks, out } = convert({ tests: [test] });
@@ -102,6 +110,44 @@ describe('a promptfoo config', () => {
       { status: 'refused', messages: expect.arrayContaining([expect.stringMatching(message)]) },
     ]);
     expect(existsSync(join(out, 'config.yaml'))).toBe(false);
+  });
+
+  it('fills in loops, filters and methods, and keeps a template in a variable as text', async () => {
+    const config = {
+      prompts: ['{% for n in range(2) %}{{ loop.index }}{{ o.list[n] | upper }}{% endfor %} {{ a.trim() }}'],
+      tests: [{ vars: { a: ' {{ 7 * 7 }}', o: { list: ['x', 'y'] } }, assert: [CONTAINS] }],
+    };
+    const { tasks, out } = convert(config);
+    expect(tasks[0].messages).toEqual([expect.stringContaining('variable a holds a template')]);
+    expect((await loadSuite(out)).suite.tasks[0].input).toBe('1X2Y {{ 7 * 7 }}');
+  });
+
+  it("names a prompt's label, a provider that is a template and a judge's settings", () => {
+    const { notes } = convert({
+      prompts: [{ raw: 'Say', label: 'short' }],
+      providers: ['openai:m', 'openai:{{ env.MODEL }}'],
+      defaultTest: { options: { provider: { id: 'openai:j', config: { temperature: 1 } } } },
+      tests: [{ assert: [{ type: 'llm-rubric', value: 'x' }] }],
+    });
+    const names = ['label of prompt 1', 'is a template', "judge's temperature", 'openai/j'];
+    expect(notes).toEqual(names.map((name) => expect.stringContaining(name)));
+  });
+
+  it.each([
+    ['t.csv', 'a,__expected,__expected\n1,x,y\n', /Two columns/],
+    ['t.yaml', '- vars: { a: 1 }\n---\n- vars: { a: 2 }\n', /several documents/],
+  ])('refuses %s, of which it would read only a part', (name, text, message) => {
+    expect(() => convert({ tests: [`file://${name}`] }, { [name]: text })).toThrow(message);
+  });
+
+  it('refuses variables that multiply each other', () => {
+    const vars = { a: '{{b}}'.repeat(200), b: '{{c}}'.repeat(200), c: 'x'.repeat(10_000) };
+    expect(convert({ tests: [{ vars, assert: [CONTAINS] }] }).tasks[0].messages.join()).toContain('expand too far');
+  });
+
+  it('refuses scenarios that multiply past the limit', () => {
+    const many = Array.from({ length: 500 }, () => ({}));
+    expect(() => convert({ scenarios: [{ config: many, tests: many }] })).toThrow(/at most/);
   });
 
   it('keeps the other assertions with --partial', () => {

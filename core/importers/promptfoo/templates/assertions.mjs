@@ -35,6 +35,8 @@ async function checkOne(assertion, outerTransform, answer, context) {
     let output = answer;
     for (const transform of transforms) output = await transform(output, context);
     if (type === 'assert-set') return await checkAll({ ...assertion, transform: undefined }, output, context);
+    // As in promptfoo, an answer that is not JSON fails both equals and not-equals of an object.
+    if (type === 'equals' && typeof assertion.value === 'object' && typeof output === 'string') JSON.parse(output);
     if (!code) return { pass: holds(type, assertion.value, output, schema) !== isInverse };
     const result = await code(output, { ...context, config: assertion.config });
     if (typeof result === 'boolean') return { pass: result !== isInverse };
