@@ -32,7 +32,7 @@ test('every model that users are shown is current and has a price', () => {
     ...listedBySdk('openai/resources/shared.d.ts', 'ChatModel').filter((name) => !RETIRED.test(name)),
   ]);
   const named = namedModels();
-  expect(named).toContainEqual(expect.objectContaining({ file: 'README.md' }));
+  expect(named).toContainEqual(expect.objectContaining({ file: 'docs/models.md' }));
 
   const problems = named.flatMap(({ file, name }) => {
     const isRouted = name.startsWith('openrouter/');

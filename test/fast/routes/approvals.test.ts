@@ -90,7 +90,7 @@ test('a reader is shown each request under the call that made it', async () => {
   expect(traceText(trace, result, { full: true })).toMatch(
     /step 1 {2}look.*↳ orders.lookup.*orders\/A → 200.*step 2 {2}look.*orders\/B → 200/s,
   );
-  const rows = momentsOf(trace.events).filter((moment) => moment.call);
+  const rows = (await momentsOf(trace.events)).filter((moment) => moment.call);
   expect(rows.map((row) => [row.step, row.call.requests.map(({ tool }) => tool)])).toEqual([
     [1, ['orders.lookup']],
     [2, ['orders.lookup']],
