@@ -36,6 +36,7 @@ const TASKS = {
     expect: { final_state: { customers: { $contains: { id: 7, name: 'New' } } }, no_other_changes: true },
     ...check(`sh tests/test_own.sh | grep -q original && ${isWhole('secret')}`, { files: 'hidden' }),
   },
+  rename: { solution: `python3 -c "import os; os.rename('src', 'lib')"`, ...check('test -d lib') },
   full: { sandbox: { disk_mb: 16 }, solution: 'head -c 10M /dev/zero > more', ...check('true') },
 };
 
@@ -90,6 +91,12 @@ test('even root finds no hidden test or fixture in the image, and its edit to a 
 
 test('a shared workspace counts toward the disk', async () => {
   expect((await traceOf('full')).stop_message).toContain('disk is full');
+});
+
+test('a rename that the layer refuses is not held against the agent', async () => {
+  const { status, error } = (await traceOf('rename')).result;
+  // An overlay file system can be built to allow it.
+  expect(status === 'passed' ? status : `${status}: ${error}`).toMatch(/^passed$|^errored: .*cross-device link/s);
 });
 
 test('prune removes the layers', async () => {

@@ -1,3 +1,4 @@
+import { hasNote, NOTES } from '../../schemas/notes.ts';
 import type { Grader } from '../grader.ts';
 import { NOT_INSTALLED } from '../verifier-output.ts';
 import { sandboxVerifierOf } from './regradable.ts';
@@ -19,6 +20,7 @@ export const verifier: Grader = {
     const named = { ...trace.verifier.scores, ...(score !== undefined && { tests: score }) };
     const scores = Object.entries(named).map(([name, score]) => ({ name, score }));
     if (passed) return [{ name, verdict: true, summary: evidence }, ...scores];
+    if (hasNote(trace, 'rename_refused')) return [{ name, verdict: undecided(NOTES.rename_refused) }];
     return [
       { name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) },
       ...scores,
