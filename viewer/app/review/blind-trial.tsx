@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react';
 import type { LabelledTrial, TrialLabel } from '../../../core/schemas/labels.ts';
-
 import { useAction, useTrial } from '../data.ts';
 import { ChangedFiles } from '../trial/changed-files.tsx';
 import { Rubrics } from '../trial/rubrics.tsx';
@@ -50,7 +49,13 @@ function LabelForm({ trial, given, onSave, onMove }: Props): ReactNode {
       await onSave({ ...trial, label, note });
       onMove(1);
     });
-  useKeys({ p: () => give('pass'), f: () => give('fail'), j: () => onMove(1), k: () => onMove(-1) });
+  // A key that is held down would otherwise label the following trials unread.
+  useKeys({
+    p: ({ repeat }) => repeat || give('pass'),
+    f: ({ repeat }) => repeat || give('fail'),
+    j: () => onMove(1),
+    k: () => onMove(-1),
+  });
   return (
     <Card title="Your label" hint="By the rubric alone">
       <div className="padded stack">
