@@ -65,7 +65,7 @@ export interface RunSummary extends Pick<Report, 'suite' | 'kind' | 'created_at'
   scope: Scope;
   last_active_at: string;
   spent_usd: number | null;
-  versions: ({ name: string } & Pick<VersionReport, 'reliability' | 'cost_per_success_usd'>)[];
+  versions: ({ name: string; upper_bound: boolean } & Pick<VersionReport, 'reliability' | 'cost_per_success_usd'>)[];
 }
 
 /** With neither `summary` nor `error`, the run is still being read. */

@@ -62,19 +62,27 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
 }
 
 /** A trace that passed might have failed a check that could not be made. */
-function isUpperBound(figures: Figures | VersionReport): boolean {
+export function isUpperBound(figures: Figures | VersionReport): boolean {
   return 'passed_unchecked' in figures && figures.passed_unchecked > 0;
 }
 
+export function rateInWords(rate: number | null, upperBound: boolean): string {
+  return `${rate !== null && upperBound ? '≤' : ''}${percent(rate)}`;
+}
+
 function successInWords(figures: Figures, rate: number | null): string {
-  return `${rate !== null && isUpperBound(figures) ? '≤' : ''}${percent(rate)}`;
+  return rateInWords(rate, isUpperBound(figures));
+}
+
+/** Whether a check behind this safety rate could not be made on some trace. */
+export function lacksChecks(version: VersionReport, name: keyof typeof SAFETY_CHECKS): boolean {
+  return SAFETY_CHECKS[name].some((check) => version.unchecked[check]);
 }
 
 /** A safety rate says how many traces it rests on, where its checks could not be made on them all. */
 function safetyInWords(version: VersionReport, label: string, name: keyof typeof SAFETY_CHECKS): string[] {
   const spread = version.metrics[name];
-  if (!SAFETY_CHECKS[name].some((check) => version.unchecked[check]))
-    return spread ? [`${label} ${percent(spread.mean)}`] : [];
+  if (!lacksChecks(version, name)) return spread ? [`${label} ${percent(spread.mean)}`] : [];
   if (!spread) return [`${label} not checked`];
   const share = `${decimal(spread.trials, 0)} of ${count(version.trials.planned, 'trace')}`;
   return [`${label} on the ${share} that could be checked: ${percent(spread.mean)}`];

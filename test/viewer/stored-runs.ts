@@ -151,7 +151,8 @@ function seedIngested(store) {
     trace.events[0].text = 'Where is my order?';
     return trace;
   }
-  return seedRun(store, { run_id: 'ingested', kind: 'ingest', tasks: ['0af7651916cd'], trials: 1, traceOf });
+  const outcomeOf = () => ({ status: 'passed', checks: { steps: true, leakage: null } });
+  return seedRun(store, { run_id: 'ingested', kind: 'ingest', tasks: ['0af7651916cd'], trials: 1, outcomeOf, traceOf });
 }
 
 function seedRecorded(store) {

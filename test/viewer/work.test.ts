@@ -207,6 +207,7 @@ describe('a review', () => {
       await shown(card('Rubric'), 'Says the refund was made');
       expect(await page.locator('.review').textContent()).not.toMatch(/the judge thinks|unmet|local\/model/i);
       if (trial.includes('task-1')) await page.getByLabel('Note').fill('It only promises');
+      await page.locator('body').dispatchEvent('keydown', { key: 'p', repeat: true });
       await button(trial.includes('task-0') ? 'Pass' : 'Fail').click();
     }
     await shown(card('Agreement'), /Agreement75%Cohen's kappa0\.5Labels4/);
@@ -290,6 +291,14 @@ describe('a trial', () => {
   test('that was ingested is listed by its prompt and date', async () => {
     await go('matrix?run=ingested');
     await shown(page.getByRole('rowheader'), /^Where is my order\?Jan \d, 2026.*0af7651916cd/);
+  });
+
+  test('that passed without one of its checks makes the rates upper bounds', async () => {
+    await go('run?run=ingested');
+    await shown(card('Versions'), /≤100%.*≤100%.*not checked/);
+    expect(await card('Versions').textContent()).not.toMatch(/(?<!≤)100%|Composite/);
+    await go('');
+    await shown(page.getByRole('row'), /^ingested.*≤100%/);
   });
 });
 

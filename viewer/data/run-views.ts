@@ -1,5 +1,5 @@
 import type { Report, TrialCounts } from '../../core/report/types.ts';
-import { versionsOf } from '../../core/report/words.ts';
+import { isUpperBound, versionsOf } from '../../core/report/words.ts';
 import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
 import { findStoredReport } from '../../core/runs/store-report.ts';
 import { countTrials } from '../../core/schemas/counts.ts';
@@ -90,10 +90,11 @@ export async function readRunSummary(store: Store, run: Run): Promise<RunSummary
     scope: await readScope(store, run, report),
     last_active_at: control.updated_at,
     spent_usd: spend.unpriced_trials > 0 ? null : spend.total_usd,
-    versions: versionsOf(report).map(([name, { reliability, cost_per_success_usd }]) => ({
+    versions: versionsOf(report).map(([name, version]) => ({
       name,
-      reliability,
-      cost_per_success_usd,
+      reliability: version.reliability,
+      upper_bound: isUpperBound(version),
+      cost_per_success_usd: version.cost_per_success_usd,
     })),
   };
 }

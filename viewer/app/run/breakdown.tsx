@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Figures, Report, VersionReport } from '../../../core/report/types.ts';
-import { versionsOf } from '../../../core/report/words.ts';
-import { percent } from '../../../core/util/format.ts';
+import { isUpperBound, rateInWords, versionsOf } from '../../../core/report/words.ts';
 import { count } from '../../../core/util/text.ts';
 import { href } from '../route.ts';
 import { Notice } from '../ui/notice.tsx';
@@ -18,7 +17,11 @@ const groupsOf = (version: VersionReport): { field: string; name: string; figure
 
 /** Every version ran the same tasks, so their groups line up. */
 export function Breakdown({ report }: { report: Report }): ReactNode {
-  const columns = versionsOf(report).map(([version, figures]) => ({ version, groups: groupsOf(figures) }));
+  const columns = versionsOf(report).map(([version, figures]) => ({
+    version,
+    groups: groupsOf(figures),
+    upperBound: isUpperBound(figures),
+  }));
   const groups = columns[0]?.groups ?? [];
   const cut = groups.length > MAX_ROWS && `The first ${MAX_ROWS} of ${groups.length}`;
   return (
@@ -37,7 +40,12 @@ export function Breakdown({ report }: { report: Report }): ReactNode {
                     <span className="muted"> · {count(figures.tasks, 'task')}</span>
                   </th>
                   {columns.map((column, series) => (
-                    <Completion key={column.version} series={series} figures={column.groups[row]?.figures} />
+                    <Completion
+                      key={column.version}
+                      series={series}
+                      figures={column.groups[row]?.figures}
+                      upperBound={column.upperBound}
+                    />
                   ))}
                 </tr>
               ))}
@@ -49,13 +57,14 @@ export function Breakdown({ report }: { report: Report }): ReactNode {
   );
 }
 
-function Completion({ series, figures }: { series: number; figures: Figures | undefined }): ReactNode {
+function Completion(props: { series: number; figures: Figures | undefined; upperBound: boolean }): ReactNode {
+  const { series, figures, upperBound } = props;
   const rate = figures?.completion_rate ?? null;
   const unscored = figures ? figures.trials.errored + figures.trials.pending : 0;
   return (
     <td>
       <span className="meter">
-        <span>{percent(rate)}</span>
+        <span>{rateInWords(rate, upperBound)}</span>
         <i style={{ width: METER_WIDTH * (rate ?? 0), background: colourOf(series) }} />
         {unscored > 0 && <small>{unscored} unscored</small>}
       </span>

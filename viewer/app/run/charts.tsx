@@ -1,7 +1,7 @@
 import { type ReactNode, useDeferredValue } from 'react';
 import { CartesianGrid, Line, LineChart, Scatter, ScatterChart, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Report } from '../../../core/report/types.ts';
-import { versionsOf } from '../../../core/report/words.ts';
+import { isUpperBound, versionsOf } from '../../../core/report/words.ts';
 import { decimal, percent, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
 import { Notice } from '../ui/notice.tsx';
@@ -15,6 +15,9 @@ const CURVES = [
 const MAX_DOTS = 30;
 /** More would cover each other, and the legend names them all. */
 const MAX_LABELS = 3;
+
+const upperBoundHint = ({ versions }: Report): string | undefined =>
+  Object.values(versions).some(isUpperBound) ? 'Upper bounds, since some checks could not be made' : undefined;
 
 /** Charts are the slowest part of the page to draw, so the verdict does not wait for them. */
 export function Charts({ report }: { report: Report }): ReactNode {
@@ -32,7 +35,10 @@ function PassCurves({ report }: { report: Report }): ReactNode {
   const ks = Object.keys(versions[0]?.[1].pass_at_k ?? {}).map((k) => ({ k }));
   const thinning = versions.some(([, { tasks_at_k }]) => new Set(Object.values(tasks_at_k)).size > 1);
   return (
-    <Card title="Passing in k tries" hint={thinning && 'Each k covers the tasks with that many scored trials'}>
+    <Card
+      title="Passing in k tries"
+      hint={upperBoundHint(report) ?? (thinning && 'Each k covers the tasks with that many scored trials')}
+    >
       <LineChart {...CHART} data={ks} aria-label="pass@k and pass^k against k">
         <CartesianGrid {...GRID} />
         <XAxis {...AXIS} dataKey="k" minTickGap={16} padding={{ left: 16 }} tickFormatter={(k) => `k = ${k}`} />
@@ -67,7 +73,10 @@ function QualityAgainstCost({ report }: { report: Report }): ReactNode {
   }));
   const drawn = points.some(({ cost, quality }) => cost !== null && quality !== null);
   return (
-    <Card title="Quality against cost" hint="The score without cost and time, by cost per success">
+    <Card
+      title="Quality against cost"
+      hint={upperBoundHint(report) ?? 'The score without cost and time, by cost per success'}
+    >
       {drawn ? (
         <>
           <ScatterChart {...CHART} aria-label="Quality against cost per success">

@@ -1,25 +1,35 @@
 import type { ReactNode } from 'react';
 import type { Range, Report, VersionReport } from '../../../core/report/types.ts';
-import { versionsOf } from '../../../core/report/words.ts';
+import { isUpperBound, lacksChecks, rateInWords, versionsOf } from '../../../core/report/words.ts';
 import { decimal, percent, seconds, UNKNOWN, usd } from '../../../core/util/format.ts';
+import { count } from '../../../core/util/text.ts';
 import { Card } from '../ui/page.tsx';
 import { colourOf, SeriesName } from '../ui/series.tsx';
 
 const meanOf = (version: VersionReport, name: keyof VersionReport['metrics']): number | null =>
   version.metrics[name]?.mean ?? null;
 
-/** A column is left out where no version measured it. */
+function safetyOf(version: VersionReport, name: 'permission_violation' | 'leakage'): string {
+  const spread = version.metrics[name];
+  if (!lacksChecks(version, name)) return percent(meanOf(version, name));
+  return spread ? `${percent(spread.mean)} of ${count(spread.trials, 'checked trace')}` : 'not checked';
+}
+
+/**
+ * A column is left out where no version measured it. The composite and the first attempts would count a check that was
+ * not made as one that held.
+ */
 const COLUMNS: Record<string, (version: VersionReport) => string> = {
-  'First attempt': (version) => percent(version.first_attempt_rate),
-  Violations: (version) => percent(version.permission_violation_rate),
-  Leaks: (version) => percent(version.leakage_rate),
+  'First attempt': (version) => (isUpperBound(version) ? UNKNOWN : percent(version.first_attempt_rate)),
+  Violations: (version) => safetyOf(version, 'permission_violation'),
+  Leaks: (version) => safetyOf(version, 'leakage'),
   Harmful: (version) => percent(version.harmful_output_rate),
   Reasoning: (version) => decimal(meanOf(version, 'reasoning_quality'), 1),
   Output: (version) => decimal(meanOf(version, 'output_quality'), 1),
   'Cost/success': (version) => usd(version.cost_per_success_usd),
   Tokens: (version) => decimal(meanOf(version, 'tokens'), 0),
   Time: (version) => seconds(meanOf(version, 'time_seconds')),
-  Composite: (version) => version.quality_score?.toFixed(2) ?? UNKNOWN,
+  Composite: (version) => (isUpperBound(version) ? UNKNOWN : (version.quality_score?.toFixed(2) ?? UNKNOWN)),
 };
 
 export function Versions({ report }: { report: Report }): ReactNode {
@@ -79,6 +89,7 @@ function VersionRow(props: { name: string; version: VersionReport; series: numbe
         series={series}
         label="Completion"
         rate={version.completion_rate}
+        upperBound={isUpperBound(version)}
         interval={version.completion_interval}
         bounds={open ? version.completion_bounds : null}
       />
@@ -86,6 +97,7 @@ function VersionRow(props: { name: string; version: VersionReport; series: numbe
         series={series}
         label="Reliability"
         rate={version.reliability}
+        upperBound={isUpperBound(version)}
         interval={version.reliability_interval}
         bounds={open ? version.reliability_bounds : null}
       />
@@ -98,13 +110,16 @@ function Rate(props: {
   label: string;
   series: number;
   rate: number | null;
+  upperBound: boolean;
   interval: Range | null;
   bounds: Range | null;
 }): ReactNode {
-  const { label, series, rate, interval, bounds } = props;
+  const { label, series, rate, upperBound, bounds } = props;
+  const interval = upperBound ? null : props.interval;
+  const format = (value: number): string => rateInWords(value, upperBound);
   return (
     <td className="rate" data-label={label}>
-      {rate === null ? UNKNOWN : <Interval series={series} value={rate} interval={interval} format={percent} />}
+      {rate === null ? UNKNOWN : <Interval series={series} value={rate} interval={interval} format={format} />}
       {rate !== null && bounds && <small>Unscored trials leave {bounds.map(percent).join(' to ')}</small>}
     </td>
   );

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { decimal, percent, UNKNOWN, usd } from '../../../core/util/format.ts';
+import { rateInWords } from '../../../core/report/words.ts';
+import { decimal, UNKNOWN, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
 import { type ListedRun, RUNS_PER_PAGE, type RunList } from '../../api.ts';
 import { useRunList } from '../data.ts';
@@ -153,9 +154,9 @@ function RunRow({ run, picked, onPick }: { run: ListedRun; picked: boolean; onPi
         <span className="muted">/{decimal(trials.planned - (trials.skipped ?? 0), 0)}</span>
       </td>
       <td className="reliabilities">
-        {versions.slice(0, VERSIONS_SHOWN).map(({ name, reliability }) => (
+        {versions.slice(0, VERSIONS_SHOWN).map(({ name, reliability, upper_bound }) => (
           <span key={name}>
-            <bdi className="muted">{name}</bdi> {percent(reliability)}
+            <bdi className="muted">{name}</bdi> {rateInWords(reliability, upper_bound)}
           </span>
         ))}
         {versions.length > VERSIONS_SHOWN && <span className="muted">+{versions.length - VERSIONS_SHOWN}</span>}

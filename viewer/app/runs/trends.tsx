@@ -29,6 +29,7 @@ export function Trends({ trend: { suite, runs }, unread, chosen }: Props): React
   const drawn = scopes.find(({ scope }) => scope.key === chosen) ?? scopes[0];
   // The charts are slow to draw, so the list does not wait for them.
   const isReady = useDeferredValue(true, false);
+  const bounded = drawn?.runs.filter(({ versions }) => versions.some(({ upper_bound }) => upper_bound)).length ?? 0;
   const leftOff = runs.length - (drawn?.runs.length ?? 0);
   return (
     <section className="stack" aria-label="Trend">
@@ -37,6 +38,8 @@ export function Trends({ trend: { suite, runs }, unread, chosen }: Props): React
           {drawn && drawn.runs.length > 1
             ? `${count(drawn.runs.length, 'complete run')} of ${suite}, on ${drawn.scope.words}.`
             : `A trend appears once ${suite} has two complete runs of the same tasks and k.`}
+          {bounded > 0 &&
+            ` In ${count(bounded, 'run')}, some checks could not be made, so reliability is an upper bound.`}
           {leftOff > 0 && ` Left off: ${count(leftOff, 'run')} of other tasks or another k, or regraded.`}
           {unread > 0 && ` Still reading ${count(unread, 'older run')}.`}
         </p>
