@@ -58,7 +58,7 @@ function readDockerFile<Content>(schema: z.ZodType<Content>, name: string): Cont
   try {
     return schema.parse(JSON.parse(readFileSync(path, 'utf8').trim() || '{}'));
   } catch (error) {
-    throw new UsageError(`${path} cannot be read (${messageOf(error)}). Mend it, or set DOCKER_HOST.`);
+    throw new UsageError(`${path} cannot be read (${messageOf(error)}). Fix it, or set DOCKER_HOST.`);
   }
 }
 

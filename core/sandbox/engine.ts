@@ -57,7 +57,7 @@ interface Machine extends SeccompSupport, EngineInfo {
   MemTotal: number;
 }
 
-interface Launch {
+interface LaunchOptions {
   runtime: Runtime;
   runId: string;
   image: string;
@@ -219,7 +219,7 @@ class DockerEngine implements Engine {
     largeInputs = [],
     hidesFromAgent,
     signal,
-  }: Omit<SandboxOptions, 'signal'> & Pick<Launch, 'signal'>): Promise<SupervisedSandbox> {
+  }: Omit<SandboxOptions, 'signal'> & Pick<LaunchOptions, 'signal'>): Promise<SupervisedSandbox> {
     try {
       const details = await this.#images.inspect(image);
       const plan = {
@@ -227,7 +227,7 @@ class DockerEngine implements Engine {
         hostNames: services.map(({ service }) => service.name),
       };
       const runtime = await this.#runtime(frozen);
-      const open = (launch: Omit<Launch, 'runtime'>): Promise<SupervisedSandbox> =>
+      const open = (launch: Omit<LaunchOptions, 'runtime'>): Promise<SupervisedSandbox> =>
         this.#launch({ ...launch, runtime }, (started) => started.ask('open', launch.plan, z.undefined()));
       const base = { image: await this.#adopted(details, plan, runtime), plan, runtimeVolume: runtime.volume };
       // Other trials may wait for a layer too, so this trial's signal must not end its build.
@@ -267,7 +267,10 @@ class DockerEngine implements Engine {
   }
 
   /** Starts a container and makes its first call. */
-  async #launch(launch: Launch, first: (sandbox: SupervisedSandbox) => Promise<unknown>): Promise<SupervisedSandbox> {
+  async #launch(
+    launch: LaunchOptions,
+    first: (sandbox: SupervisedSandbox) => Promise<unknown>,
+  ): Promise<SupervisedSandbox> {
     const { runId, runtime, image, plan, signal } = launch;
     const attempt = async (): Promise<SupervisedSandbox> => {
       signal?.throwIfAborted();

@@ -12,7 +12,7 @@ import { wasMcpBypassed } from './services.ts';
 import { verifyTrial, type Workshop } from './verification.ts';
 
 /** What is left of a trial once its agent has ended. */
-interface Scene {
+interface Participants {
   toolbox: Toolbox;
   referee: TrialReferee;
   agent: Agent | undefined;
@@ -21,7 +21,7 @@ interface Scene {
 /** Fills in the trace piece by piece, so that what was seen is kept if the sandbox breaks half-way. */
 export async function gatherEvidence(
   { run, task, planned, openBlob, signal }: TrialContext,
-  parts: Scene & { engine: Workshop['engine']; sandbox: Sandbox; trace: Trace; finished: boolean },
+  parts: Participants & { engine: Workshop['engine']; sandbox: Sandbox; trace: Trace; finished: boolean },
 ): Promise<void> {
   const { engine, sandbox, toolbox, referee, agent, trace, finished } = parts;
   const keepProcesses = finished && runsCommand(task.verification) && task.verification.keep_processes;
@@ -58,7 +58,7 @@ export async function gatherEvidence(
 }
 
 /** Whether the agent is known to have had the task's tools. If the task needs them and it is not, the trace notes that. */
-export function noteToolUse(context: TrialContext, { toolbox, referee, agent }: Scene): boolean {
+export function noteToolUse(context: TrialContext, { toolbox, referee, agent }: Participants): boolean {
   const { events, hasPrivateCalls } = referee.transcript;
   const hasRoutes = usesRoutes(context, toolbox);
   // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.

@@ -8,7 +8,7 @@ import { unusedContent } from '../../core/store/deletion.ts';
 import { openImageStore } from '../../core/store/images.ts';
 import { putPushed } from '../../core/store/pushed.ts';
 import { unpackFiles } from '../../core/util/archive.ts';
-import { DONE, gateAfter, sceneOf, until } from '../runs/support.ts';
+import { DONE, gateAfter, harnessOf, until } from '../runs/support.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
 
@@ -16,11 +16,11 @@ const keysIn = async (store) => (await store.objects.list('')).map(({ key }) => 
 
 test('rm and prune refuse a live run, spare what a record or a regrade names, and in the end leave nothing', async () => {
   const gate = gateAfter(0);
-  await using scene = await sceneOf(2, gate.script, { task: () => ({ files: 'fixtures/workspace' }) });
-  const { cli, id, suite } = scene;
+  await using harness = await harnessOf(2, gate.script, { task: () => ({ files: 'fixtures/workspace' }) });
+  const { cli, id, suite } = harness;
   folderOf({ 'fixtures/workspace/notes.txt': 'A blob' }, suite);
-  const running = scene.start(scene.run());
-  await until(() => scene.prompts().length === 2);
+  const running = harness.start(harness.run());
+  await until(() => harness.prompts().length === 2);
   // As a kill leaves it between writing a trace and committing its record. For now, a record may be on its way.
   const store = await openTestStore(cli);
   const orphan = await store.trials.putTrace(0, 'killed', { format: 1, run_id: id });

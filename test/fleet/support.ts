@@ -81,7 +81,7 @@ export async function startRelay(target, options = {}) {
   return {
     port: server.address().port,
     cut,
-    mend() {
+    restore() {
       isCut = false;
     },
     [Symbol.dispose]() {

@@ -45,7 +45,7 @@ test.concurrent('a worker that has lost the store takes no part in a run, until 
   expect((await running.ended).status).toBe(0);
 
   sound.child.kill('SIGKILL');
-  relay.mend();
+  relay.restore();
   expect((await run(fleet, suiteOf(1))).trials.passed).toBe(1);
   cutOff.child.kill('SIGTERM');
   expect((await cutOff.ended).status).toBe(0);
@@ -86,7 +86,7 @@ test.concurrent('a worker without the key leaves trials to one with it, and says
 test
   .runIf(engineSocket)
   .concurrent(
-    'a worker whose engine breaks hands its trials back, is not ready, and takes trials again once it is mended',
+    'a worker whose engine breaks hands its trials back, is not ready, and takes trials again once it is fixed',
     async () => {
       const gate = gateAfter(0);
       // Only a second call shows that a sandbox is up.
@@ -107,7 +107,7 @@ test
       expect((await worker.get('/healthz')).status).toBe(200);
 
       gate.open();
-      relay.mend();
+      relay.restore();
       expect((await running).trials).toMatchObject({ passed: 4, errored: 0 });
       expect(await worker.metric('passk_ready')).toBe(1);
       const passed = worker.events().filter(({ outcome }) => outcome === 'passed');

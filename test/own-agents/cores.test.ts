@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { DONE, sceneOf } from '../runs/support.ts';
+import { DONE, harnessOf } from '../runs/support.ts';
 
 /** Works for a second once its model has replied, and tells the model when that was. */
 const AGENT = `python3 -c '
@@ -26,10 +26,10 @@ test.runIf(availableParallelism() <= 8)('agents whose replies come together work
     });
   }
   const versions = { own: { model: 'local/model', command: AGENT } };
-  await using scene = await sceneOf(agents, script, { config: { versions } });
+  await using harness = await harnessOf(agents, script, { config: { versions } });
 
-  expect((await scene.cli.json(scene.run())).trials.passed).toBe(agents);
-  const spans = scene.prompts().flatMap((prompt) => (prompt === 'first' ? [] : [JSON.parse(prompt)]));
+  expect((await harness.cli.json(harness.run())).trials.passed).toBe(agents);
+  const spans = harness.prompts().flatMap((prompt) => (prompt === 'first' ? [] : [JSON.parse(prompt)]));
   expect(spans).toHaveLength(agents);
   const workingAt = (moment) => spans.filter(([began, ended]) => began <= moment && moment < ended).length;
   expect(Math.max(...spans.map(([began]) => workingAt(began)))).toBeLessThanOrEqual(2 * availableParallelism());

@@ -7,7 +7,7 @@ import { openImageStore } from '../../core/store/images.ts';
 import { pidOf, sharedServices } from '../services/support.ts';
 import { createCli, folderOf, uniqueName } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
-import { DONE, gateAfter, idsIn, idsUpTo, resultLines, sandboxesOf, sceneOf, temporalAt, until } from './support.ts';
+import { DONE, gateAfter, harnessOf, idsIn, idsUpTo, resultLines, sandboxesOf, temporalAt, until } from './support.ts';
 
 const services = await createCli().json(['up']);
 const temporal = temporalAt(services);
@@ -19,29 +19,29 @@ async function wasSignalled(workflowId, name) {
 
 test('a detached run is paused, resumed with more slots, cancelled and resumed, and counts each trial once', async () => {
   const [first, second] = [gateAfter(0), gateAfter(1)];
-  await using scene = await sceneOf(8, first.script);
-  const { cli, id } = scene;
-  expect(await cli.json(scene.run('--detach', '-j', 2, '--shard-size', 3))).toMatchObject({
+  await using harness = await harnessOf(8, first.script);
+  const { cli, id } = harness;
+  expect(await cli.json(harness.run('--detach', '-j', 2, '--shard-size', 3))).toMatchObject({
     run_id: id,
     state: 'running',
   });
   try {
-    await until(() => scene.prompts().length === 2);
+    await until(() => harness.prompts().length === 2);
     await cli.json(['pause', id]);
     const shards = (await temporal.workflow.getHandle(id).query('progress')).open_shards;
     await until(() => wasSignalled(shards[0], 'lease'));
     first.open();
-    await until(() => resultLines(scene.suite).length === 2);
+    await until(() => resultLines(harness.suite).length === 2);
     expect(await cli.json(['status', id])).toMatchObject({
       status: 'paused',
       polled: true,
       trials: { passed: 2, pending: 6 },
     });
-    expect(scene.prompts()).toHaveLength(2);
+    expect(harness.prompts()).toHaveLength(2);
 
-    scene.script = second.script;
-    const resumed = scene.start(['resume', id, '-j', 4, '--json']);
-    await until(() => scene.prompts().length === 2 + 1 + 4);
+    harness.script = second.script;
+    const resumed = harness.start(['resume', id, '-j', 4, '--json']);
+    await until(() => harness.prompts().length === 2 + 1 + 4);
     expect(await cli.json(['cancel', id])).toMatchObject({ state: 'cancelled' });
     const ended = await resumed.ended;
     expect(ended).toMatchObject({ status: 3, stderr: expect.stringContaining('The run was cancelled') });
@@ -56,27 +56,27 @@ test('a detached run is paused, resumed with more slots, cancelled and resumed, 
 
   second.open();
   expect((await cli.json(['resume', id])).trials.passed).toBe(8);
-  expect(scene.prompts()).toHaveLength(8 + 4);
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(8));
+  expect(harness.prompts()).toHaveLength(8 + 4);
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(8));
 });
 
 test('a run is resumed after Ctrl-C, after kill -9, and after Temporal has forgotten it', async () => {
-  await using scene = await sceneOf(6, gateAfter(1).script);
-  const { cli, id } = scene;
+  await using harness = await harnessOf(6, gateAfter(1).script);
+  const { cli, id } = harness;
 
-  const interrupted = scene.start(scene.run('-j', 2));
-  await until(() => scene.prompts().length === 3);
+  const interrupted = harness.start(harness.run('-j', 2));
+  await until(() => harness.prompts().length === 3);
   interrupted.child.kill('SIGINT');
   expect(await interrupted.ended).toMatchObject({ status: 3, stderr: expect.stringContaining(`passk resume ${id}`) });
   expect(await sandboxesOf(id, services)).toEqual([]);
-  expect(resultLines(scene.suite)).toHaveLength(1);
+  expect(resultLines(harness.suite)).toHaveLength(1);
 
   async function resumeAndKill() {
-    const callsBefore = scene.prompts().length;
-    scene.script = gateAfter(1).script;
-    const { child, ended } = scene.start(['resume', id]);
+    const callsBefore = harness.prompts().length;
+    harness.script = gateAfter(1).script;
+    const { child, ended } = harness.start(['resume', id]);
     // Well short of the heartbeat's time-out.
-    await until(() => scene.prompts().length === callsBefore + 3, 45);
+    await until(() => harness.prompts().length === callsBefore + 3, 45);
     // A first call comes while its sandbox starts, and one that the engine made late would be left to a later sweep.
     await until(async () => (await sandboxesOf(id, services)).map(({ State }) => State).join() === 'running,running');
     child.kill('SIGKILL');
@@ -91,59 +91,59 @@ test('a run is resumed after Ctrl-C, after kill -9, and after Temporal has forgo
     namespace: 'default',
     workflowExecution: { workflowId: id },
   });
-  scene.script = () => DONE;
+  harness.script = () => DONE;
   expect((await cli.json(['resume', id])).trials.passed).toBe(6);
-  expect(scene.prompts()).toHaveLength(3 * 3 + 3);
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(6));
+  expect(harness.prompts()).toHaveLength(3 * 3 + 3);
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(6));
   expect(await sandboxesOf(id, services)).toEqual([]);
 });
 
 test('a command that joined a run takes it over when the launching command is killed', async () => {
-  await using scene = await sceneOf(2, gateAfter(1).script);
-  const launching = scene.start(scene.run('-j', 1));
-  await until(() => scene.prompts().length === 2);
-  const joining = scene.start(scene.run('--json'));
-  await until(() => wasSignalled(scene.id, 'resume'));
+  await using harness = await harnessOf(2, gateAfter(1).script);
+  const launching = harness.start(harness.run('-j', 1));
+  await until(() => harness.prompts().length === 2);
+  const joining = harness.start(harness.run('--json'));
+  await until(() => wasSignalled(harness.id, 'resume'));
   // The file does not wait for the run to end.
-  await until(() => resultLines(scene.suite).length === 1);
+  await until(() => resultLines(harness.suite).length === 1);
 
-  scene.script = () => DONE;
+  harness.script = () => DONE;
   launching.child.kill('SIGKILL');
   expect(await joining.ended).toMatchObject({ status: 0, stderr: expect.stringContaining('takes over') });
-  expect(scene.prompts()).toHaveLength(3);
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(2));
+  expect(harness.prompts()).toHaveLength(3);
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(2));
 });
 
 test('a run goes on by itself after Temporal has lost its database', async () => {
-  await using scene = await sceneOf(3, gateAfter(1).script);
+  await using harness = await harnessOf(3, gateAfter(1).script);
   const { docker, store } = sharedServices();
   const home = folderOf();
-  Object.assign(scene.cli.env, docker, store, { PASSK_HOME: home });
-  await using _stopping = { [Symbol.asyncDispose]: () => scene.cli.run(['down']) };
-  const run = scene.start(scene.run('-j', 1, '--json'));
-  await until(() => scene.prompts().length === 2);
+  Object.assign(harness.cli.env, docker, store, { PASSK_HOME: home });
+  await using _stopping = { [Symbol.asyncDispose]: () => harness.cli.run(['down']) };
+  const run = harness.start(harness.run('-j', 1, '--json'));
+  await until(() => harness.prompts().length === 2);
 
   process.kill(pidOf(home, 'temporal'), 'SIGKILL');
   rmSync(join(home, 'temporal'), { recursive: true });
-  scene.script = () => DONE;
-  await scene.cli.json(['up']);
+  harness.script = () => DONE;
+  await harness.cli.json(['up']);
   const ended = await run.ended;
   expect(ended.status, ended.stderr).toBe(0);
-  expect(scene.prompts()).toHaveLength(4);
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(3));
-  expect(await sandboxesOf(scene.id, services)).toEqual([]);
+  expect(harness.prompts()).toHaveLength(4);
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(3));
+  expect(await sandboxesOf(harness.id, services)).toEqual([]);
 });
 
 test('a cancel or pause that comes before the workflow has started stands', async () => {
-  await using scene = await sceneOf(2, () => DONE);
-  const { cli, id } = scene;
+  await using harness = await harnessOf(2, () => DONE);
+  const { cli, id } = harness;
   const [queue, store] = [uniqueName('queue'), await openTestStore(cli)];
   // The worker's engine has the image, so it need not be sent.
   const image = await (await connectDocker(services.docker_host)).getImage(services.default_image).inspect();
   await openImageStore(store).putReference(image.Id, 'unused');
   const workflow = temporal.workflow.getHandle(id);
   const isOpen = async () => (await workflow.describe().catch(() => undefined))?.status.name === 'RUNNING';
-  const killed = scene.start(scene.run('--queue', queue));
+  const killed = harness.start(harness.run('--queue', queue));
   await until(isOpen);
   killed.child.kill('SIGKILL');
   await workflow.terminate();
@@ -152,19 +152,19 @@ test('a cancel or pause that comes before the workflow has started stands', asyn
   async function resumeAcross(command) {
     await store.runs.updateControl(id, (control) => ({ ...control, state: 'running' }));
     await using claim = await claimForDeleting(store);
-    const resumed = scene.start(['resume', id, '--queue', queue]);
+    const resumed = harness.start(['resume', id, '--queue', queue]);
     await until(() => claim.renew().then(() => claim.members.length > 1));
     await cli.json([command, id]);
     return resumed;
   }
   const cancelled = await resumeAcross('cancel');
-  scene.start(['worker', '--queue', queue]);
+  harness.start(['worker', '--queue', queue]);
   expect(await cancelled.ended).toMatchObject({ status: 3, stderr: expect.stringContaining('was cancelled') });
 
   const paused = await resumeAcross('pause');
   await until(async () => (await isOpen()) && workflow.query('progress').catch(() => undefined));
   expect(await workflow.query('progress')).toMatchObject({ state: 'paused', pending: 2, open_shards: [] });
-  expect(scene.prompts()).toEqual([]);
+  expect(harness.prompts()).toEqual([]);
   await workflow.signal('resume');
   expect((await paused.ended).status).toBe(0);
 });
@@ -172,39 +172,39 @@ test('a cancel or pause that comes before the workflow has started stands', asyn
 test('a standing worker drains on SIGTERM, and a trial that it hands over uses no retry and repeats no paid call', async () => {
   const gates = { t0: gateAfter(0), t1: gateAfter(0) };
   const step = { calls: [{ name: 'Bash', arguments: { command: 'true' } }] };
-  await using scene = await sceneOf(2, (request) =>
+  await using harness = await harnessOf(2, (request) =>
     request.turn === 0 ? step : gates[request.prompt].script(request),
   );
   const queue = uniqueName('queue');
   // The fleet's tests send the default image to this bucket too, so it is sent only once.
-  scene.cli.env.PASSK_S3_BUCKET = 'test-fleet';
+  harness.cli.env.PASSK_S3_BUCKET = 'test-fleet';
 
   // The command that launches needs no key.
-  const run = scene.start(scene.run('--queue', queue, '--retries', 0, '--json'), {
+  const run = harness.start(harness.run('--queue', queue, '--retries', 0, '--json'), {
     env: { LOCAL_BASE_URL: '', LOCAL_API_KEY: '' },
   });
 
   // A pause that comes before any worker has opened the run holds, and is recorded.
-  const workflow = temporal.workflow.getHandle(scene.id);
+  const workflow = temporal.workflow.getHandle(harness.id);
   await until(() => workflow.describe().catch(() => undefined));
   await workflow.signal('pause');
-  const leaving = scene.start(['worker', '--queue', queue]);
+  const leaving = harness.start(['worker', '--queue', queue]);
   await until(() => workflow.query('progress').catch(() => undefined));
-  await until(async () => (await scene.cli.json(['status', scene.id])).status === 'paused');
+  await until(async () => (await harness.cli.json(['status', harness.id])).status === 'paused');
   await workflow.signal('resume');
 
-  await until(() => scene.prompts().length === 4);
+  await until(() => harness.prompts().length === 4);
   leaving.child.kill('SIGTERM');
   await until(() => leaving.output.stderr.includes('Draining'));
   gates.t0.open();
-  await until(async () => (await scene.cli.json(['status', scene.id])).trials.passed === 1);
+  await until(async () => (await harness.cli.json(['status', harness.id])).trials.passed === 1);
   leaving.child.kill('SIGTERM');
   expect((await leaving.ended).status).toBe(0);
 
   gates.t1.open();
-  scene.start(['worker', '--queue', queue]);
+  harness.start(['worker', '--queue', queue]);
   const ended = await run.ended;
   expect(JSON.parse(ended.stdout).trials).toMatchObject({ passed: 2, errored: 0 });
-  expect(scene.provider.requests.slice(4)).toMatchObject([{ prompt: 't1', turn: 1 }]);
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(2));
+  expect(harness.provider.requests.slice(4)).toMatchObject([{ prompt: 't1', turn: 1 }]);
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(2));
 });

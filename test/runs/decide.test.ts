@@ -5,7 +5,7 @@ import { readReport } from '../../core/runs/read-report.ts';
 import { applyEvents } from '../../core/runs/state.ts';
 import { pinned, reportOf } from '../support/reports.ts';
 import { scriptedRun } from './scripted-worker.ts';
-import { DONE, gateAfter, resultLines, sceneOf, until } from './support.ts';
+import { DONE, gateAfter, harnessOf, resultLines, until } from './support.ts';
 
 const size = { tasks: 40, trials: 5, shard_size: 80 };
 const baseline = await pinned(size);
@@ -65,14 +65,14 @@ test('a retry decides again, since the trial that had errored can show that a ta
 test('after kill -9 and resume the verdict is that of a calm run, and so is a regrade of it', async () => {
   const versions = { old: { model: 'local/model' }, new: { model: 'local/worse' } };
   const reply = ({ model }) => (model === 'worse' ? { text: 'Wrong' } : DONE);
-  await using scene = await sceneOf(3, gateAfter(7, reply).script, { config: { versions } });
-  const { cli, id } = scene;
-  const killed = scene.start(scene.run('--decide', '-k', 10, '-j', 2));
-  await until(() => scene.prompts().length === 9);
+  await using harness = await harnessOf(3, gateAfter(7, reply).script, { config: { versions } });
+  const { cli, id } = harness;
+  const killed = harness.start(harness.run('--decide', '-k', 10, '-j', 2));
+  await until(() => harness.prompts().length === 9);
   killed.child.kill('SIGKILL');
   await killed.ended;
 
-  scene.script = reply;
+  harness.script = reply;
   const resumed = JSON.parse((await cli.run(['resume', id, '--json'])).stdout);
   const outcomeOf = ({ version }) => version.name === 'old';
   const { trials, decision } = await reportOf({
@@ -90,11 +90,11 @@ test('after kill -9 and resume the verdict is that of a calm run, and so is a re
   };
   expect(resumed).toMatchObject(expected);
   expect(trials.skipped).toBeGreaterThan(0);
-  expect(resultLines(scene.suite)).toHaveLength(trials.passed + trials.failed);
+  expect(resultLines(harness.suite)).toHaveLength(trials.passed + trials.failed);
 
   const [status, regraded] = await Promise.all([
     cli.json(['status', id]),
-    cli.run(['regrade', id, '--suite', scene.suite, '--json']),
+    cli.run(['regrade', id, '--suite', harness.suite, '--json']),
   ]);
   expect(status).toMatchObject({ status: 'complete', trials });
   expect(JSON.parse(regraded.stdout)).toMatchObject(expected);

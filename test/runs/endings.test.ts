@@ -7,18 +7,18 @@ import { pinned } from '../support/reports.ts';
 import { seedRun } from '../support/seed-run.ts';
 import { openTestStore } from '../support/store.ts';
 import { scriptedRun } from './scripted-worker.ts';
-import { gateAfter, sceneOf, until } from './support.ts';
+import { gateAfter, harnessOf, until } from './support.ts';
 
 test("an abort cancels a run of the API, rejects with the signal's reason, and keeps the results so far", async () => {
-  await using scene = await sceneOf(3, gateAfter(1).script);
-  const { env } = scene.cli;
+  await using harness = await harnessOf(3, gateAfter(1).script);
+  const { env } = harness.cli;
   const controller = new AbortController();
-  const running = runSuite(scene.suite, { env, run_id: scene.id, concurrency: 1, signal: controller.signal });
-  await until(async () => scene.prompts().length > 1 && (await readReport(scene.id, { env })).trials.passed === 1);
+  const running = runSuite(harness.suite, { env, run_id: harness.id, concurrency: 1, signal: controller.signal });
+  await until(async () => harness.prompts().length > 1 && (await readReport(harness.id, { env })).trials.passed === 1);
   const reason = new Error('Enough');
   controller.abort(reason);
   await expect(running).rejects.toBe(reason);
-  expect(await readReport(scene.id, { env })).toMatchObject({
+  expect(await readReport(harness.id, { env })).toMatchObject({
     status: 'incomplete',
     stopped: { state: 'cancelled' },
     trials: { passed: 1, failed: 0, errored: 0, pending: 2 },

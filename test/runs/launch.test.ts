@@ -6,12 +6,12 @@ import { createCli } from '../support/cli.ts';
 import { openTestStore } from '../support/store.ts';
 import {
   DONE,
+  harnessOf,
   historiesOf,
   idsIn,
   idsUpTo,
   resultLines,
   sandboxesOf,
-  sceneOf,
   suiteOf,
   temporalAt,
   until,
@@ -22,7 +22,7 @@ const temporal = temporalAt(services);
 
 test('a run holds its concurrency over shards, works around a slow trial, and can be launched again by its id', async () => {
   const load = { now: 0, most: 0, answered: 0, slow: undefined };
-  await using scene = await sceneOf(14, async ({ prompt }) => {
+  await using harness = await harnessOf(14, async ({ prompt }) => {
     load.most = Math.max(load.most, ++load.now);
     load.slow ??= prompt;
     // The first trial outlasts all the others, so the run ends only if later shards do not wait for its shard.
@@ -31,8 +31,8 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
     load.answered++;
     return prompt === 't3' ? { text: 'Wrong' } : DONE;
   });
-  const { cli, id } = scene;
-  const launch = scene.run('--shard-size', 4, '-j', 3);
+  const { cli, id } = harness;
+  const launch = harness.run('--shard-size', 4, '-j', 3);
   expect(await cli.json([...launch, '--dry-run'])).toMatchObject({
     trials: { planned: 14 },
     shards: 4,
@@ -61,7 +61,7 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
     cli.json(['status', id.slice(0, 7)], { env: { TEMPORAL_ADDRESS: 'not an address' } }),
     cli.json(launch),
     cli.run([...launch, '-k', 2]),
-    cli.json(['run', scene.suite, '-k', 10, '--dry-run']),
+    cli.json(['run', harness.suite, '-k', 10, '--dry-run']),
   ]);
   expect(status).toMatchObject({ status: 'complete', polled: null, trials, spent_usd: 0.14, errors: [] });
   expect(status).toMatchObject({ concurrency: 3, concurrency_ceiling: null });
@@ -69,8 +69,8 @@ test('a run holds its concurrency over shards, works around a slow trial, and ca
   expect(again.trials).toEqual(trials);
   expect(changed).toMatchObject({ status: 2, stderr: expect.stringContaining('other tasks or numbers of trials') });
   expect(plan.estimate).toMatchObject({ cost_usd: 1.4, from_runs: [id] });
-  expect(scene.prompts().sort()).toEqual(idsUpTo(14));
-  expect(idsIn(resultLines(scene.suite))).toEqual(idsUpTo(14));
+  expect(harness.prompts().sort()).toEqual(idsUpTo(14));
+  expect(idsIn(resultLines(harness.suite))).toEqual(idsUpTo(14));
 
   // As after a kill between storing the run and listing it.
   const { objects } = await openTestStore(cli);
@@ -112,13 +112,13 @@ describe('bad usage starts nothing', () => {
 });
 
 test('a run that is given no concurrency may grow, until `resume` gives one', async () => {
-  await using scene = await sceneOf(2, () => DONE);
-  const ceiling = async () => (await scene.cli.json(['status', scene.id])).concurrency_ceiling;
-  scene.script = () => ({ status: 401 });
-  await scene.cli.json(scene.run(), { status: 3 });
+  await using harness = await harnessOf(2, () => DONE);
+  const ceiling = async () => (await harness.cli.json(['status', harness.id])).concurrency_ceiling;
+  harness.script = () => ({ status: 401 });
+  await harness.cli.json(harness.run(), { status: 3 });
   expect(await ceiling()).toBeGreaterThan(1);
 
-  scene.script = () => DONE;
-  await scene.cli.json(['resume', scene.id, '-j', 2]);
+  harness.script = () => DONE;
+  await harness.cli.json(['resume', harness.id, '-j', 2]);
   expect(await ceiling()).toBeNull();
 });

@@ -5,7 +5,7 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { packagePath } from '../../core/package-path.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
 import setUp from '../support/global-setup.ts';
-import { DONE, gateAfter, historiesOf, sceneOf, temporalAt, until } from './support.ts';
+import { DONE, gateAfter, harnessOf, historiesOf, temporalAt, until } from './support.ts';
 
 /** Leaves out what tells of the machine. Replay needs a queue's name, but compares none. */
 function scrub(key, value) {
@@ -28,52 +28,52 @@ async function save(runId) {
 /** Hand-over between shards, a pause, new settings, an errored trial and its retry. */
 async function pausedAndRetried() {
   const gate = gateAfter(2, ({ prompt }) => (prompt === 't1' ? { status: 500 } : DONE));
-  await using scene = await sceneOf(9, gate.script);
-  const run = scene.start(scene.run('--shard-size', 3, '-j', 2, '--retries', 0));
-  await until(() => scene.prompts().length === 4);
-  await scene.cli.json(['pause', scene.id]);
+  await using harness = await harnessOf(9, gate.script);
+  const run = harness.start(harness.run('--shard-size', 3, '-j', 2, '--retries', 0));
+  await until(() => harness.prompts().length === 4);
+  await harness.cli.json(['pause', harness.id]);
   gate.open();
   await until(() => /paused.* 0 in flight/.test(run.output.stderr));
-  await scene.cli.json(['resume', scene.id, '-j', 4], { status: 3 });
+  await harness.cli.json(['resume', harness.id, '-j', 4], { status: 3 });
   await run.ended;
-  await save(scene.id);
-  scene.script = () => DONE;
-  await scene.cli.json(['retry', scene.id]);
-  await save(scene.id);
+  await save(harness.id);
+  harness.script = () => DONE;
+  await harness.cli.json(['retry', harness.id]);
+  await save(harness.id);
 }
 
 /** A spent budget, then a worker that leaves its trials to another, then a cancel. */
 async function stoppedAndCancelled() {
-  await using scene = await sceneOf(8, () => DONE);
-  await scene.cli.json(scene.run('--shard-size', 2, '-j', 1, '--budget', 0.03), { status: 3 });
-  await save(scene.id);
+  await using harness = await harnessOf(8, () => DONE);
+  await harness.cli.json(harness.run('--shard-size', 2, '-j', 1, '--budget', 0.03), { status: 3 });
+  await save(harness.id);
 
-  scene.script = gateAfter(0).script;
+  harness.script = gateAfter(0).script;
   const queue = uniqueName('queue');
-  const leaving = scene.start(['worker', '--queue', queue, '--drain-seconds', 0]);
-  const run = scene.start(['resume', scene.id, '--budget', 1, '-j', 2, '--queue', queue]);
+  const leaving = harness.start(['worker', '--queue', queue, '--drain-seconds', 0]);
+  const run = harness.start(['resume', harness.id, '--budget', 1, '-j', 2, '--queue', queue]);
   // The image goes to the store first, which can take minutes.
-  await until(() => scene.prompts().length === 5, 600);
+  await until(() => harness.prompts().length === 5, 600);
   leaving.child.kill('SIGTERM');
-  scene.start(['worker', '--queue', queue]);
-  await until(() => scene.prompts().length === 7);
+  harness.start(['worker', '--queue', queue]);
+  await until(() => harness.prompts().length === 7);
   run.child.kill('SIGINT');
   await run.ended;
-  await save(scene.id);
+  await save(harness.id);
 }
 
 /** Several rounds of --decide, with a first round that is long enough for a heartbeat. */
 async function decided() {
   const versions = { old: { model: 'local/model' }, new: { model: 'local/worse' } };
   const gate = gateAfter(1, ({ model }) => (model === 'worse' ? { text: 'Wrong' } : DONE));
-  await using scene = await sceneOf(2, gate.script, { config: { versions } });
-  const run = scene.start(scene.run('--decide', '-k', 3));
-  await until(() => scene.prompts().length > 1);
+  await using harness = await harnessOf(2, gate.script, { config: { versions } });
+  const run = harness.start(harness.run('--decide', '-k', 3));
+  await until(() => harness.prompts().length > 1);
   const hasBeaten = ({ events }) => events.some((event) => event.timerFiredEventAttributes);
-  await until(async () => hasBeaten(await temporal.workflow.getHandle(scene.id).fetchHistory()));
+  await until(async () => hasBeaten(await temporal.workflow.getHandle(harness.id).fetchHistory()));
   gate.open();
   await run.ended;
-  await save(scene.id);
+  await save(harness.id);
 }
 
 await stoppedAndCancelled();

@@ -30,16 +30,16 @@ export function suiteOf(count, { task = () => ({}), config = {} } = {}) {
   });
 }
 
-/** A suite, a provider whose `script` may be swapped, and a CLI whose commands are killed when the scene is closed. */
-export async function sceneOf(count, script, options = {}) {
-  const scene = { script, suite: suiteOf(count, options), id: uniqueName('run') };
-  const provider = await startProvider((request) => scene.script(request));
+/** A suite, a provider whose `script` may be swapped, and a CLI whose commands are killed when the harness is closed. */
+export async function harnessOf(count, script, options = {}) {
+  const harness = { script, suite: suiteOf(count, options), id: uniqueName('run') };
+  const provider = await startProvider((request) => harness.script(request));
   const cli = createCli(provider.env);
   const started = [];
-  return Object.assign(scene, {
+  return Object.assign(harness, {
     cli,
     provider,
-    run: (...flags) => ['run', scene.suite, '--run-id', scene.id, ...flags],
+    run: (...flags) => ['run', harness.suite, '--run-id', harness.id, ...flags],
     prompts: () => provider.requests.map((request) => request.prompt),
     start(args, startOptions) {
       started.push(cli.start(args, startOptions));

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { gateAfter, sceneOf, until } from '../runs/support.ts';
+import { gateAfter, harnessOf, until } from '../runs/support.ts';
 import { hasPrivateEngine, pidOf } from '../services/support.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 
@@ -17,10 +17,10 @@ function freeze(service) {
 /** A run of two trials, one of which waits for its model. */
 async function heldRun() {
   const gate = gateAfter(0);
-  const scene = await sceneOf(2, gate.script);
-  const running = scene.start(scene.run('-j', 1, '--json'), { env });
-  await until(() => scene.provider.requests.length > 0, 300);
-  return Object.assign(scene, { gate, running });
+  const harness = await harnessOf(2, gate.script);
+  const running = harness.start(harness.run('-j', 1, '--json'), { env });
+  await until(() => harness.provider.requests.length > 0, 300);
+  return Object.assign(harness, { gate, running });
 }
 
 describe.runIf(hasPrivateEngine)('local services', () => {
@@ -28,34 +28,34 @@ describe.runIf(hasPrivateEngine)('local services', () => {
   afterAll(() => cli.run(['down']), 120_000);
 
   test('a run starts a killed private engine again, and completes', async () => {
-    await using scene = await heldRun();
+    await using harness = await heldRun();
     process.kill(pidOf(home, 'docker'), 'SIGKILL');
-    await until(() => scene.running.output.stderr.includes('Starting it again'));
-    scene.gate.open();
-    const { status, stdout, stderr } = await scene.running.ended;
+    await until(() => harness.running.output.stderr.includes('Starting it again'));
+    harness.gate.open();
+    const { status, stdout, stderr } = await harness.running.ended;
     expect(status, stderr).toBe(0);
     expect(JSON.parse(stdout).trials.passed).toBe(2);
   });
 
   test('a run and a status name a frozen store, and the run goes on once it is back', async () => {
-    await using scene = await heldRun();
+    await using harness = await heldRun();
     {
       using _frozen = freeze('minio');
-      const { status, stderr } = await scene.cli.run(['status', scene.id], { env });
+      const { status, stderr } = await harness.cli.run(['status', harness.id], { env });
       expect([status, stderr]).toEqual([3, expect.stringContaining('MinIO is running but does not answer')]);
-      await until(() => scene.running.output.stderr.includes('The store does not answer'));
+      await until(() => harness.running.output.stderr.includes('The store does not answer'));
     }
-    scene.gate.open();
-    expect((await scene.running.ended).status).toBe(0);
+    harness.gate.open();
+    expect((await harness.running.ended).status).toBe(0);
   });
 
   test('a run names a frozen engine, whether it is starting or going on, and can still exit', async () => {
-    await using scene = await heldRun();
+    await using harness = await heldRun();
     using _frozen = freeze('docker');
-    const starting = scene.cli.run(['run', scene.suite], { env });
-    await until(() => scene.running.output.stderr.includes('The Docker engine does not answer'));
-    scene.running.child.kill('SIGINT');
-    expect((await scene.running.ended).status).toBe(3);
+    const starting = harness.cli.run(['run', harness.suite], { env });
+    await until(() => harness.running.output.stderr.includes('The Docker engine does not answer'));
+    harness.running.child.kill('SIGINT');
+    expect((await harness.running.ended).status).toBe(3);
     expect(await starting).toMatchObject({
       status: 3,
       stderr: expect.stringContaining('engine is running but does not'),

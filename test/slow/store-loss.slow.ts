@@ -6,7 +6,7 @@ import { uniqueName } from '../support/cli.ts';
 
 test.concurrent.for(['another worker joins', 'the store comes back'])(
   'a run whose worker loses the store, with trials and bookkeeping under way, ends with no retry once %s',
-  async (mend) => {
+  async (recovery) => {
     const gate = gateAfter(0);
     await using fleet = await fleetOf(gate.script);
     using relay = await startRelay(hostAndPort(shared.s3_endpoint));
@@ -21,7 +21,7 @@ test.concurrent.for(['another worker joins', 'the store comes back'])(
     await temporalAt(shared).workflow.getHandle(id).signal('resume');
     gate.open();
     await until(async () => (await (await worker.get('/readyz')).json()).troubles.store);
-    if (mend === 'the store comes back') relay.mend();
+    if (recovery === 'the store comes back') relay.restore();
     else await fleet.startWorker();
 
     await until(() => running.child.exitCode !== null, 240);

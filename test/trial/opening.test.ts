@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DONE, sceneOf } from '../runs/support.ts';
+import { DONE, harnessOf } from '../runs/support.ts';
 
 const SLOW_TO_LOAD = `const until = Date.now() + 4000;
 while (Date.now() < until) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
@@ -16,11 +16,11 @@ test("the first model call does not wait for the sandbox, and waiting for it is 
     askedAt ??= Date.now();
     return turn === 0 ? { calls: [{ name: 'loaded_at', arguments: {} }] } : DONE;
   }
-  await using scene = await sceneOf(1, script, { task: () => ({ constraints: { max_seconds: 3 } }) });
-  writeFileSync(join(scene.suite, 'tools.ts'), SLOW_TO_LOAD);
+  await using harness = await harnessOf(1, script, { task: () => ({ constraints: { max_seconds: 3 } }) });
+  writeFileSync(join(harness.suite, 'tools.ts'), SLOW_TO_LOAD);
 
-  expect((await scene.cli.json(scene.run())).trials.passed).toBe(1);
-  expect(askedAt).toBeLessThan(Number(scene.provider.requests[1].results[0]));
+  expect((await harness.cli.json(harness.run())).trials.passed).toBe(1);
+  expect(askedAt).toBeLessThan(Number(harness.provider.requests[1].results[0]));
 });
 
 test('a sandbox that cannot be opened errors its trial, at the cost of one model call at most', async () => {
@@ -32,13 +32,13 @@ test('a sandbox that cannot be opened errors its trial, at the cost of one model
     tooLarge,
   ];
   const script = () => ({ calls: [{ name: 'Bash', arguments: { command: 'true' } }] });
-  await using scene = await sceneOf(tasks.length, script, { task: (n) => tasks[n] });
-  mkdirSync(join(scene.suite, 'large'));
-  writeFileSync(join(scene.suite, 'large/zeros'), randomBytes(2 * 2 ** 20));
+  await using harness = await harnessOf(tasks.length, script, { task: (n) => tasks[n] });
+  mkdirSync(join(harness.suite, 'large'));
+  writeFileSync(join(harness.suite, 'large/zeros'), randomBytes(2 * 2 ** 20));
 
-  for (const command of [scene.run(), ['retry', scene.id]]) {
-    const { stdout } = await scene.cli.run([...command, '--json']);
+  for (const command of [harness.run(), ['retry', harness.id]]) {
+    const { stdout } = await harness.cli.run([...command, '--json']);
     expect(JSON.parse(stdout).trials).toMatchObject({ errored: 3, failed: 0 });
-    expect(scene.prompts().sort()).toEqual(['t1', 't2']);
+    expect(harness.prompts().sort()).toEqual(['t1', 't2']);
   }
 });
