@@ -62,8 +62,6 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
   };
 }
 
-export { statusOf };
-
 function versionReports({ run, versions }: RunTally): [string, VersionReport][] {
   const measured = [...versions.values()].map((tally) => ({ tally, figures: figuresOf([...tally.tasks.values()]) }));
   const compared = measured.map(({ figures }) => figures);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const MAX_NOTE_LENGTH = 4_000;
+const MAX_NOTE_LENGTH = 4_000;
 
 /** A reviewer's grade of one trial by its rubric. The fields are columns of a labels file. */
 export const trialLabelSchema = z.object({

@@ -8,7 +8,7 @@ export type Api = (typeof APIS)[number];
 /** Fields that one API wants back untouched on later turns, such as a thinking block's signature. */
 const opaque = z.object({ api: z.string(), data: jsonObjectSchema }).optional();
 
-export const replyPartSchema = z.discriminatedUnion('type', [
+const replyPartSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string(), opaque }),
   // `inline` is set where the reasoning came between <think> tags in the next part. It holds that part's original text.
   z.object({ type: z.literal('reasoning'), text: z.string(), inline: z.string().optional(), opaque }),
@@ -65,14 +65,14 @@ export interface ModelRequest {
   parallel_tool_calls?: boolean;
 }
 
-export const modelReplySchema = z.object({
+const modelReplySchema = z.object({
   parts: z.array(replyPartSchema),
   finish: z.enum(['stop', 'tool_calls', 'length', 'refusal']),
 });
 export type ModelReply = z.infer<typeof modelReplySchema>;
 
 /** `input` includes cache reads and writes, and `output` includes reasoning, whatever the provider's habit. */
-export const usageSchema = z.object({
+const usageSchema = z.object({
   input: z.number(),
   output: z.number(),
   cache_read: z.number(),

@@ -1,4 +1,3 @@
-import type { TrialStatus } from './result.ts';
 import type { Control } from './run.ts';
 
 /** Trials that have ended, and what all attempts have spent. */
@@ -14,12 +13,6 @@ export const EMPTY_TALLY: Tally = { passed: 0, failed: 0, errored: 0, spent_usd:
 export function sumTallies(tallies: readonly Tally[]): Tally {
   const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
   return { passed: sum('passed'), failed: sum('failed'), errored: sum('errored'), spent_usd: sum('spent_usd') };
-}
-
-export function tallyOf({ result, spent_usd }: { result: { status: TrialStatus }; spent_usd: number }): Tally {
-  return result.status === 'pending'
-    ? { ...EMPTY_TALLY, spent_usd }
-    : { ...EMPTY_TALLY, [result.status]: 1, spent_usd };
 }
 
 export function endedIn(tally: Tally): number {

@@ -8,7 +8,7 @@ export type TrialStatus = (typeof TRIAL_STATUSES)[number];
 const measured = z.number().nullable();
 const flag = z.boolean().nullable();
 
-export const metricsSchema = z.object({
+const metricsSchema = z.object({
   completed: flag,
   first_attempt: flag,
   time_seconds: measured,
@@ -33,10 +33,10 @@ export const metricsSchema = z.object({
 });
 export type Metrics = z.infer<typeof metricsSchema>;
 
-export const failureSchema = z.object({ check: z.string(), step: z.int().nullable(), evidence: z.string() });
+const failureSchema = z.object({ check: z.string(), step: z.int().nullable(), evidence: z.string() });
 export type Failure = z.infer<typeof failureSchema>;
 
-export const gradingSchema = z.object({
+const gradingSchema = z.object({
   method: z.string().nullable(),
   pass: flag,
   evidence: z.string(),

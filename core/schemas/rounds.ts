@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { RunTask } from './run.ts';
 
 /** What a run under `--decide` has asked for once this round ends. The counts are totals, for every version. */
-export const roundSchema = z.object({
+const roundSchema = z.object({
   /** Every task has had this many trials, or all that it plans. Rates and tests of noise go by these trials alone. */
   trials: z.int().positive(),
   /** Tasks that looked broken, and so have had more, in this round or an earlier one. */

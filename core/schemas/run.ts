@@ -17,7 +17,7 @@ export const runIdSchema = z
 export const setupSchema = z.record(z.string(), z.union([z.string(), z.number()]));
 export type Setup = z.infer<typeof setupSchema>;
 
-export const runTaskSchema = z.object({
+const runTaskSchema = z.object({
   task_id: z.string(),
   trials: z.int().positive(),
   difficulty: difficultySchema.nullable(),
@@ -32,7 +32,7 @@ export const runTaskSchema = z.object({
 export type RunTask = z.infer<typeof runTaskSchema>;
 
 /** The state of the suite's repository. `branch` is null on a detached head. */
-export const gitStateSchema = z.object({ commit: z.string(), branch: z.string().nullable(), dirty: z.boolean() });
+const gitStateSchema = z.object({ commit: z.string(), branch: z.string().nullable(), dirty: z.boolean() });
 export type GitState = z.infer<typeof gitStateSchema>;
 
 /** What a run froze when it started. Written once; with the results, it is all that a report needs. */

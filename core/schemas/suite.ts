@@ -40,7 +40,7 @@ export const versionSchema = z.strictObject({
 export type Version = z.infer<typeof versionSchema>;
 
 /** USD per million tokens. Cache reads and writes cost as input unless they are given. */
-export const priceSchema = z.strictObject({
+const priceSchema = z.strictObject({
   input: z.number().min(0),
   output: z.number().min(0),
   cache_read: z.number().min(0).optional(),
@@ -48,7 +48,7 @@ export const priceSchema = z.strictObject({
 });
 export type Price = z.infer<typeof priceSchema>;
 
-export const rateLimitSchema = z.strictObject({
+const rateLimitSchema = z.strictObject({
   requests_per_minute: z.number().positive().optional(),
   tokens_per_minute: z.number().positive().optional(),
 });

@@ -104,7 +104,7 @@ export type CodeVerification = z.infer<typeof codeVerificationSchema>;
 
 export const rubricVerificationSchema = z.strictObject({ type: z.literal('rubric'), rubric: z.string().min(1) });
 
-export const verificationSchema = z.discriminatedUnion('type', [
+const verificationSchema = z.discriminatedUnion('type', [
   commandVerificationSchema,
   codeVerificationSchema,
   rubricVerificationSchema,
@@ -128,13 +128,13 @@ export function hidesFilesBesideAgent({ verification }: Task): boolean {
 }
 
 export const TOOL_FAULT_KINDS = ['error', 'timeout', 'timeout_after_effect'] as const;
-export const toolFaultSchema = z.strictObject({
+const toolFaultSchema = z.strictObject({
   tool: z.string().min(1),
   call: positiveInteger,
   kind: z.enum(TOOL_FAULT_KINDS),
 });
 
-export const userSchema = z.union([
+const userSchema = z.union([
   z.strictObject({ replies: z.array(z.string().min(1)) }),
   z.strictObject({
     model: z.string(),

@@ -30,7 +30,7 @@ const historyEventSchema = z.object({
   at: timing.at,
 });
 
-export const modelCallEventSchema = meteredReplySchema.extend({
+const modelCallEventSchema = meteredReplySchema.extend({
   type: z.literal('model_call'),
   ...timing,
   /** Counts from 1. Null where the reply called tools, which are the steps then. */
@@ -59,7 +59,7 @@ const TOOL_OUTCOMES = [
   'not_run',
 ] as const;
 
-export const toolCallEventSchema = z.object({
+const toolCallEventSchema = z.object({
   type: z.literal('tool_call'),
   ...timing,
   step: z.int(),
@@ -107,7 +107,7 @@ const noteEventSchema = z.object({
   at: timing.at,
 });
 
-export const traceEventSchema = z.discriminatedUnion('type', [
+const traceEventSchema = z.discriminatedUnion('type', [
   messageEventSchema,
   historyEventSchema,
   modelCallEventSchema,
@@ -133,7 +133,7 @@ export const changedFileSchema = z.object({
 });
 export type ChangedFile = z.infer<typeof changedFileSchema>;
 
-export const verifierOutputSchema = z.object({
+const verifierOutputSchema = z.object({
   passed: z.boolean(),
   /** One line. */
   evidence: z.string(),

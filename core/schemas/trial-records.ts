@@ -18,7 +18,7 @@ export const gradeSchema = z.object({ ...spent, result: resultSchema });
 export type Grade = z.infer<typeof gradeSchema>;
 
 /** `at` and `seconds` are on the agent's clock. */
-export const journalCallSchema = meteredReplySchema.extend({
+const journalCallSchema = meteredReplySchema.extend({
   request_hash: z.string(),
   at: z.number(),
   seconds: z.number(),

@@ -5,7 +5,7 @@ import { row } from './support.ts';
  * Kinds of suite. Each draws a task's difficulty and its true chance of passing, and knows the mean of that chance.
  * `random() ** (1 / a)` has the mean a / (a + 1).
  */
-export const SUITES = {
+const SUITES = {
   // A third easy (98%), half medium (80%), a sixth hard (50%).
   mixed: {
     completion: 0.98 / 3 + 0.8 / 2 + 0.5 / 6,

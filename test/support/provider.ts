@@ -3,7 +3,7 @@ import { WIRES } from './provider-wires.ts';
 
 export const DUMMY_KEY = 'sk-dummy-0123456789abcdef';
 /** What a reply reports unless its script says otherwise. `input` includes `cache_read` and `cache_write`. */
-export const DEFAULT_USAGE = { input: 100, output: 10 };
+const DEFAULT_USAGE = { input: 100, output: 10 };
 
 /**
  * A scripted model provider on loopback. It speaks Chat Completions, Responses and Anthropic Messages, streamed or not,

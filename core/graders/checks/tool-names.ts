@@ -19,7 +19,7 @@ function lettersOf(name: string): string {
 }
 
 /** Whether a constraint's name means this private tool, whatever its letter case, separators and namespace. */
-export function namesPrivateTool(name: string, tool: string): boolean {
+function namesPrivateTool(name: string, tool: string): boolean {
   return [tool, withoutNamespace(tool)].some((form) => lettersOf(form) === lettersOf(name));
 }
 
