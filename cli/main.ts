@@ -7,7 +7,7 @@ import { printNotice } from './output.ts';
 
 const COMMANDS: Record<string, Record<string, string>> = {
   'Suites:': {
-    init: 'Write a starter suite that runs with no key',
+    init: "Write a config for a repository's agent, or a starter suite",
     validate: 'Check every file of a suite',
     import: 'Convert a promptfoo config, Harbor tasks or SWE-bench instances into a suite',
     push: 'Publish a suite by name, for the Temporal UI and schedules',
