@@ -3,12 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { type Attempt, type AttemptEnd, Declined } from '../activities/trials.ts';
 import { imagesOfTrial, providerModelsOf } from '../core/runs/prepare-run.ts';
 import { isHalted } from '../core/runs/transition.ts';
-import { DEFAULT_MEMORY_MB } from '../core/sandbox/plan.ts';
+import { memoryOfTrial } from '../core/sandbox/plan.ts';
 import type { Engine } from '../core/sandbox/types.ts';
 import { Fault, messageOf } from '../core/schemas/errors.ts';
 import { trialAt } from '../core/schemas/plan.ts';
 import type { Run } from '../core/schemas/run.ts';
-import { memoryOfServices } from '../core/schemas/services.ts';
 import type { Suite } from '../core/schemas/suite.ts';
 import { taskOf } from '../core/schemas/task-of.ts';
 import type { Membership } from '../core/store/presence.ts';
@@ -82,11 +81,7 @@ export class Admission {
     for (const image of imagesOfTrial(suite, run, planned)) {
       await this.#require(attempt, image, () => services.engine.obtainImage(image, run.runtime));
     }
-    const task = taskOf(suite, planned.task.task_id);
-    return capacity.hold(
-      (task.sandbox.memory_mb ?? DEFAULT_MEMORY_MB) + memoryOfServices(task.services),
-      attempt.signal,
-    );
+    return capacity.hold(memoryOfTrial(taskOf(suite, planned.task.task_id)), attempt.signal);
   }
 
   /** Declines the trial if `check` fails. Once every worker has declined it, this returns the reason instead. */

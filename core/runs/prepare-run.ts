@@ -71,9 +71,11 @@ export function providerModelsOf(suite: Suite, run: Run): string[] {
   return models.filter((model) => scriptNameOf(model) === undefined);
 }
 
-/** The ids of the images that a trial's sandbox is made of. */
-export function imagesOfTrial(suite: Suite, run: Run, { task, version }: PlannedTrial): string[] {
-  const own = imageSpecsOf(taskOf(suite, task.task_id), [version]).map((spec) => run.images[imageKey(spec)]);
+/** The ids of the images that a trial needs: those of its containers, and its verifier's recording. */
+export function imagesOfTrial(suite: Suite, run: Run, planned: PlannedTrial): string[] {
+  const task = taskOf(suite, planned.task.task_id);
+  const keys = [...imageSpecsOf(task, [planned.version]).map(imageKey), downloadsKeyOf(task, planned.version) ?? []];
+  const own = keys.flat().map((key) => run.images[key]);
   return [run.runtime?.image, ...own].filter((image) => image !== undefined);
 }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { OpenParams } from '../../sandbox-images/supervisor/protocol.ts';
-import { IMAGE_USER, ROOT_USER, type SandboxSettings } from '../schemas/task.ts';
+import { memoryOfServices } from '../schemas/services.ts';
+import { commandVerificationOf, IMAGE_USER, ROOT_USER, type SandboxSettings, type Task } from '../schemas/task.ts';
 import type { LargeInput } from './types.ts';
 
 const MEGABYTE = 2 ** 20;
@@ -31,6 +32,12 @@ export interface SandboxPlan extends OpenParams {
 /** What a sandbox may write to its container's layer. The image's own files do not count. */
 export function diskAllowanceMb({ disk_mb, memory_mb = DEFAULT_MEMORY_MB }: SandboxSettings): number {
   return disk_mb ?? Math.max(DEFAULT_DISK_MB, 2 * memory_mb);
+}
+
+/** The most memory that a trial's containers may take together. The agent's stays while the verifier's runs. */
+export function memoryOfTrial({ sandbox, services, verification }: Task): number {
+  const sandboxes = [sandbox, commandVerificationOf(verification)?.sandbox ?? []].flat();
+  return sandboxes.reduce((sum, { memory_mb = DEFAULT_MEMORY_MB }) => sum + memory_mb, memoryOfServices(services));
 }
 
 export function planSandbox(settings: SandboxSettings, config: ImageConfig, hidesFromAgent = false): SandboxPlan {
