@@ -16,6 +16,8 @@ export interface Graded extends Pick<Grading, 'checks' | 'failures' | 'scores' |
 }
 
 const DEFAULT_LIMITS = ['steps', 'time'];
+/** With one of these in its way, an agent that missed its goal may have done nothing wrong. */
+const OBSTACLES = ['not_served', 'request_refused', 'certificate_refused', 'service_offline'] as const;
 const ONLY_SCORES = "A task's graders only report scores, so any answer passes it. Give one a `min`.";
 
 interface Trial {
@@ -100,9 +102,7 @@ function summaryOf(grades: readonly Grade[]): string {
 /** In a trace with a gap, a verdict stands only if nothing that happened in the gap could change it. */
 function allowingForGaps(verdict: Verdict, { kind, readsCalls, needsTaskTools }: Grader, trace: Trace): Verdict {
   if (needsTaskTools && hasNote(trace, 'tools_unused')) return undecided(NOTES.tools_unused);
-  const obstacle = (['not_served', 'request_refused', 'certificate_refused'] as const).find((code) =>
-    hasNote(trace, code),
-  );
+  const obstacle = OBSTACLES.find((code) => hasNote(trace, code));
   if (kind === 'goal' && isBreach(verdict) && obstacle) return undecided(NOTES[obstacle]);
   if (wasCutShort(trace)) {
     const mayChange = verdict === true || (kind === 'goal' && trace.answer === null);

@@ -13,6 +13,9 @@ export const NOTES = {
   mcp_bypassed:
     "Something in the trial connected to the port of a service's MCP server directly. Calls made that way are not " +
     'traced and meet no faults or approvals. Have the agent take its tools from PASSK_MCP_URL.',
+  service_offline:
+    "A service's MCP tool failed, and its error or the service's log shows a call to an outside host or API. A " +
+    'service has no network: have it answer by itself, or leave the task out.',
   not_served:
     'The agent asked for an API or a model that passk does not serve. The notes in its trace say which. ' +
     "Add the model to the version's model_map, or have the agent use an API that is served.",

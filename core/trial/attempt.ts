@@ -14,7 +14,7 @@ import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
 import { openRoutes, usesRoutes } from './routes.ts';
 import { scriptNameOf } from './scripted-model.ts';
-import { logsOfServices, watchServices } from './services.ts';
+import { logsOfServices, wasServiceOffline, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
 import type { Workshop } from './verification.ts';
 import { unprepared } from './workspace.ts';
@@ -70,6 +70,7 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
     }
   }
   if (task.services) trace.service_logs = await logsOfServices(sandbox);
+  if (wasServiceOffline({ ...trace, events: referee.transcript.events })) referee.note({ code: 'service_offline' });
   Object.assign(trace, referee.transcript.finish(noteToolUse(context, scene)));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };

@@ -5,9 +5,13 @@ import { Fault } from '../schemas/errors.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Service } from '../schemas/services.ts';
 import type { Task } from '../schemas/task.ts';
-import type { Trace } from '../schemas/trace.ts';
+import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { statesOfServices } from '../tools/service-tools.ts';
 import { imageKey } from './needs.ts';
+
+/** What resolvers and HTTP clients say with no network. The last is an API client that has no key, and so never tries. */
+const OFFLINE =
+  /failure in name resolution|network is unreachable|\bEAI_AGAIN\b|\bENETUNREACH\b|could not resolve (host|authentication method)/i;
 
 /** A service's files go into its image, even with nothing to install, so no trial has to copy them. */
 export function imageSpecOfService({ image, dockerfile, platform, files, install }: Service): ImageSpec {
@@ -44,4 +48,17 @@ export async function wasMcpBypassed({ services }: Sandbox): Promise<boolean> {
 
 export async function logsOfServices({ services }: Sandbox): Promise<Trace['service_logs']> {
   return Object.fromEntries(await Promise.all(services.map(async (each) => [each.service.name, await each.log()])));
+}
+
+/**
+ * Whether a service's MCP tool failed, and its error or the service's log shows a call to the outside. The log alone
+ * is no evidence, since many servers look for updates and work well without.
+ */
+export function wasServiceOffline({ events, service_logs = {} }: Pick<Trace, 'events' | 'service_logs'>): boolean {
+  const failed = toolCallsIn(events).filter(({ outcome }) => outcome === 'tool_error');
+  return Object.entries(service_logs).some(([name, { log }]) => {
+    const errors = failed.filter(({ tool }) => tool.startsWith(`${name}.`)).map(({ result }) => result ?? '');
+    // Loggers wrap long lines.
+    return errors.length > 0 && [...errors, log].some((text) => OFFLINE.test(text.replace(/\s+/g, ' ')));
+  });
 }
