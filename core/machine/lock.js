@@ -1,5 +1,6 @@
 // This file and processes.js are JavaScript with no dependency, because deploy/install.js uses them before tsx exists.
-import { mkdir, mkdtemp, readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { identify, isAlive, pidNamespace } from './processes.js';
@@ -20,8 +21,8 @@ const STALE_MS = 30_000;
  * @returns {Promise<Result>}
  */
 export async function withLock(path, work) {
-  await mkdir(path, { recursive: true, mode: 0o700 });
-  const candidate = await mkdtemp(`${path}-`);
+  const candidate = `${path}-${randomUUID()}`;
+  await mkdir(candidate, { recursive: true });
   const holder = [process.pid, identify(process.pid)?.start, pidNamespace(), basename(candidate)].join('_');
   await writeFile(join(candidate, holder), '');
   while (!(await tryToTake(candidate, path))) {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, statSync, utimesSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -51,4 +51,11 @@ test('a holder keeps its heartbeat fresh', async () => {
     utimesSync(file, 0, 0);
     await expect.poll(() => statSync(file).mtimeMs, { timeout: 60_000 }).toBeGreaterThan(0);
   });
+});
+
+test('a folder that is made to hold the lock gets the usual permissions', async () => {
+  const [made, usual] = [join(folderOf(), 'node_modules'), join(folderOf(), 'usual')];
+  mkdirSync(usual);
+  await withLock(join(made, 'lock'), async () => {});
+  expect(statSync(made).mode).toBe(statSync(usual).mode);
 });
