@@ -60,10 +60,10 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   trace.user_cost_usd = user.costUsd();
 
   await using sandbox = await opening;
-  const scene = { toolbox, referee, agent };
+  const participants = { toolbox, referee, agent };
   if (ending === undefined || ending instanceof AgentStop) {
     try {
-      await gatherEvidence(context, { ...scene, engine, sandbox, trace, finished: ending === undefined });
+      await gatherEvidence(context, { ...participants, engine, sandbox, trace, finished: ending === undefined });
     } catch (error) {
       // A limit that the agent had already reached stands, whatever broke afterwards.
       ending ??= error;
@@ -71,7 +71,7 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   }
   if (task.services) trace.service_logs = await logsOfServices(sandbox);
   if (wasServiceOffline({ ...trace, events: referee.transcript.events })) referee.note({ code: 'service_offline' });
-  Object.assign(trace, referee.transcript.finish(noteToolUse(context, scene)));
+  Object.assign(trace, referee.transcript.finish(noteToolUse(context, participants)));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };
   trace.stop_message = messageOf(ending);
