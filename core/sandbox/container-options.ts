@@ -18,6 +18,8 @@ export interface Placement {
   engineCpus: number;
   /** For the default image alone: one of the user's own may hold programs for another architecture. */
   nativeSeccomp: string | undefined;
+  /** Whether the engine removes the container when it exits. */
+  autoRemove: boolean;
 }
 
 export function containerOptions(plan: SandboxPlan, placement: Placement): Dockerode.ContainerCreateOptions {
@@ -41,7 +43,7 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
     HostConfig: {
       NetworkMode: 'none',
       Init: !plan.root,
-      AutoRemove: true,
+      AutoRemove: placement.autoRemove,
       LogConfig: { Type: 'none', Config: {} },
       CapDrop: ['ALL'],
       CapAdd: plan.root ? CAPABILITIES_BESIDE_ROOT : CAPABILITIES,

@@ -1,19 +1,15 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
 import type Dockerode from 'dockerode';
 import pRetry from 'p-retry';
-import { z } from 'zod';
 import { ifFound, sandboxFault, statusOf } from './docker-errors.ts';
 
 export const WORKER_LABEL = 'passk.worker';
 const REQUEST_TIMEOUT_MS = 120_000;
-const EVENTS_TIMEOUT_MS = 15_000;
+const REMOVAL_TIMEOUT_MS = 15_000;
 /** How long a container of a worker on another machine must be idle before it counts as orphaned. */
 const ABANDONED_MS = 10 * 60_000;
-
-const eventSchema = z.object({ Action: z.string().optional() });
 
 /** Names the set of process ids that this worker can see. */
 function machineName(): string {
@@ -90,26 +86,6 @@ export class Containers {
     this.#removals.add(removal);
   }
 
-  /** Whether the container was killed for running out of memory. The engine's events show that even after removal. */
-  async diedOfMemory(id: string): Promise<boolean> {
-    const actions = new Set<string | undefined>();
-    const done = new AbortController();
-    const timer = setTimeout(() => done.abort(), EVENTS_TIMEOUT_MS);
-    try {
-      const input = await this.#docker.getEvents({ since: 1, filters: { container: [id] }, abortSignal: done.signal });
-      for await (const line of createInterface({ input, signal: done.signal })) {
-        actions.add(eventSchema.parse(JSON.parse(line)).Action);
-        if (actions.has('destroy')) break;
-      }
-    } catch {
-      return false;
-    } finally {
-      clearTimeout(timer);
-      done.abort();
-    }
-    return actions.has('oom') && !actions.has('kill');
-  }
-
   async sweep(): Promise<void> {
     for (const id of this.#leftOver) this.remove(id);
     for (const listed of await this.#docker.listContainers({ all: true, filters: { label: [WORKER_LABEL] } })) {
@@ -137,7 +113,7 @@ export class Containers {
   async #remove(id: string, leaving: boolean): Promise<void> {
     const container = this.#docker.getContainer(id);
     const removed = (): Promise<{ Error?: { Message?: string } | null } | undefined> =>
-      ifFound(container.wait({ condition: 'removed', abortSignal: AbortSignal.timeout(EVENTS_TIMEOUT_MS) }));
+      ifFound(container.wait({ condition: 'removed', abortSignal: AbortSignal.timeout(REMOVAL_TIMEOUT_MS) }));
     const isGone = (): Promise<boolean> =>
       removed().then(
         (result) => !result?.Error?.Message,
@@ -145,7 +121,7 @@ export class Containers {
       );
     const force = async (): Promise<void> => {
       try {
-        await ifFound(container.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(EVENTS_TIMEOUT_MS) }));
+        await ifFound(container.remove({ force: true, v: true, abortSignal: AbortSignal.timeout(REMOVAL_TIMEOUT_MS) }));
       } catch (error) {
         const underWay = statusOf(error) === 409;
         if (!(underWay && (await isGone()))) throw error;

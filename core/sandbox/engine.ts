@@ -92,7 +92,7 @@ class DockerEngine implements Engine {
     this.#docker = docker;
     this.#info = machine;
     this.#containers = new Containers(docker);
-    this.#backend = new DockerBackend(this.#containers, machine);
+    this.#backend = new DockerBackend(docker, this.#containers, machine);
     this.#cores = new Cores(machine.NCPU);
     this.#images = new Images(docker, this.#containers, imageStore);
     this.#folders = new FolderImages(docker, this.#containers, this.#images);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { isPodman } from '../../core/sandbox/engine-info.ts';
 import { nativeSeccompProfile } from '../../core/sandbox/seccomp.ts';
 import { sh, useEngine } from './support.ts';
 
@@ -15,13 +16,15 @@ sqlite3.connect("data.db").execute("create table t (n)")
 with socket.create_server(("localhost", 0)) as server: socket.create_connection(server.getsockname())
 subprocess.run("git init -q . && git add . && npm --version && tar cf /tmp/t . && ps", shell=True, check=True, capture_output=True)
 with multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1, -2]))
-print(outcome(libc.unshare(0)), outcome(libc.socket(socket.AF_KEY, socket.SOCK_STREAM, 0)))
+print(outcome(libc.socket(socket.AF_KEY, socket.SOCK_STREAM, 0)), outcome(libc.unshare(0)))
 `;
 
 test('ordinary programs run in the default image, and calls off the list are refused', async () => {
   await using sandbox = await rig.start();
   const ran = await sh(sandbox, 'python3 -', { stdin: PROGRAM });
-  expect(ran).toMatchObject({ stderr: '', stdout: '[1, 2]\nEPERM EPERM\n' });
+  // Podman keeps its own profile, which allows `unshare`.
+  const unshare = isPodman(await rig.docker.info()) ? 'ok' : 'EPERM';
+  expect(ran).toMatchObject({ stderr: '', stdout: `[1, 2]\nEPERM ${unshare}\n` });
 });
 
 test("an engine's own choice of profile stands, as does that of an engine that passk does not know", () => {
