@@ -50,9 +50,9 @@ async function* largeRun(browser, trials, target) {
   const run = await seedRun(store, { tasks: trials / 10, trials: 5, versions: ['old', 'new'], outcomeOf });
   const size = `Viewer, ${trials.toLocaleString('en-US')} trials`;
   const time = (view, selector) => secondsToShow(browser, cli, `${view}?run=${run.run_id}`, selector);
-  yield secondsRow(`${size}: overview from the results, as while it runs`, await time('run', '.recharts-line'));
+  yield secondsRow(`${size}: overview from the results, as while it runs`, await time('run', '.chart .line'));
   await storeReport(store, run);
-  yield secondsRow(`${size}: overview`, await time('run', '.recharts-line'), target);
+  yield secondsRow(`${size}: overview`, await time('run', '.chart .line'), target);
   yield secondsRow(`${size}: matrix`, await time('matrix', 'a.mark'), target);
   yield secondsRow(`${size}: search`, await secondsToSearch(browser, cli, run), target);
 }

@@ -55,8 +55,12 @@ test('the overview gives the figures of the report, and what unscored trials lea
   await shown(page.getByLabel('Versions').getByRole('row'), /new.*7\/81 errored62\.5%.*leave 50% to 62\.5%/);
   await shown(page.getByLabel('Progress'), /Shards: 1 errored.*passk retry mixed/);
   await shown(page.getByLabel('Failure modes'), 'outcome1in 1 task3in 2 tasks');
-  await page.getByLabel('Passing in k tries').locator('.recharts-line').nth(3).waitFor({ state: 'attached' });
+  await page.getByLabel('Passing in k tries').locator('.chart .line').nth(3).waitFor({ state: 'attached' });
   await shown(page.getByLabel('Quality against cost').locator('.point-label'), 'new');
+  await page.getByLabel('pass@k and pass^k against k').press('ArrowRight');
+  await shown(page.locator('.tooltip'), /^k = 2old pass@k: 100%old pass\^k: 75%/);
+  await page.getByLabel('pass@k and pass^k against k').hover({ position: { x: 5, y: 5 } });
+  await shown(page.locator('.tooltip'), /^k = 1old pass@k: 87\.5%/);
   expect(trouble).toEqual([]);
 });
 

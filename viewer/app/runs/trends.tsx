@@ -1,19 +1,19 @@
-import { type ReactNode, useDeferredValue } from 'react';
-import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from 'recharts';
+import type { ReactNode } from 'react';
 import { percent, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
 import type { RunList, TrendRun } from '../../api.ts';
 import { amendRoute, href } from '../route.ts';
+import { type Axis, axisUpTo, Chart, type Line, SHARES } from '../ui/chart.tsx';
 import { Card } from '../ui/page.tsx';
-import { AXIS, CHART, GRID, Legend, lineOf, Point, SHARE_AXIS, TOOLTIP } from '../ui/series.tsx';
+import { Legend } from '../ui/series.tsx';
 import { byScope } from './scopes.ts';
 
 const MAX_LINES = 6;
-const TICK = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: 'numeric' });
+const TICK: Intl.DateTimeFormatOptions = { month: 'short', day: 'numeric', hour: 'numeric', minute: 'numeric' };
 
 const FIGURES = [
-  { figure: 'reliability', title: 'Reliability', format: percent, axis: SHARE_AXIS },
-  { figure: 'cost_per_success_usd', title: 'Cost per success', format: usd, axis: { ...AXIS, width: 68 } },
+  { figure: 'reliability', title: 'Reliability', axisFor: (): Axis => ({ ticks: SHARES, format: percent }) },
+  { figure: 'cost_per_success_usd', title: 'Cost per success', axisFor: (most: number): Axis => axisUpTo(most, usd) },
 ] as const;
 
 interface Props {
@@ -27,8 +27,6 @@ interface Props {
 export function Trends({ trend: { suite, runs }, unread, chosen }: Props): ReactNode {
   const scopes = byScope(runs);
   const drawn = scopes.find(({ scope }) => scope.key === chosen) ?? scopes[0];
-  // The charts are slow to draw, so the list does not wait for them.
-  const isReady = useDeferredValue(true, false);
   const bounded = drawn?.runs.filter(({ versions }) => versions.some(({ upper_bound }) => upper_bound)).length ?? 0;
   const leftOff = runs.length - (drawn?.runs.length ?? 0);
   return (
@@ -57,60 +55,42 @@ export function Trends({ trend: { suite, runs }, unread, chosen }: Props): React
           </select>
         )}
       </div>
-      {drawn && drawn.runs.length > 1 && <Charts points={isReady ? drawn.runs : []} />}
+      {drawn && drawn.runs.length > 1 && <Charts runs={drawn.runs} />}
     </section>
   );
 }
 
-function Charts({ points }: { points: TrendRun[] }): ReactNode {
-  const newestFirst = points.toReversed().flatMap(({ versions }) => versions.map(({ name }) => name));
+function Charts({ runs }: { runs: TrendRun[] }): ReactNode {
+  const newestFirst = runs.toReversed().flatMap(({ versions }) => versions.map(({ name }) => name));
   const all = [...new Set(newestFirst)];
   const names = all.slice(0, MAX_LINES);
   const cut = all.length > MAX_LINES && `The newest ${MAX_LINES} of ${all.length} versions`;
-  const started = new Map(points.map(({ run_id, created_at }) => [run_id, TICK.format(new Date(created_at))]));
+  const startOf = (place: number): string => new Date(runs[place]?.created_at ?? 0).toLocaleString(undefined, TICK);
   return (
     <div className="columns">
-      {FIGURES.map(({ figure, title, format, axis }) => (
-        <Card key={figure} title={`${title} over time`} hint={cut}>
-          <LineChart {...CHART} data={points} aria-label={`${title} of each run`}>
-            <CartesianGrid {...GRID} />
-            <XAxis
-              {...AXIS}
-              dataKey="run_id"
-              minTickGap={32}
-              padding={{ left: 24, right: 32 }}
-              tickFormatter={(id) => started.get(id) ?? ''}
+      {FIGURES.map(({ figure, title, axisFor }) => {
+        const lines = names.map((name, series): Line => ({ name, series, data: dataOf(runs, name, figure) }));
+        const most = lines.flatMap(({ data }) => data).reduce((largest, { y }) => Math.max(largest, y), 0);
+        return (
+          <Card key={figure} title={`${title} over time`} hint={cut}>
+            <Chart
+              label={`${title} of each run`}
+              x={{ ticks: [0, runs.length - 1], format: startOf }}
+              y={axisFor(most)}
+              lines={lines}
+              titleAt={(place) => `${runs[place]?.run_id}, ${startOf(place)}`}
             />
-            <YAxis {...axis} tickFormatter={(value) => format(value)} />
-            <Tooltip {...TOOLTIP} formatter={(value) => format(Number(value))} />
-            {names.map((name, series) => (
-              <Line
-                {...lineOf(series)}
-                key={name}
-                name={name}
-                connectNulls
-                activeDot={false}
-                dot={({ cx, cy, index }: { cx?: number; cy?: number; index: number }) => (
-                  <RunLink key={index} run={points[index]?.run_id} series={series} cx={cx} cy={cy} />
-                )}
-                dataKey={({ versions }: TrendRun) => versions.find((version) => version.name === name)?.[figure]}
-              />
-            ))}
-          </LineChart>
-          <Legend names={names} />
-        </Card>
-      ))}
+            <Legend names={names} />
+          </Card>
+        );
+      })}
     </div>
   );
 }
 
-function RunLink({ run, ...point }: { run: string | undefined; series: number; cx?: number; cy?: number }): ReactNode {
-  if (typeof point.cy !== 'number') return null;
-  // The list below leads to the same runs, so the Tab key passes over the points.
-  return (
-    <a href={href('run', { run })} aria-label={`Open ${run}`} tabIndex={-1}>
-      <circle cx={point.cx} cy={point.cy} r={9} fill="transparent" />
-      <Point {...point} />
-    </a>
-  );
+function dataOf(runs: TrendRun[], version: string, figure: (typeof FIGURES)[number]['figure']): Line['data'] {
+  return runs.flatMap(({ run_id: run, versions }, x) => {
+    const y = versions.find(({ name }) => name === version)?.[figure] ?? null;
+    return y === null ? [] : { x, y, link: { href: href('run', { run }), name: `Open ${run}` } };
+  });
 }
