@@ -47,6 +47,7 @@ export function figuresOf(tasks: readonly TaskTally[]): Figures {
     ),
     metrics,
     scores: namedScoresOf(scored),
+    passed_unchecked: sumOf(tasks, (tally) => tally.passedUnchecked ?? 0),
   };
 }
 
@@ -79,6 +80,7 @@ export function taskFiguresOf(tally: TaskTally): TaskFigures {
     metrics,
     scores: scoresOf(tally),
     unchecked: tally.unchecked,
+    passed_unchecked: tally.passedUnchecked,
     failure_modes: failureModesIn(tally),
     first_failure: tally.firstFailure,
     first_error: tally.firstError,

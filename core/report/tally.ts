@@ -29,6 +29,8 @@ export interface TaskTally {
   scores?: Map<string, Sample>;
   /** The checks that could not be made on one of its traces. */
   unchecked?: string[];
+  /** How many such traces passed. */
+  passedUnchecked?: number;
   /** The safety rates for which the task has a check. */
   guarded: Record<keyof typeof SAFETY_CHECKS, boolean>;
   costOfPasses: number;
@@ -46,7 +48,6 @@ export interface VersionTally {
   warnings: Map<string, number>;
   /** By check, the ingested or regraded traces that lack the data for it. */
   unchecked: Map<string, number>;
-  passedUnchecked: number;
 }
 
 export interface RunTally {
@@ -144,7 +145,6 @@ function emptyVersion(version: Version, tasks: readonly RunTask[], rounds: Round
     tokens: { input: 0, output: 0 },
     warnings: new Map(),
     unchecked: new Map(),
-    passedUnchecked: 0,
   };
 }
 
@@ -183,7 +183,7 @@ function addUnchecked(version: VersionTally, tally: TaskTally, { grading: { chec
   if (unchecked.length === 0) return;
   for (const check of unchecked) countIn(version.unchecked, check);
   tally.unchecked = [...new Set([...(tally.unchecked ?? []), ...unchecked])];
-  if (status === 'passed') version.passedUnchecked++;
+  if (status === 'passed') tally.passedUnchecked = (tally.passedUnchecked ?? 0) + 1;
 }
 
 function addMeasures(tally: TaskTally, result: Result): void {
@@ -217,6 +217,6 @@ function countIn(counts: Map<string, number>, key: string): void {
 
 function shortened(text: string): string {
   if (text.length <= LONGEST_MESSAGE) return text;
-  // Joined from characters: a plain slice would keep the whole text in memory.
-  return `${[...text.slice(0, LONGEST_MESSAGE)].slice(0, -1).join('')}…`;
+  // Copied through bytes: a plain slice would keep the whole text in memory.
+  return `${Buffer.from(text.slice(0, LONGEST_MESSAGE).replace(/.$/su, ''))}…`;
 }

@@ -57,6 +57,8 @@ export interface Figures {
   cost_per_success_usd: number | null;
   metrics: Record<MetricName, Spread | null>;
   scores: Record<string, NamedScore>;
+  /** The traces that passed although a check could not be made. With any, the rates of success are upper bounds. */
+  passed_unchecked: number;
 }
 
 export interface TaskFigures {
@@ -77,6 +79,8 @@ export interface TaskFigures {
   scores?: Record<string, Spread>;
   /** The checks that an ingested or regraded trace of it lacks the data for. Absent where there is none. */
   unchecked?: string[];
+  /** As in `Figures`, but absent where there is none. */
+  passed_unchecked?: number;
   /** Trials, by failed check or stop reason. */
   failure_modes: Record<string, number>;
   first_failure: { trial: number; evidence: string } | null;
@@ -117,8 +121,6 @@ export interface VersionReport extends Figures, Score {
   warnings: { message: string; trials: number }[];
   /** By check, the number of ingested or regraded traces that lack the data for it. */
   unchecked: Record<string, number>;
-  /** The traces that passed although a check could not be made. With any, the rates of success are upper bounds. */
-  passed_unchecked: number;
   by_difficulty: Partial<Record<Difficulty, Figures & { target: number; meets_target: boolean | null }>>;
   by_category: Record<string, Figures>;
   by_tag: Record<string, Figures>;
@@ -226,6 +228,8 @@ export interface Comparison {
   undecided: boolean;
   /** Whether it is undecided mostly because the base has too few trials, so that more of the candidate's cannot help. */
   needs_deeper_baseline: boolean;
+  /** Only between two runs: those that await their verdict. With any, `verdict` is that of the trials so far. */
+  unfinished?: Pick<Report, 'run_id' | 'status' | 'trials'>[];
 }
 
 export interface Gate {

@@ -28,7 +28,6 @@ export function versionReport(runId: string, tally: VersionTally, figures: Figur
     failure_modes: failureModes({ run_id: runId, version: version.name }, tasks),
     warnings: commonestFirst(tally.warnings),
     unchecked: Object.fromEntries(tally.unchecked),
-    passed_unchecked: tally.passedUnchecked,
     by_difficulty: byDifficulty(tasks),
     by_category: figuresBy(tasks, ({ task }) => (task.category === null ? [] : [task.category])),
     by_tag: figuresBy(tasks, ({ task }) => task.tags),
@@ -68,7 +67,9 @@ function byDifficulty(tasks: readonly TaskTally[]): VersionReport['by_difficulty
     const figures = figuresOf(group);
     const target = TARGETS[difficulty];
     const rate = figures.completion_rate;
-    groups[difficulty] = { ...figures, target, meets_target: rate === null ? null : !isOver(target, rate) };
+    const meets = rate === null ? null : !isOver(target, rate);
+    // An upper bound can show that a target is missed, but not that it is met.
+    groups[difficulty] = { ...figures, target, meets_target: meets && figures.passed_unchecked > 0 ? null : meets };
   }
   return groups;
 }

@@ -62,8 +62,8 @@ export function figuresTable(title: string, named: readonly [string, Figures][])
 }
 
 /** A trace that passed might have failed a check that could not be made. */
-export function isUpperBound(figures: Figures | VersionReport): boolean {
-  return 'passed_unchecked' in figures && figures.passed_unchecked > 0;
+export function isUpperBound({ passed_unchecked = 0 }: { passed_unchecked?: number }): boolean {
+  return passed_unchecked > 0;
 }
 
 export function rateInWords(rate: number | null, upperBound: boolean): string {
@@ -113,8 +113,8 @@ export function versionDetails(version: VersionReport): [label: string, text: st
   const { trials, flaky_tasks: flaky } = version;
   const curve = Object.entries(version.pass_all_k).filter(([k], _, all) => Number(k) <= 4 || Number(k) === all.length);
   const difficulties = Object.entries(version.by_difficulty).map(
-    ([name, { completion_rate, target, meets_target }]) =>
-      `${name} ${percent(completion_rate)}${meets_target === false ? ` (target ${percent(target)})` : ''}`,
+    ([name, group]) =>
+      `${name} ${successInWords(group, group.completion_rate)}${group.meets_target === false ? ` (target ${percent(group.target)})` : ''}`,
   );
   const rates = (named: Record<string, number | null>): string[] =>
     Object.entries(named).flatMap(([name, rate]) => (rate === null ? [] : `${name} ${percent(rate)}`));
@@ -127,7 +127,8 @@ export function versionDetails(version: VersionReport): [label: string, text: st
             `reliability ${rangeInWords(version.reliability_bounds, 1)}`,
             `${trials.errored} errored, ${trials.pending} pending`,
           ],
-    'pass^k': curve.length > 2 && flaky.length > 0 ? curve.map(([k, rate]) => `${k}: ${percent(rate)}`) : [],
+    'pass^k':
+      curve.length > 2 && flaky.length > 0 ? curve.map(([k, rate]) => `${k}: ${successInWords(version, rate)}`) : [],
     scores: Object.entries(version.scores).map(([name, { mean, interval, trials: scored }]) => {
       const share = scored < trials.passed + trials.failed ? `, in ${count(scored, 'trial')}` : '';
       return `${name} ${decimal(mean, 2)} (95%: ${interval?.map((end) => decimal(end, 2)).join('–')}${share})`;

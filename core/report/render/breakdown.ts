@@ -1,6 +1,6 @@
-import { decimal, percent, seconds, UNKNOWN, usd } from '../../util/format.ts';
+import { decimal, seconds, UNKNOWN, usd } from '../../util/format.ts';
 import type { Report, VersionReport } from '../types.ts';
-import { figuresTable, type Table, versionsOf } from '../words.ts';
+import { figuresTable, isUpperBound, rateInWords, type Table, versionsOf } from '../words.ts';
 import { oneLine, paint, paragraphs, tableLines } from './screen.ts';
 
 const TABLES = {
@@ -35,9 +35,9 @@ function taskTable({ by_task }: VersionReport): Table {
       id,
       Object.keys(task.failure_modes).join(', '),
       `${trials.passed + trials.failed}/${trials.planned}`,
-      percent(task.completion_rate),
-      yesNo(task.passed_once),
-      yesNo(task.passed_always),
+      rateInWords(task.completion_rate, isUpperBound(task)),
+      yesNo(task.passed_unchecked === trials.passed ? null : task.passed_once),
+      yesNo(task.passed_always && isUpperBound(task) ? null : task.passed_always),
       usd(task.cost_per_success_usd),
       decimal(metrics.tokens?.mean ?? null, 0),
       seconds(metrics.time_seconds?.mean ?? null),

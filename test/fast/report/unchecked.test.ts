@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { breakdownText } from '../../../core/report/render/breakdown.ts';
 import { reportJunit } from '../../../core/report/render/junit.ts';
 import { reportMarkdown } from '../../../core/report/render/markdown.ts';
 import { reportText } from '../../../core/report/render/terminal.ts';
@@ -9,7 +10,10 @@ const ingested = (...checks) =>
     kind: 'ingest',
     ...played(
       checks.map(() => 'P'),
-      { trial: (index) => ({ checks: checks[index] }) },
+      {
+        task: (index) => ({ difficulty: 'easy', category: `c${index}`, tags: ['all'] }),
+        trial: (index) => ({ checks: checks[index] }),
+      },
     ),
   });
 
@@ -32,6 +36,16 @@ test('every report says how many traces each check could not be made on', async 
     expect(render(report)).toContain('≤100%');
     expect(render(report)).not.toMatch(/(?<!≤)100%/);
   }
+});
+
+test('a group or a task has upper bounds only if one of its own traces passed unchecked', async () => {
+  const report = await ingested({ steps: true, leakage: null }, { steps: true, leakage: true });
+  expect(reportText(report)).toMatch(/difficulty +easy ≤100%/);
+  expect(report.versions.current.by_difficulty.easy.meets_target).toBeNull();
+  expect(breakdownText(report, 'difficulty')).toMatch(/easy +2\/2 +≤100% +– +≤100% +≤100%/);
+  expect(breakdownText(report, 'tag')).toMatch(/all +2\/2 +≤100%/);
+  expect(breakdownText(report, 'category')).toMatch(/c0 +1\/1 +≤100%.*\nc1 +1\/1 +100%[^≤]*$/);
+  expect(breakdownText(report, 'task')).toMatch(/t0 +1\/1 +≤100% +– +– .*\nt1 +1\/1 +100% +yes +yes/);
 });
 
 test('a report of traces that took every check has no such reservation', async () => {

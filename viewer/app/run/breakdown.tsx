@@ -20,7 +20,6 @@ export function Breakdown({ report }: { report: Report }): ReactNode {
   const columns = versionsOf(report).map(([version, figures]) => ({
     version,
     groups: groupsOf(figures),
-    upperBound: isUpperBound(figures),
   }));
   const groups = columns[0]?.groups ?? [];
   const cut = groups.length > MAX_ROWS && `The first ${MAX_ROWS} of ${groups.length}`;
@@ -40,12 +39,7 @@ export function Breakdown({ report }: { report: Report }): ReactNode {
                     <span className="muted"> · {count(figures.tasks, 'task')}</span>
                   </th>
                   {columns.map((column, series) => (
-                    <Completion
-                      key={column.version}
-                      series={series}
-                      figures={column.groups[row]?.figures}
-                      upperBound={column.upperBound}
-                    />
+                    <Completion key={column.version} series={series} figures={column.groups[row]?.figures} />
                   ))}
                 </tr>
               ))}
@@ -57,14 +51,13 @@ export function Breakdown({ report }: { report: Report }): ReactNode {
   );
 }
 
-function Completion(props: { series: number; figures: Figures | undefined; upperBound: boolean }): ReactNode {
-  const { series, figures, upperBound } = props;
+function Completion({ series, figures }: { series: number; figures: Figures | undefined }): ReactNode {
   const rate = figures?.completion_rate ?? null;
   const unscored = figures ? figures.trials.errored + figures.trials.pending : 0;
   return (
     <td>
       <span className="meter">
-        <span>{rateInWords(rate, upperBound)}</span>
+        <span>{rateInWords(rate, isUpperBound(figures ?? {}))}</span>
         <i style={{ width: METER_WIDTH * (rate ?? 0), background: colourOf(series) }} />
         {unscored > 0 && <small>{unscored} unscored</small>}
       </span>
