@@ -74,7 +74,7 @@ function refusalOfWrite({ headers }: IncomingMessage): Reply | undefined {
 }
 
 function failure(error: unknown): Reply {
-  if (error instanceof z.ZodError) return refusal(400, `The request is incomplete.\n${z.prettifyError(error)}`);
+  if (error instanceof z.ZodError) return refusal(400, `The request is not valid.\n${z.prettifyError(error)}`);
   if (error instanceof UsageError) return refusal(404, error.message);
   return refusal(500, `${messageOf(error)}\n\`passk doctor\` checks the services.`);
 }

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-
-const MAX_NOTE_LENGTH = 4_000;
+import { MAX_NOTE_LENGTH, NOTE_TOO_LONG } from './note-length.ts';
 
 /** A reviewer's grade of one trial by its rubric. The fields are columns of a labels file. */
 export const trialLabelSchema = z.object({
@@ -8,7 +7,7 @@ export const trialLabelSchema = z.object({
   version: z.string(),
   trial: z.int().min(0),
   label: z.enum(['pass', 'fail']),
-  note: z.string().max(MAX_NOTE_LENGTH),
+  note: z.string().max(MAX_NOTE_LENGTH, NOTE_TOO_LONG),
 });
 export type TrialLabel = z.infer<typeof trialLabelSchema>;
 

@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { LabelledTrial, TrialLabel } from '../../../core/schemas/labels.ts';
+import { MAX_NOTE_LENGTH, NOTE_TOO_LONG } from '../../../core/schemas/note-length.ts';
+import { count } from '../../../core/util/text.ts';
 import { useAction, useTrial } from '../data.ts';
 import { ChangedFiles } from '../trial/changed-files.tsx';
 import { Rubrics } from '../trial/rubrics.tsx';
@@ -46,6 +48,8 @@ function LabelForm({ trial, given, onSave, onMove }: Props): ReactNode {
   const { act, busy, error } = useAction();
   const give = (label: TrialLabel['label']): void =>
     act(async () => {
+      const excess = note.length - MAX_NOTE_LENGTH;
+      if (excess > 0) throw new Error(`${NOTE_TOO_LONG}. Shorten this one by ${count(excess, 'character')}.`);
       await onSave({ ...trial, label, note });
       onMove(1);
     });
