@@ -1,8 +1,12 @@
 import { compare as compareSides } from '../core/report/compare.ts';
 import { haveTaskInCommon } from '../core/report/setup.ts';
 import type { RunSide } from '../core/report/side.ts';
+import { countTrials, type RunTally } from '../core/report/tally.ts';
 import type { Comparison } from '../core/report/types.ts';
+import { awaitsVerdict } from '../core/report/verdict.ts';
 import { readSide, readTally } from '../core/runs/read-report.ts';
+import { readState } from '../core/runs/state.ts';
+import { statusOf } from '../core/schemas/counts.ts';
 import { UsageError } from '../core/schemas/errors.ts';
 import type { Run } from '../core/schemas/run.ts';
 import type { Version } from '../core/schemas/suite.ts';
@@ -41,11 +45,20 @@ export async function readComparison(
   const baseSide = await readSide(store, baseTally, baseVersion, candidate.run.tasks);
   const candidateSide = await readSide(store, candidateTally, candidateVersion, base.run.tasks);
   const settings = gateSettings({ ...candidate.run.thresholds, ...(strict && { strict }) });
+  const unfinished = await unfinishedOf(store, [...new Set([baseTally, candidateTally])]);
   return {
-    comparison: compareSides(baseSide, candidateSide, settings),
+    comparison: { ...compareSides(baseSide, candidateSide, settings), ...(unfinished.length > 0 && { unfinished }) },
     base: { run: base.run, side: baseSide },
     candidate: { run: candidate.run, side: candidateSide },
   };
+}
+
+async function unfinishedOf(store: Store, tallies: RunTally[]): Promise<NonNullable<Comparison['unfinished']>> {
+  const runs = tallies.map(async ({ run: { run_id }, versions }) => {
+    const trials = countTrials([...versions.values()].flatMap(({ tasks }) => [...tasks.values()]));
+    return { run_id, status: statusOf(trials, (await readState(store, run_id)).state), trials };
+  });
+  return (await Promise.all(runs)).filter(awaitsVerdict);
 }
 
 /** Where none is named, a version stands against its namesake in the other run. */

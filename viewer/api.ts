@@ -90,7 +90,7 @@ export interface RunList {
 }
 
 export interface Overview {
-  /** With `by_task` and `by_tag` emptied, since they are most of its size. */
+  /** As in a digest. */
   report: Report;
   /** Empty once the run is complete. */
   shards: TrialCounts[];

@@ -19,11 +19,10 @@ const MAX_PASSED_OVER = 16;
 /** A run's views as one self-contained HTML document. */
 export async function htmlReport(report: Report): Promise<string> {
   const { store, run } = await openRun(report.run_id);
-  const views = await readRunViews(store, run, report);
-  const { overview, matrix } = views;
-  const wanted = [...trialsBehind(report), ...overview.errors.flatMap(({ example }) => example ?? [])];
+  const views = await readRunViews(store, run, await store.runs.getControl(run.run_id), report);
+  const wanted = [...trialsBehind(report), ...views.overview.errors.flatMap(({ example }) => example ?? [])];
   const page = { home: { run: run.run_id }, answers: await answersOf(run, views) };
-  return withTrials(store, page, wanted, failingTrials(run, matrix));
+  return withTrials(store, page, wanted, failingTrials(run, views.matrix()));
 }
 
 /** A comparison as one document, which holds both of its runs too. */
@@ -33,7 +32,8 @@ export async function htmlComparison(store: Store, compared: ComparedRuns): Prom
   const [base = '', candidate = ''] = matrix.columns.map(({ label }) => label);
   const answers = { [apiPath.comparison({ base, candidate })]: view };
   for (const { run } of [compared.base, compared.candidate]) {
-    Object.assign(answers, await answersOf(run, await readRunViews(store, run)));
+    const views = await readRunViews(store, run, await store.runs.getControl(run.run_id));
+    Object.assign(answers, await answersOf(run, views));
   }
   const pairs = matrix.rows.flatMap((row) => telltalePair(matrix, row) ?? []);
   const wanted = [...trialsOfFindings(comparison.candidate.run_id, comparison.findings), ...pairs];
@@ -48,7 +48,7 @@ export async function htmlComparison(store: Store, compared: ComparedRuns): Prom
 async function answersOf({ run_id }: Run, { overview, matrix, reasons }: RunViews): Promise<Snapshot['answers']> {
   return {
     [apiPath.overview(run_id)]: overview,
-    [apiPath.matrix(run_id)]: matrix,
+    [apiPath.matrix(run_id)]: matrix(),
     [apiPath.reasons(run_id)]: await reasons(),
   };
 }

@@ -42,7 +42,7 @@ export function routesOf({ store, findTemporal }: Sources): Map<string, Route> {
   return new Map<string, Route>([
     ['GET /api/runs', (query) => runs.list(listQuery.parse(query))],
     ['GET /api/overview', overview],
-    ['GET /api/matrix', async (query) => (await runs.views(runIn(query))).matrix],
+    ['GET /api/matrix', async (query) => (await runs.views(runIn(query))).matrix()],
     ['GET /api/reasons', async (query) => (await runs.views(runIn(query))).reasons()],
     ['GET /api/trial', (query) => readTrial(trialQuery.parse(query))],
     ['GET /api/comparison', (query) => readRunComparison(store, pairQuery.parse(query))],

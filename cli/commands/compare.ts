@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { readComparison } from '../../api/compare.ts';
 import { connectStore } from '../../api/open-store.ts';
 import { comparisonText } from '../../core/report/render/terminal.ts';
+import { isComplete } from '../../core/report/verdict.ts';
 import { exitStatusOf, type FailOn, failOnOption } from '../exit-status.ts';
 import { printJson } from '../output.ts';
 import { requireWritable } from '../report-output.ts';
@@ -34,8 +35,7 @@ async function printComparison(first: string, second: string, { json, html, stri
     await writeFile(html, await htmlComparison(store, compared));
   }
   const { comparison } = compared;
-  const complete = comparison.findings.every((finding) => finding.rule !== 'incomplete');
-  process.exitCode = exitStatusOf(comparison.verdict, complete, failOn);
+  process.exitCode = exitStatusOf(comparison.verdict, isComplete(comparison), failOn);
   if (json) printJson(comparison);
   else process.stdout.write(comparisonText(comparison));
 }

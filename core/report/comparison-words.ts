@@ -3,6 +3,8 @@ import { decimal, percent, points, seconds, signedPoints, someOf, usd } from '..
 import { count } from '../util/text.ts';
 import { violationsOf } from './metrics.ts';
 import type { Change, Comparison, Difference, Range, Report, TaskChange, Verdict } from './types.ts';
+import { awaitsVerdict, isComplete } from './verdict.ts';
+import { trialsInWords } from './words.ts';
 
 /* What a report says of comparisons, as plain text. Each view escapes it in its own way. */
 
@@ -11,11 +13,32 @@ const LONGEST_VALUE = 40;
 /** Settings that are stored as a hash, whose value would tell a reader nothing. */
 const HASHED = /rubric|^tools|^dockerfile$|^judge_settings$|_hash$/;
 
+export const NO_VERDICT = 'No verdict yet';
+
 /** The gate's verdict. With no gate, a RED between versions, or else the run's status. */
-export function headlineOf({ gate, comparisons, status }: Report): { verdict: Verdict | null; words: string } {
+export function headlineOf(report: Report): { verdict: Verdict | null; words: string } {
+  const { gate, comparisons, status } = report;
+  if (awaitsVerdict(report)) return { verdict: null, words: gate ? NO_VERDICT : status };
   if (gate) return { verdict: gate.verdict, words: gate.verdict };
   const isRed = comparisons.some(({ verdict }) => verdict === 'RED');
   return isRed ? { verdict: 'RED', words: 'RED between versions' } : { verdict: null, words: status };
+}
+
+/** The report's summary, which is not the last word while trials are unscored. */
+export function leadOf(report: Report): string | null {
+  const { summary, status, trials } = report;
+  if (status === 'complete') return summary;
+  return summary && trials.passed + trials.failed > 0 ? `So far: ${summary}` : null;
+}
+
+/** The same for two runs, with what their verdict waits for. */
+export function comparisonLead(comparison: Comparison): string {
+  const { unfinished = [], completion_delta } = comparison;
+  const soFar = completion_delta !== null && !isComplete(comparison);
+  return [
+    ...unfinished.map((run) => `Run ${run.run_id} is ${run.status} (${trialsInWords(run)}).`),
+    `${soFar ? 'So far: ' : ''}${comparisonSummary(comparison)}`,
+  ].join(' ');
 }
 
 /** Under `--against` the first version is the baseline, so the gate already shows the comparisons with it. */
@@ -123,7 +146,7 @@ export function comparisonDetails(comparison: Comparison): [label: string, text:
     ['broke', tasks(comparison.broke)],
     ['fixed', tasks(comparison.fixed)],
     ['compared', `${share}${count(tasks_in_base, 'task')}; ${reach}`],
-    ['undecided', comparison.needs_deeper_baseline ? deeper : ''],
+    ['undecided', comparison.needs_deeper_baseline && isComplete(comparison) ? deeper : ''],
   ];
   return lines.filter(([, text]) => text !== '');
 }

@@ -109,7 +109,15 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
             ? (await read(run, shard)).entries
             : trialsOfShard(run, shard).map((trial) => pendingEntry(run, trial)),
         );
-      while (shards.length > 0) yield* await Promise.all(shards.splice(0, SHARDS_AHEAD).map(entriesOf));
+      const ahead: Promise<TrialEntry[]>[] = [];
+      for (const shard of shards) {
+        const reading = entriesOf(shard);
+        // A failure is thrown when its shard's turn comes, and is not unhandled until then.
+        reading.catch(() => undefined);
+        ahead.push(reading);
+        if (ahead.length === SHARDS_AHEAD) yield* ahead.splice(0, 1);
+      }
+      yield* ahead;
     },
   };
 }

@@ -31,6 +31,7 @@ export const keys = {
   control: (runId: string): string => `runs/${runId}/control.json`,
   rounds: (runId: string): string => `runs/${runId}/rounds.json`,
   report: (runId: string): string => `runs/${runId}/report.json`,
+  digest: (runId: string): string => `runs/${runId}/digest.json`,
   overview: (runId: string): string => `runs/${runId}/overview.json`,
   labels: (runId: string): string => `runs/${runId}/labels.json`,
   pin: (runId: string): string => `runs/${runId}/pin.json`,

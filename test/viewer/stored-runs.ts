@@ -164,7 +164,14 @@ function seedRecorded(store) {
     'notes.txt': 'one\ntwo\n',
   };
   const tasks = ['claude-code', 'real-model'];
-  return seedRun(store, { run_id: 'recorded', tasks, trials: 1, task: { files: { text } }, traceOf });
+  return seedRun(store, {
+    run_id: 'recorded',
+    tasks,
+    trials: 1,
+    task: { files: { text } },
+    outcomeOf: () => false,
+    traceOf,
+  });
 }
 
 export function seedAll(store, cli) {

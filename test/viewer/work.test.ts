@@ -4,6 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { storeReport } from '../../core/runs/store-report.ts';
 import { keys } from '../../core/store/keys.ts';
 import { createCli, folderOf } from '../support/cli.ts';
 import { format1 } from '../support/format-1.ts';
@@ -47,7 +48,7 @@ describe('a run', () => {
     });
     await go('?suite=live');
     await shown(page.getByRole('row'), /^running.*No verdict yetrunning/);
-    await shown(page.getByRole('row'), /^killed.*incompleteLast active Jan \d, 2026/);
+    await shown(page.getByRole('row'), /^killed.*incompleteLast active Jan \d, 2026.*100%so far/);
     await link('running').click();
     await shown(page.locator('.lead'), /^No verdict yet/);
     expect(await page.locator('main').textContent()).not.toContain('YELLOW');
@@ -115,6 +116,24 @@ describe('a run', () => {
     await shown(page.locator('.lead'), summary);
   });
 
+  test('looks the same from its digest as from its results', async () => {
+    const run = await seedRun(store, {
+      run_id: 'digested',
+      tasks: ['__proto__', 'b'],
+      outcomeOf: ({ index }) => index > 1,
+    });
+    async function views() {
+      const fresh = await startViewer(cli);
+      const asked = ['overview', 'matrix'].map((view) => askViewer(fresh, `/api/${view}?run=digested`));
+      return (await Promise.all(asked).finally(fresh.stop)).map(({ body }) => JSON.parse(body));
+    }
+    const fromResults = await views();
+    expect(fromResults[1].rows[0].cells[0].reason).toBe('Expected 42, got 41');
+    await storeReport(store, run);
+    await store.objects.remove([keys.summary('digested', 0)]);
+    expect(await views()).toEqual(fromResults);
+  });
+
   test('stops looking live when the store stops', async () => {
     const config = storeConfigOf(cli);
     const sockets = [];
@@ -178,6 +197,26 @@ describe('two runs', () => {
     await followToTrials(fromDisk.page).finally(() => fromDisk.page.close());
     expect(fromDisk.trouble).toEqual([]);
   });
+
+  test('have no verdict while either is still going, on the page, in the terminal and in the file', async () => {
+    const outcomeOf = ({ trial }) => trial === 0 || 'pending';
+    await seedRun(store, { run_id: 'held', suite: 'held', tasks: 8, outcomeOf, control: { state: 'paused' } });
+    const file = join(folderOf(), 'unfinished.html');
+    const printed = await cli.run(['compare', 'held', 'before', '--html', file]);
+    const fromDisk = (await openPage(browser, pathToFileURL(file).href)).page;
+    await go('runs?base=before&candidate=held');
+    const texts = [printed.stdout];
+    for (const on of [page, fromDisk]) {
+      await shown(on.locator('.lead'), 'held');
+      texts.push(await on.locator('main').textContent());
+    }
+    await fromDisk.close();
+    expect(printed.status).toBe(3);
+    for (const text of texts) {
+      expect(text).toMatch(/No verdict yet.*Run held is paused \(24 trials: 8 passed, 16 pending\)\. So far: /is);
+      expect(text).not.toMatch(/YELLOW|GREEN|RED/);
+    }
+  });
 });
 
 describe('a review', () => {
@@ -196,6 +235,14 @@ describe('a review', () => {
     expect(await post(own, label.replace('fail', 'maybe'))).toBe(400);
     expect(await post(own, label, 'labels?run=after')).toBe(404);
     expect(await store.objects.get(keys.labels('judged'))).toBeUndefined();
+  });
+
+  test('says by how much a note is too long, and keeps it', async () => {
+    await go('review?run=judged');
+    await page.getByLabel('Note').fill('x'.repeat(70_000));
+    await button('Pass').click();
+    await shown(page.getByRole('alert'), /not saved.*at most 4,000 characters\. Shorten this one by 66,000 characters/);
+    expect(await page.getByLabel('Note').inputValue()).toHaveLength(70_000);
   });
 
   test("hides the judge's verdict, and ends in the figures that calibrate gives", async () => {
@@ -320,6 +367,10 @@ test('on a phone every version and finding has the width of the screen', async (
       .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().left + each.scrollWidth));
     expect(Math.max(...edges), route).toBeLessThanOrEqual(390);
   }
+  await go('?suite=nightly');
+  const chart = card('Reliability over time');
+  const [frame, lastTick] = await Promise.all([chart.boundingBox(), chart.locator('text').last().boundingBox()]);
+  expect(lastTick.x + lastTick.width).toBeLessThan(frame.x + frame.width);
   await go('run?run=after');
   expect((await page.locator('.findings p').first().boundingBox()).width).toBeGreaterThan(320);
 });

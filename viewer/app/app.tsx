@@ -1,11 +1,11 @@
 import { type ReactNode, useMemo } from 'react';
 import { ComparisonView } from './comparison/comparison-view.tsx';
-import { snapshot } from './data.ts';
 import { MatrixView } from './matrix/matrix-view.tsx';
 import { ReviewView } from './review/review-view.tsx';
-import { type Route, trialIn, useRoute } from './route.ts';
+import { pairIn, type Route, runIn, trialIn, useRoute } from './route.ts';
 import { RunView } from './run/run-view.tsx';
 import { RunsView } from './runs/runs-view.tsx';
+import { snapshot } from './snapshot.ts';
 import { CompareView } from './trial/compare-view.tsx';
 import { TrialView } from './trial/trial-view.tsx';
 import { Notice } from './ui/notice.tsx';
@@ -25,8 +25,8 @@ function withDefaults(route: Route): Route {
 
 /** The keys give each subject a fresh page, which starts at its top. */
 function viewOf({ view, params }: Route): ReactNode {
-  const run = params.get('run') ?? 'latest';
-  const pair = { base: params.get('base') ?? '', candidate: params.get('candidate') ?? '' };
+  const run = runIn(params);
+  const pair = pairIn(params);
   const trial = trialIn(params);
   switch (view) {
     case '':

@@ -11,26 +11,23 @@ import {
   type RunComparison,
   type RunList,
   type RunPair,
-  type Snapshot,
   type Trial,
   type TrialRef,
 } from '../api.ts';
-
-/** Null where a server is behind the page. */
-export const snapshot: Snapshot | null = JSON.parse(document.getElementById('snapshot')?.textContent ?? 'null');
+import { takePrefetched } from './prefetch.ts';
+import { snapshot } from './snapshot.ts';
 
 export interface Loading<T> {
   data: T | undefined;
   error: Error | undefined;
 }
 
-const POLL_MS = { live: 1_000, idle: 5_000, never: 0 };
+const POLL_MS = { reading: 250, live: 1_000, idle: 5_000, never: 0 };
 type Pace = keyof typeof POLL_MS;
 
 async function ask<T>(path: string, request?: RequestInit): Promise<T> {
-  const response = await fetch(path, request).catch(() => {
-    throw new Error('The viewer does not answer. Start it again with `passk view`.');
-  });
+  const response = await (takePrefetched(path) ?? fetch(path, request).catch(() => undefined));
+  if (!response) throw new Error('The viewer does not answer. Start it again with `passk view`.');
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -74,7 +71,7 @@ const NOT_HERE = 'It is not in this file. `passk view` shows all that is stored.
 
 const never = (): Pace => 'never';
 const paceOfList = ({ runs, unread }: RunList): Pace =>
-  unread > 0 || runs.some(({ summary }) => summary?.status === 'running') ? 'live' : 'idle';
+  unread > 0 ? 'reading' : runs.some(({ summary }) => summary?.status === 'running') ? 'live' : 'idle';
 const paceOfRun = ({ status }: Pick<Matrix, 'status'>): Pace =>
   status === 'complete' ? 'never' : status === 'running' ? 'live' : 'idle';
 const paceOfOverview = ({ report }: Overview): Pace => paceOfRun(report);

@@ -1,3 +1,4 @@
+import './prefetch.ts';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
 import './styles/base.css';

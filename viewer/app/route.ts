@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import type { RunPair, TrialRef } from '../api.ts';
+import { RUNS_PER_PAGE, type RunPair, type TrialRef } from '../api.ts';
 
 /* The whole state of a view is in the URL's fragment, so that links work the same in a file as from the server. */
 
@@ -34,6 +34,16 @@ export const matrixHref = (run: string): string =>
 export const pairHref = (left: TrialRef, { run, version, trial }: TrialRef): string =>
   href('compare', { ...left, other_run: run, other_version: version, other_trial: trial });
 
+export const runIn = (params: URLSearchParams): string => params.get('run') ?? 'latest';
+
+export function pairIn(params: URLSearchParams): RunPair {
+  return { base: params.get('base') ?? '', candidate: params.get('candidate') ?? '' };
+}
+
+export function listIn(params: URLSearchParams): { limit: number; suite: string } {
+  return { limit: Number(params.get('limit') ?? RUNS_PER_PAGE), suite: params.get('suite') ?? '' };
+}
+
 /** Both sides of a comparison share their task. */
 export function trialIn(params: URLSearchParams, prefix: '' | 'other_' = ''): TrialRef {
   const field = (name: string): string => params.get(prefix + name) ?? '';
@@ -45,14 +55,14 @@ export function trialIn(params: URLSearchParams, prefix: '' | 'other_' = ''): Tr
   };
 }
 
-function parse(hash: string): Route {
+export function parseRoute(hash: string): Route {
   const [, view = '', query = ''] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
   return { view, params: new URLSearchParams(query) };
 }
 
 /** Changes the view's fields without adding to the history. */
 export function amendRoute(fields: Fields): void {
-  const { view, params } = parse(location.hash);
+  const { view, params } = parseRoute(location.hash);
   history.replaceState(null, '', href(view, { ...Object.fromEntries(params), ...fields }));
   dispatchEvent(new Event('hashchange'));
 }
@@ -64,5 +74,5 @@ function subscribe(onChange: () => void): () => void {
 
 export function useRoute(): Route {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
-  return useMemo(() => parse(hash), [hash]);
+  return useMemo(() => parseRoute(hash), [hash]);
 }

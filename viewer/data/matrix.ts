@@ -2,18 +2,15 @@ import type { ComparedRuns } from '../../api/compare.ts';
 import { isSameTask } from '../../core/report/setup.ts';
 import type { Side } from '../../core/report/side.ts';
 import { failureModesIn, type TaskTally } from '../../core/report/tally.ts';
-import type { Report, TaskFigures } from '../../core/report/types.ts';
-import { versionsOf } from '../../core/report/words.ts';
+import { isComplete } from '../../core/report/verdict.ts';
+import type { Digest, TaskOutcome } from '../../core/runs/digest.ts';
 import type { Run, RunTask } from '../../core/schemas/run.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Matrix, MatrixCell, MatrixRow } from '../api.ts';
 
 const LONGEST_REASON = 200;
 
-type CellFigures = Pick<TaskFigures, 'marks' | 'failure_modes' | 'first_failure' | 'first_error'>;
-
-export function matrixOf(run: Run, report: Report, baseline: Side | null): Matrix {
-  const versions = versionsOf(report);
+export function matrixOf(run: Run, { report, outcomes }: Digest, baseline: Side | null): Matrix {
   const pinned = new Map(baseline?.tasks.map((task) => [task.task_id, task]));
   const held = report.gate?.baseline ? report.gate.comparisons : report.comparisons;
   const broke = new Set(held.flatMap((each) => each.broke.map(({ task_id }) => task_id)));
@@ -21,7 +18,7 @@ export function matrixOf(run: Run, report: Report, baseline: Side | null): Matri
     const before = pinned.get(task.task_id);
     return {
       ...labelsOf(task),
-      cells: versions.map(([, { by_task }]) => cellOf(by_task[task.task_id])),
+      cells: report.version_names.map((version) => cellOf(outcomes[version]?.[task.task_id])),
       baseline: before && isSameTask(before, task) ? { passed: before.passed, trials: before.trials } : null,
       broke: broke.has(task.task_id),
     };
@@ -43,13 +40,13 @@ export function comparisonMatrix({ comparison, base, candidate }: ComparedRuns):
   const rows = [...tasks.values()].map(
     (task): MatrixRow => ({
       ...labelsOf(task),
-      cells: sides.map(({ tallies }) => cellOf(figuresIn(tallies.get(task.task_id)))),
+      cells: sides.map(({ tallies }) => cellOf(outcomeIn(tallies.get(task.task_id)))),
       baseline: null,
       broke: broke.has(task.task_id),
     }),
   );
   return {
-    status: comparison.findings.some(({ rule }) => rule === 'incomplete') ? 'incomplete' : 'complete',
+    status: isComplete(comparison) ? 'complete' : 'incomplete',
     ingested: false,
     columns: sides.map(({ run_id, version }) => ({ run: run_id, version, label: `${run_id}:${version}` })),
     has_baseline: false,
@@ -66,17 +63,17 @@ function inOrder(rows: MatrixRow[]): MatrixRow[] {
   return rows.sort((a, b) => compare(a.task_id, b.task_id));
 }
 
-function figuresIn(tally: TaskTally | undefined): CellFigures | undefined {
+function outcomeIn(tally: TaskTally | undefined): TaskOutcome | undefined {
   if (!tally) return undefined;
   const { marks, firstFailure: first_failure, firstError: first_error } = tally;
   return { marks: marks.join(''), failure_modes: failureModesIn(tally), first_failure, first_error };
 }
 
-function cellOf(figures: CellFigures | undefined): MatrixCell {
-  const reason = figures?.first_failure?.evidence ?? figures?.first_error?.message;
+function cellOf(outcome: TaskOutcome | undefined): MatrixCell {
+  const reason = outcome?.first_failure?.evidence ?? outcome?.first_error?.message;
   return {
-    marks: figures?.marks ?? '',
-    modes: Object.keys(figures?.failure_modes ?? {}),
+    marks: outcome?.marks ?? '',
+    modes: Object.keys(outcome?.failure_modes ?? {}),
     reason: reason === undefined ? null : printable(reason.slice(0, LONGEST_REASON)),
   };
 }

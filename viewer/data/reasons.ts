@@ -7,7 +7,7 @@ import type { Reason } from '../api.ts';
 /** Collects the whole evidence of each failed check and each error, as a run's entries go by. */
 export class Reasons {
   readonly #run: string;
-  readonly #found = new Map<string, Reason>();
+  readonly #found: Reason[] = [];
 
   constructor(run: string) {
     this.#run = run;
@@ -16,20 +16,22 @@ export class Reasons {
   add(entries: readonly TrialEntry[]): void {
     for (const { result } of entries) {
       const { task_id: task, trial, agent_config, grading, error } = result;
-      const { version } = agent_config;
+      if (grading.failures.length === 0 && !error) continue;
       const lines = [
         ...grading.failures.map(({ check, evidence }) => `${check}: ${evidence}`),
         ...(error ? [error] : []),
       ];
-      if (lines.length === 0) continue;
-      const text = printable(lines.join('\n'));
-      const key = JSON.stringify([task, version, text]);
-      if (!this.#found.has(key)) this.#found.set(key, { run: this.#run, task, version, trial, text });
+      this.#found.push({ run: this.#run, task, version: agent_config.version, trial, text: lines.join('\n') });
     }
   }
 
   list(): Reason[] {
-    return [...this.#found.values()];
+    const distinct = new Map<string, Reason>();
+    for (const reason of this.#found) {
+      const key = JSON.stringify([reason.task, reason.version]) + reason.text;
+      if (!distinct.has(key)) distinct.set(key, { ...reason, text: printable(reason.text) });
+    }
+    return [...distinct.values()];
   }
 }
 

@@ -1,14 +1,14 @@
 import type { Report, TrialCounts } from '../../core/report/types.ts';
+import { awaitsVerdict } from '../../core/report/verdict.ts';
 import { isUpperBound, versionsOf } from '../../core/report/words.ts';
+import { type Digest, digestOf, findDigest } from '../../core/runs/digest.ts';
 import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
-import { findStoredReport } from '../../core/runs/store-report.ts';
 import { countTrials } from '../../core/schemas/counts.ts';
-import type { Run } from '../../core/schemas/run.ts';
+import type { Control, Run } from '../../core/schemas/run.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
 import { findPin } from '../../core/store/pins.ts';
 import type { Store } from '../../core/store/store.ts';
 import type { Matrix, Overview, Reason, RunSummary } from '../api.ts';
-import { awaitsVerdict } from '../verdict.ts';
 import { matrixOf } from './matrix.ts';
 import { Reasons, readReasons } from './reasons.ts';
 import { readScope } from './scope.ts';
@@ -16,42 +16,40 @@ import { readScope } from './scope.ts';
 /** One report, cut into what each view needs. */
 export interface RunViews {
   overview: Overview;
-  matrix: Matrix;
-  /** A stored report lacks them, so they are read when a search first needs them. */
+  matrix(): Matrix;
+  /** A digest lacks them, so they are read when a search first needs them. */
   reasons(): Promise<Reason[]>;
 }
 
-interface Current {
-  report: Report;
+interface Current extends Digest {
   shards: TrialCounts[];
-  reasons?: Reason[];
+  reasons?: Reasons;
 }
 
 /** `known` is a report that the caller has just read. */
-export async function readRunViews(store: Store, run: Run, known?: Report): Promise<RunViews> {
+export async function readRunViews(store: Store, run: Run, control: Control, known?: Report): Promise<RunViews> {
   const reading: Current | Promise<Current> =
-    known?.status === 'complete' ? { report: known, shards: [] } : currentReport(store, run);
-  const [current, baseline, control] = await Promise.all([
-    reading,
-    readBaseline(store, run),
-    store.runs.getControl(run.run_id),
-  ]);
+    known?.status === 'complete' ? { ...digestOf(known), shards: [] } : readCurrent(store, run);
+  const [current, baseline] = await Promise.all([reading, readBaseline(store, run)]);
   const { report, shards } = current;
-  let { reasons } = current;
-  const versions = versionsOf(report).map(([name, version]) => [name, { ...version, by_task: {}, by_tag: {} }]);
+  let reasons: Reason[] | undefined;
+  let matrix: Matrix | undefined;
   const overview: Overview = {
-    report: { ...report, versions: Object.fromEntries(versions) },
+    report,
     shards,
-    errors: errorsOf(report),
+    errors: errorsOf(current),
     last_active_at: control.updated_at,
     pin: null,
     temporal_url: null,
   };
   return {
     overview: await withLaterFacts(store, run, overview),
-    matrix: matrixOf(run, report, baseline),
+    matrix() {
+      matrix ??= matrixOf(run, current, baseline);
+      return matrix;
+    },
     async reasons() {
-      reasons ??= await readReasons(store, run);
+      reasons ??= current.reasons?.list() ?? (await readReasons(store, run));
       return reasons;
     },
   };
@@ -63,9 +61,10 @@ export async function withLaterFacts(store: Store, run: Run, overview: Overview)
   return { ...overview, report: { ...overview.report, judge }, pin };
 }
 
-function errorsOf(report: Report): Overview['errors'] {
-  const firstErrors = versionsOf(report).flatMap(([version, { by_task }]) =>
-    Object.entries(by_task).flatMap(([task, { first_error }]) =>
+function errorsOf({ report, outcomes }: Digest): Overview['errors'] {
+  if (report.errors.length === 0) return [];
+  const firstErrors = report.version_names.flatMap((version) =>
+    Object.entries(outcomes[version] ?? {}).flatMap(([task, { first_error }]) =>
       first_error ? { task, version, ...first_error } : [],
     ),
   );
@@ -76,8 +75,8 @@ function errorsOf(report: Report): Overview['errors'] {
   });
 }
 
-export async function readRunSummary(store: Store, run: Run): Promise<RunSummary> {
-  const [{ report }, control] = await Promise.all([currentReport(store, run), store.runs.getControl(run.run_id)]);
+export async function readRunSummary(store: Store, run: Run, control: Control): Promise<RunSummary> {
+  const { report } = await readCurrent(store, run);
   const { suite, kind, created_at, git, status, trials, gate, spend } = report;
   return {
     suite,
@@ -99,9 +98,9 @@ export async function readRunSummary(store: Store, run: Run): Promise<RunSummary
   };
 }
 
-async function currentReport(store: Store, run: Run): Promise<Current> {
-  const stored = await findStoredReport(store, run);
-  if (stored) return { report: stored, shards: [] };
+async function readCurrent(store: Store, run: Run): Promise<Current> {
+  const stored = await findDigest(store, run.run_id);
+  if (stored) return { ...stored, shards: [] };
 
   const shards: TrialCounts[] = [];
   const reasons = new Reasons(run.run_id);
@@ -113,5 +112,5 @@ async function currentReport(store: Store, run: Run): Promise<Current> {
     }
   }
   const report = await readReport(store, run, observed());
-  return { report, shards: report.status === 'complete' ? [] : shards, reasons: reasons.list() };
+  return { ...digestOf(report), shards: report.status === 'complete' ? [] : shards, reasons };
 }

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/schemas/errors.ts';
-import type { Run } from '../../core/schemas/run.ts';
+import type { Control, Run } from '../../core/schemas/run.ts';
 import type { Store } from '../../core/store/store.ts';
 import type { ListedRun, RunList } from '../api.ts';
 import { type RunViews, readRunSummary, readRunViews, withLaterFacts } from './run-views.ts';
@@ -32,12 +32,13 @@ export function createRunReader(store: Store): RunReader {
   async function refreshed<T>(
     run: Run,
     earlier: Reading<T> | undefined,
-    read: (store: Store, run: Run) => Promise<T>,
+    read: (store: Store, run: Run, control: Control) => Promise<T>,
   ): Promise<Reading<T>> {
-    const { state, updated_at } = await store.runs.getControl(run.run_id);
+    const control = await store.runs.getControl(run.run_id);
+    const { state, updated_at } = control;
     const finishedAs = state === 'finished' ? `${run.created_at} ${run.run_id} ${updated_at}` : null;
     if (finishedAs !== null && earlier?.finishedAs === finishedAs) return earlier;
-    return { value: await read(store, run), finishedAs };
+    return { value: await read(store, run, control), finishedAs };
   }
 
   const caching = { ttl: SHORTEST_REST_MS, noDeleteOnStaleGet: true, ignoreFetchAbort: true };
@@ -57,7 +58,7 @@ export function createRunReader(store: Store): RunReader {
   async function readRow(run_id: string, earlier: Reading<ListedRun> | undefined): Promise<Reading<ListedRun>> {
     try {
       const run = await store.runs.resolve(run_id);
-      return await refreshed(run, earlier, async () => ({ run_id, summary: await readRunSummary(store, run) }));
+      return await refreshed(run, earlier, async (...read) => ({ run_id, summary: await readRunSummary(...read) }));
     } catch (error) {
       return { value: { run_id, error: messageOf(error) }, finishedAs: null };
     }
@@ -82,10 +83,12 @@ export function createRunReader(store: Store): RunReader {
 
   return {
     async list({ limit, suite }) {
+      const patience = setTimeout(LIST_PATIENCE_MS);
       const ids = await store.runs.listIds();
+      const inSight = Promise.all(ids.slice(0, limit).map((id) => rows.fetch(id)));
       // A complete run's row can change only if its id is used again, so it is checked only while it is in sight.
-      const due = ids.filter((id, place) => place < limit || known(id).summary?.status !== 'complete');
-      await Promise.race([Promise.all(due.map((id) => rows.fetch(id))), setTimeout(LIST_PATIENCE_MS)]);
+      const due = ids.slice(limit).filter((id) => known(id).summary?.status !== 'complete');
+      await Promise.race([inSight.then(() => Promise.all(due.map((id) => rows.fetch(id)))), patience]);
       return listOf(ids.map(known), limit, suite);
     },
     views: async (reference) => (await views.forceFetch(reference)).value,

@@ -70,11 +70,11 @@ function callMoment(event: Extract<NestedEvent, ToolCallEvent>): Moment {
   const { step, at, requests } = event;
   const seconds = event.seconds_shared ? null : event.seconds;
   const cost = sumUsd([event, ...requests].map(({ cost_usd }) => cost_usd));
-  const call = { ...callOf(event), requests: requests.map(callOf) };
-  return { ...BLANK, kind: 'call', step, at, seconds, cost_usd: cost > 0 ? cost : null, call };
+  const call = callOf(event, requests);
+  return { kind: 'call', step, at, seconds, text: '', reasoning: '', usage: null, cost_usd: cost || null, call };
 }
 
-function callOf(event: ToolCallEvent): Call {
+function callOf(event: ToolCallEvent, requests: ToolCallEvent[] = []): Call {
   const { outcome, effect, applied, approved, fault } = event;
   const http = requestLineOf(event);
   return {
@@ -90,7 +90,7 @@ function callOf(event: ToolCallEvent): Call {
     approved,
     fault,
     http: http && printable(http),
-    requests: [],
+    requests: requests.map((request) => callOf(request)),
   };
 }
 

@@ -1,6 +1,7 @@
 import { someOf } from '../../util/format.ts';
-import { comparisonDetails, comparisonsBesideGate, headlineOf } from '../comparison-words.ts';
+import { comparisonDetails, comparisonsBesideGate, headlineOf, leadOf, NO_VERDICT } from '../comparison-words.ts';
 import type { Comparison, Finding, Report } from '../types.ts';
+import { awaitsVerdict, findingsToShow } from '../verdict.ts';
 import { figuresTable, notesOf, type Table, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paragraphs } from './screen.ts';
 
@@ -14,17 +15,18 @@ export function reportMarkdown(report: Report): string {
   const versions = versionsOf(report);
   const { verdict, words } = headlineOf(report);
   const lead = verdict ? `${MARKS[verdict]} ${words}` : words;
+  const [summary, awaited] = [leadOf(report), awaitsVerdict(report)];
   const basis = gate?.baseline ? `held to ${code(`${gate.baseline.run_id}:${gate.baseline.version}`)}` : 'no baseline';
   return fitted([
     [`## passk: ${lead} · ${plain(report.suite)}`],
-    report.summary === null ? [] : [plain(report.summary)],
+    summary === null ? [] : [plain(summary)],
     [`${trialsInWords(report)} · ${report.status} · run ${code(report.run_id)} · ${basis}`],
     warningsOf(report).map((warning) => `- ⚠️ ${plain(warning)}`),
     tableLines(figuresTable('version', versions)),
-    findingLines(gate?.findings ?? []),
+    findingLines(findingsToShow(gate?.findings ?? [], awaited)),
     next ? [`To ${next.purpose}: ${code(next.command)}`] : [],
-    ...(gate?.comparisons ?? []).map((comparison) => comparisonLines(comparison, 'the baseline', [])),
-    ...comparisonsBesideGate(report).map((each) => comparisonLines(each, each.base.version, each.findings)),
+    ...(gate?.comparisons ?? []).map((comparison) => comparisonLines(comparison, 'the baseline', [], awaited)),
+    ...comparisonsBesideGate(report).map((each) => comparisonLines(each, each.base.version, each.findings, awaited)),
     ...versions.map(([name, version]) => [`### ${plain(name)}`, '', ...detailLines(versionDetails(version))]),
     [notesOf(report).map(plain).join(' ')],
   ]);
@@ -36,13 +38,13 @@ function fitted(blocks: string[][]): string {
   return `${text.slice(0, text.lastIndexOf('\n', LONGEST))}\n\nThe rest is in \`passk report --json\`.\n`;
 }
 
-function comparisonLines(comparison: Comparison, base: string, findings: readonly Finding[]): string[] {
+function comparisonLines(comparison: Comparison, base: string, findings: Finding[], awaited: boolean): string[] {
   const { candidate, verdict } = comparison;
   return [
-    `### ${plain(candidate.version)} against ${plain(base)}: ${MARKS[verdict]} ${verdict}`,
+    `### ${plain(candidate.version)} against ${plain(base)}: ${awaited ? NO_VERDICT : `${MARKS[verdict]} ${verdict}`}`,
     '',
     ...detailLines(comparisonDetails(comparison)),
-    ...findingLines(findings),
+    ...findingLines(findingsToShow(findings, awaited)),
   ];
 }
 

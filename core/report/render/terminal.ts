@@ -1,7 +1,15 @@
 import { someOf } from '../../util/format.ts';
 import { count } from '../../util/text.ts';
-import { comparisonDetails, comparisonSummary, comparisonsBesideGate, headlineOf } from '../comparison-words.ts';
+import {
+  comparisonDetails,
+  comparisonLead,
+  comparisonsBesideGate,
+  headlineOf,
+  leadOf,
+  NO_VERDICT,
+} from '../comparison-words.ts';
 import type { Comparison, Finding, Gate, Level, Report, Verdict } from '../types.ts';
+import { awaitsVerdict, findingsToShow } from '../verdict.ts';
 import { figuresTable, notesOf, trialsInWords, versionDetails, versionsOf, warningsOf } from '../words.ts';
 import { oneLine, paint, paragraphs, tableLines } from './screen.ts';
 
@@ -29,12 +37,14 @@ export function reportText(report: Report): string {
 
 export function comparisonText(comparison: Comparison): string {
   const [base, candidate] = [comparison.base, comparison.candidate].map((of) => oneLine(`${of.run_id}:${of.version}`));
+  const awaited = comparison.unfinished !== undefined;
+  const findings = findingsToShow(comparison.findings, awaited);
   return paragraphs([
     [
-      `${badge(comparison.verdict)}  ${paint('bold', candidate ?? '')} against ${base}`,
-      oneLine(comparisonSummary(comparison)),
+      `${verdictBadge(comparison, awaited)}  ${paint('bold', candidate ?? '')} against ${base}`,
+      oneLine(comparisonLead(comparison)),
     ],
-    findingLines(comparison.findings, comparison.findings.length, false),
+    findingLines(findings, findings.length, false),
     detailLines(comparisonDetails(comparison)),
   ]);
 }
@@ -42,17 +52,18 @@ export function comparisonText(comparison: Comparison): string {
 function textAt(detail: Detail, report: Report): string {
   const versions = versionsOf(report);
   const { gate, next } = report;
+  const awaited = awaitsVerdict(report);
   const details = versions.map(([name, version]) => {
     const lines = detailLines(versionDetails(version).filter(([label]) => detail.versions || label === 'left open'));
     return versions.length > 1 && lines.length > 0 ? [paint('bold', oneLine(name)), ...lines] : lines;
   });
   return paragraphs([
     headLines(report),
-    findingLines(gate?.findings ?? [], detail.findings, versions.length > 1),
+    findingLines(findingsToShow(gate?.findings ?? [], awaited), detail.findings, versions.length > 1),
     tableLines(figuresTable('version', versions)),
     details.flat(),
-    ...(gate ? baselineBlocks(gate, detail) : []),
-    ...comparisonBlocks(comparisonsBesideGate(report), detail),
+    ...(gate ? baselineBlocks(gate, detail, awaited) : []),
+    ...comparisonBlocks(comparisonsBesideGate(report), detail, awaited),
     [
       ...warningsOf(report).map((warning) => paint('yellow', oneLine(warning))),
       ...notesOf(report).map(oneLine),
@@ -67,18 +78,26 @@ function headLines(report: Report): string[] {
   const lead = verdict
     ? paint(['bold', COLOURS[verdict]], words)
     : paint(status === 'complete' ? 'bold' : ['bold', 'yellow'], words.toUpperCase());
+  const summary = leadOf(report);
   const basis = gate?.baseline
     ? `held to the baseline ${gate.baseline.run_id}:${gate.baseline.version}`
     : 'no baseline';
   return [
     `${lead}  ${paint('bold', oneLine(report.suite))} · ${trialsInWords(report)}`,
-    ...(report.summary === null ? [] : [oneLine(report.summary)]),
-    paint('dim', oneLine([`${report.kind} ${report.run_id}`, ...(verdict ? [status] : []), basis].join(' · '))),
+    ...(summary === null ? [] : [oneLine(summary)]),
+    paint(
+      'dim',
+      oneLine([`${report.kind} ${report.run_id}`, ...(words === status ? [] : [status]), basis].join(' · ')),
+    ),
   ];
 }
 
 function badge(verdict: Verdict | Level, width = 0): string {
   return paint(['bold', COLOURS[verdict]], verdict.padEnd(width));
+}
+
+function verdictBadge({ verdict }: Comparison, awaited: boolean): string {
+  return awaited ? paint('bold', NO_VERDICT.toUpperCase()) : badge(verdict);
 }
 
 function findingLines(findings: readonly Finding[], most: number, withVersion: boolean): string[] {
@@ -103,24 +122,24 @@ function detailLines(details: readonly [string, string][]): string[] {
   return details.map(([label, text]) => `  ${paint('dim', label.padEnd(12))}${oneLine(text)}`);
 }
 
-function baselineBlocks({ comparisons }: Gate, detail: Detail): string[][] {
+function baselineBlocks({ comparisons }: Gate, detail: Detail, awaited: boolean): string[][] {
   const brief = detail.versions
     ? ['completion', 'scores', 'broke', 'fixed', 'compared', 'undecided']
     : ['completion', 'compared'];
   return grouped(comparisons, detail, (comparison) => [
-    `${paint('bold', oneLine(comparison.candidate.version))} against the baseline: ${badge(comparison.verdict)}`,
+    `${paint('bold', oneLine(comparison.candidate.version))} against the baseline: ${verdictBadge(comparison, awaited)}`,
     ...detailLines(comparisonDetails(comparison).filter(([label]) => detail.comparisons || brief.includes(label))),
   ]);
 }
 
-function comparisonBlocks(comparisons: readonly Comparison[], detail: Detail): string[][] {
+function comparisonBlocks(comparisons: readonly Comparison[], detail: Detail, awaited: boolean): string[][] {
   return grouped(comparisons, detail, (comparison) => {
     const { candidate, base, verdict, findings } = comparison;
     const rules = [...new Set(findings.filter(({ level }) => level === verdict).map(({ rule }) => rule))];
-    const why = rules.length > 0 ? paint('dim', ` [${someOf(rules)}]`) : '';
+    const why = rules.length > 0 && !awaited ? paint('dim', ` [${someOf(rules)}]`) : '';
     const brief = detail.versions ? ['completion', 'scores', 'broke', 'fixed'] : ['completion'];
     return [
-      `${paint('bold', oneLine(candidate.version))} against ${oneLine(base.version)}: ${badge(verdict)}${why}`,
+      `${paint('bold', oneLine(candidate.version))} against ${oneLine(base.version)}: ${verdictBadge(comparison, awaited)}${why}`,
       ...detailLines(comparisonDetails(comparison).filter(([label]) => detail.comparisons || brief.includes(label))),
     ];
   });

@@ -1,11 +1,13 @@
 import { type ReactNode, useEffect } from 'react';
-import { comparisonSummary } from '../../../core/report/comparison-words.ts';
+import { comparisonLead } from '../../../core/report/comparison-words.ts';
+import { findingsToShow } from '../../../core/report/verdict.ts';
 import type { ComparedSide, RunComparison, RunPair } from '../../api.ts';
-import { snapshot, useComparison } from '../data.ts';
+import { useComparison } from '../data.ts';
 import { FilteredMatrix } from '../matrix/filtered-matrix.tsx';
 import { comparisonHref, href } from '../route.ts';
 import { suiteCrumb } from '../run/run-page.tsx';
 import { Lead, VerdictCard } from '../run/verdicts.tsx';
+import { snapshot } from '../snapshot.ts';
 import { Commit, When } from '../ui/badges.tsx';
 import { Loaded } from '../ui/notice.tsx';
 import { Page, reveal } from '../ui/page.tsx';
@@ -27,6 +29,8 @@ function Compared(props: { compared: RunComparison; pair: RunPair; params: URLSe
   const { compared, pair, params } = props;
   const { comparison, base, candidate, matrix } = compared;
   const named = { base: `${base.run_id}:${base.version}`, candidate: `${candidate.run_id}:${candidate.version}` };
+  const awaited = comparison.unfinished !== undefined;
+  const verdict = awaited ? 'awaited' : comparison.verdict;
   const filter = params.get('finding') ?? params.get('show');
   useEffect(() => {
     if (filter !== null) reveal('tasks');
@@ -41,7 +45,7 @@ function Compared(props: { compared: RunComparison; pair: RunPair; params: URLSe
           </a>
         )}
       </div>
-      <Lead verdict={comparison.verdict} text={comparisonSummary(comparison)} />
+      <Lead verdict={verdict} text={comparisonLead(comparison)} />
       <div className="card halves">
         <Side series={0} title="Base" side={base} hrefOf={(other) => comparisonHref({ ...named, base: other })} />
         <Side
@@ -53,9 +57,9 @@ function Compared(props: { compared: RunComparison; pair: RunPair; params: URLSe
       </div>
       <VerdictCard
         run={candidate.run_id}
-        title={`${named.candidate} against ${named.base}`}
-        verdict={comparison.verdict}
-        findings={comparison.findings}
+        title={`${named.candidate} against ${named.base}${awaited ? ', so far' : ''}`}
+        verdict={verdict}
+        findings={findingsToShow(comparison.findings, awaited)}
         comparisons={[comparison]}
         brokeHref={href('runs', { ...pair, show: 'broke' })}
         tasksHref={(each) => href('runs', { ...pair, finding: comparison.findings.indexOf(each) })}

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { trialsInWords } from '../../../core/report/words.ts';
 import type { Overview } from '../../api.ts';
-import { snapshot, useOverview } from '../data.ts';
+import { useOverview } from '../data.ts';
 import { href, matrixHref } from '../route.ts';
+import { snapshot } from '../snapshot.ts';
 import { Commit, RunStatus, When } from '../ui/badges.tsx';
 import { useKeys } from '../ui/keys.ts';
 import { Loaded } from '../ui/notice.tsx';

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
-import { comparisonDetails, headlineOf } from '../../../core/report/comparison-words.ts';
+import { comparisonDetails, headlineOf, leadOf, NO_VERDICT } from '../../../core/report/comparison-words.ts';
 import type { Comparison, Finding, Gate, Report, Verdict } from '../../../core/report/types.ts';
+import { awaitsVerdict, findingsToShow } from '../../../core/report/verdict.ts';
 import { referenceTo } from '../../../core/util/format.ts';
 import type { Overview } from '../../api.ts';
-import { awaitsVerdict } from '../../verdict.ts';
 import { href, trialHref } from '../route.ts';
 import { Badge, Standing, toneOf, When } from '../ui/badges.tsx';
 import { Icon } from '../ui/icon.tsx';
+import { WithCommands } from '../ui/notice.tsx';
 import { numbered } from '../ui/page.tsx';
 
 const TASKS_SHOWN = 3;
@@ -16,7 +17,7 @@ export function findingsOf({ gate, comparisons }: Report): Finding[] {
 }
 
 function VerdictBadge({ verdict }: { verdict: Verdict | 'awaited' }): ReactNode {
-  return verdict === 'awaited' ? <Badge>No verdict yet</Badge> : <Standing of={verdict} />;
+  return verdict === 'awaited' ? <Badge>{NO_VERDICT}</Badge> : <Standing of={verdict} />;
 }
 
 export function Lead({ verdict, text }: { verdict: Verdict | 'awaited' | null; text: string }): ReactNode {
@@ -29,10 +30,8 @@ export function Lead({ verdict, text }: { verdict: Verdict | 'awaited' | null; t
 
 /** The sentence that says which side is better. */
 export function Summary({ report }: { report: Report }): ReactNode {
-  const { summary, gate, trials } = report;
-  if (!summary && !gate) return null;
-  if (!awaitsVerdict(report)) return <Lead verdict={headlineOf(report).verdict} text={summary ?? ''} />;
-  return <Lead verdict="awaited" text={summary && trials.passed + trials.failed > 0 ? `So far: ${summary}` : ''} />;
+  if (!report.summary && !report.gate) return null;
+  return <Lead verdict={awaitsVerdict(report) ? 'awaited' : headlineOf(report).verdict} text={leadOf(report) ?? ''} />;
 }
 
 /** The gate, then each further version against the first. */
@@ -47,7 +46,7 @@ export function Verdicts({ overview }: { overview: Overview }): ReactNode {
     run,
     title: awaited ? `${title}, so far` : title,
     verdict: awaited ? 'awaited' : verdict,
-    findings: findings.filter(({ rule }) => !awaited || rule !== 'incomplete'),
+    findings: findingsToShow(findings, awaited),
     tasksHref: (finding) => href('matrix', { run, finding: all.indexOf(finding) }),
   });
   return (
@@ -131,7 +130,9 @@ export function VerdictCard(props: VerdictProps): ReactNode {
         <span className="aside muted">{aside}</span>
       </summary>
       <ul className="findings" aria-label="Findings">
-        {findings.length === 0 && <li className="muted">No finding: no rule was broken.</li>}
+        {findings.length === 0 && (
+          <li className="muted">{verdict === 'awaited' ? 'No finding so far.' : 'No finding: no rule was broken.'}</li>
+        )}
         {numbered(findings).map(([place, finding]) => (
           <FindingRow key={place} {...props} finding={finding} />
         ))}
@@ -141,7 +142,7 @@ export function VerdictCard(props: VerdictProps): ReactNode {
           {comparisonDetails(comparison).map(([label, text]) => (
             <div key={label}>
               <dt>{named ? `${comparison.candidate.version}: ${label}` : label}</dt>
-              <dd>{label === 'broke' && brokeHref ? <a href={brokeHref}>{text}</a> : text}</dd>
+              <dd>{label === 'broke' && brokeHref ? <a href={brokeHref}>{text}</a> : <WithCommands text={text} />}</dd>
             </div>
           ))}
         </dl>

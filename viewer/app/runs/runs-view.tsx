@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { rateInWords } from '../../../core/report/words.ts';
 import { decimal, UNKNOWN, usd } from '../../../core/util/format.ts';
 import { count } from '../../../core/util/text.ts';
-import { type ListedRun, RUNS_PER_PAGE, type RunList } from '../../api.ts';
+import type { ListedRun, RunList } from '../../api.ts';
 import { useRunList } from '../data.ts';
-import { amendRoute, comparisonHref, href } from '../route.ts';
+import { amendRoute, comparisonHref, href, listIn } from '../route.ts';
 import { Commit, RunStatus, Standing, TrialBar, When } from '../ui/badges.tsx';
 import { Loaded, Notice } from '../ui/notice.tsx';
 import { Card, Page } from '../ui/page.tsx';
@@ -13,8 +13,7 @@ import { Trends } from './trends.tsx';
 const VERSIONS_SHOWN = 3;
 
 export function RunsView({ params }: { params: URLSearchParams }): ReactNode {
-  const limit = Number(params.get('limit') ?? RUNS_PER_PAGE);
-  const suite = params.get('suite') ?? '';
+  const { limit, suite } = listIn(params);
   return (
     <Page title="Runs" trail={[{ label: suite || 'Runs' }]}>
       <Loaded what="the runs" from={useRunList(limit, suite)}>
@@ -134,7 +133,7 @@ function RunRow({ run, picked, onPick }: { run: ListedRun; picked: boolean; onPi
           <Commit git={summary.git} />
         </small>
       </td>
-      <td>
+      <td className={verdict ? undefined : 'blank'}>
         {verdict && verdict !== 'awaited' ? (
           <Standing of={verdict} />
         ) : (
@@ -149,19 +148,22 @@ function RunRow({ run, picked, onPick }: { run: ListedRun; picked: boolean; onPi
           </small>
         )}
       </td>
-      <td>
+      <td data-label="Trials passed">
         <TrialBar trials={trials} /> {decimal(trials.passed, 0)}
         <span className="muted">/{decimal(trials.planned - (trials.skipped ?? 0), 0)}</span>
       </td>
-      <td className="reliabilities">
+      <td className="reliabilities" data-label="Reliability">
         {versions.slice(0, VERSIONS_SHOWN).map(({ name, reliability, upper_bound }) => (
           <span key={name}>
             <bdi className="muted">{name}</bdi> {rateInWords(reliability, upper_bound)}
           </span>
         ))}
         {versions.length > VERSIONS_SHOWN && <span className="muted">+{versions.length - VERSIONS_SHOWN}</span>}
+        {status !== 'complete' && trials.passed + trials.failed > 0 && <small>so far</small>}
       </td>
-      <td className="number">{usd(summary.spent_usd)}</td>
+      <td className="number" data-label="Spent">
+        {usd(summary.spent_usd)}
+      </td>
     </tr>
   );
 }

@@ -8,13 +8,15 @@ import { Marked } from './marked.tsx';
  * words and its address, so nothing in an answer can fetch, or lead anywhere.
  */
 
-const parser = new MarkdownIt({ html: false, breaks: true }).disable('reference');
+/** Made at its first use, since most views show no answer. */
+let parser: MarkdownIt | undefined;
 const BLOCKS = new Set(['p', 'ul', 'ol', 'blockquote', 'table']);
 const ELEMENTS = new Set([...BLOCKS, 'li', 'thead', 'tbody', 'tr', 'th', 'td', 'strong', 'em', 's']);
 const PLAIN = new Set(['paragraph_open', 'paragraph_close', 'inline', 'text', 'softbreak']);
 
 /** Undefined where the text has no formatting, and so reads best as it is. */
 export function markdownOf(text: string): ReactNode | undefined {
+  parser ??= new MarkdownIt({ html: false, breaks: true }).disable('reference');
   const tokens = parser.parse(text, {});
   const isPlain = ({ type, children }: Token): boolean => PLAIN.has(type) && (children ?? []).every(isPlain);
   return tokens.every(isPlain) ? undefined : elementsOf(tokens);

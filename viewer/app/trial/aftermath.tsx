@@ -59,7 +59,8 @@ export function Aftermath({ trial, evidence }: { trial: Trial; evidence: Evidenc
   );
 }
 
-export function StateChanges({ changes, total }: NonNullable<Evidence['state']>): ReactNode {
+export function StateChanges(props: NonNullable<Evidence['state']> & { title?: string }): ReactNode {
+  const { changes, total, title = 'Difference in state' } = props;
   const shown = changes.length < total ? `The first ${changes.length} of ` : '';
   const lines = changes.flatMap(({ path, before, after }) => [
     `@${path}`,
@@ -67,7 +68,7 @@ export function StateChanges({ changes, total }: NonNullable<Evidence['state']>)
     ...(after ? [`+${after}`] : []),
   ]);
   return (
-    <Card title="Difference in state" hint={total > 0 && `${shown}${count(total, 'change')} to the fixtures`}>
+    <Card title={title} hint={total > 0 && `${shown}${count(total, 'change')} to the fixtures`}>
       {total === 0 && <p className="padded muted">The state is as the task set it up.</p>}
       <DiffLines lines={lines} />
     </Card>

@@ -125,7 +125,14 @@ function SideBySide({ left, right }: Pair): ReactNode {
       {traced && <ChangedFiles title="Files that differ, from left to right" files={files} />}
       <div className="columns">
         {sides.map(([side, { evidence }]) => (
-          <div key={side}>{evidence?.state && <StateChanges {...evidence.state} />}</div>
+          <div key={side}>
+            {evidence?.state && (
+              <StateChanges
+                {...evidence.state}
+                title={`Difference in state, on the ${side === 0 ? 'left' : 'right'}`}
+              />
+            )}
+          </div>
         ))}
       </div>
     </>

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
-import { snapshot } from '../data.ts';
 import { href } from '../route.ts';
+import { snapshot } from '../snapshot.ts';
 import { Icon } from './icon.tsx';
 import { ThemeSwitch } from './theme.tsx';
 
