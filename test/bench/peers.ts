@@ -42,7 +42,8 @@ function notCompared(name, error) {
 function describe({ seconds, cpuMs, ownMb, totalMb, servicesMb }) {
   const busy = Math.round(cpuMs / seconds / availableParallelism() / 10);
   const speed = `${(TRIALS / seconds).toFixed(2)}/s, ${Math.round(cpuMs / TRIALS)} CPU ms a trial, cores ${busy}% busy`;
-  const services = servicesMb ? ` (${Math.round(servicesMb)} MB in Temporal and MinIO)` : '';
+  const [temporal, minio] = servicesMb.map(Math.round);
+  const services = temporal ? ` (at the end ${temporal} MB in Temporal and ${minio} MB in MinIO)` : '';
   return `${speed}, ${Math.round(ownMb)} MB${services}, and ${Math.round(totalMb)} MB with the engine and sandboxes`;
 }
 
@@ -59,11 +60,12 @@ async function* compareRuns(work, target, { passk, peers, env, warm }) {
     try {
       const theirs = await runWarm(peer);
       const ratio = (figure) => ours[figure] / theirs[figure];
-      const [speed, memory] = [1 / ratio('seconds'), ratio('ownMb')];
+      const [speed, memory] = [1 / ratio('seconds'), ratio('totalMb')];
       yield row(`${work.name}: ${name}`, describe(theirs));
       const rate = `${speed.toFixed(2)}× the trials a second, ${ratio('cpuMs').toFixed(2)}× the CPU`;
       yield row(`passk against ${name}`, rate, `${target}×`, speed >= target);
-      const held = `${memory.toFixed(2)}× the memory, and ${ratio('totalMb').toFixed(2)}× with the engine and sandboxes`;
+      // The target is held to the whole, since passk keeps a supervisor in each sandbox and the others keep nothing.
+      const held = `${memory.toFixed(2)}× the memory with the engine and sandboxes, and ${ratio('ownMb').toFixed(2)}× without`;
       yield row(`passk against ${name}`, held, `${MAX_MEMORY_RATIO}×`, memory <= MAX_MEMORY_RATIO);
     } catch (error) {
       yield notCompared(`${work.name}: ${name}`, error);

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderOf } from '../../support/cli.ts';
+import { measure } from '../measure.ts';
 import { installCompose, installPython } from './install.ts';
-import { measure } from './measure.ts';
 import { COMPOSE_SERVICE } from './work.ts';
 
 export const name = 'Harbor 0.26.0';

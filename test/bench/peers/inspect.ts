@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderOf } from '../../support/cli.ts';
+import { measure } from '../measure.ts';
 import { installCompose, installPython, run } from './install.ts';
-import { measure } from './measure.ts';
 import { COMPOSE_SERVICE } from './work.ts';
 
 // Later versions refuse Docker 20.10, which is what Debian 12 has.

@@ -18,12 +18,22 @@ async function cached(name, fill) {
   return folder;
 }
 
-/** Gives the folder of programs of a virtual environment. UV_PYTHON names a Python where uv finds no 3.12 or later. */
+/** uv looks only on PATH, where pyenv's other versions are not. */
+async function findPython() {
+  const fromPyenv = () =>
+    run('pyenv', ['prefix', '3.12']).then(
+      ({ stdout }) => stdout.trim(),
+      () => '>=3.12',
+    );
+  return process.env.UV_PYTHON ?? fromPyenv();
+}
+
+/** Gives the folder of programs of a virtual environment. UV_PYTHON names a Python where no 3.12 or later is found. */
 export async function installPython(packages) {
   const uvFolder = await cached('uv', (folder) => run('python3', ['-m', 'pip', 'install', '--target', folder, 'uv']));
   const uv = join(uvFolder, 'bin/uv');
   const environment = await cached(packages[0], async (folder) => {
-    await run(uv, ['venv', '--no-python-downloads', '--python', process.env.UV_PYTHON ?? '>=3.12', folder]);
+    await run(uv, ['venv', '--no-python-downloads', '--python', await findPython(), folder]);
     await run(uv, ['pip', 'install', '--python', join(folder, 'bin/python'), ...packages]);
   });
   return join(environment, 'bin');

@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../../../core/package-path.ts';
 import { createCli, folderOf } from '../../support/cli.ts';
-import { measure } from './measure.ts';
+import { measure } from '../measure.ts';
 
 /** Work with no `check` is a question and an answer, which a rule grades. */
 export default async function passk() {

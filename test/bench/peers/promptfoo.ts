@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderOf } from '../../support/cli.ts';
+import { measure } from '../measure.ts';
 import { installNode } from './install.ts';
-import { measure } from './measure.ts';
 
 // Later versions need Node 22.
 export const name = 'promptfoo 0.121.20';
