@@ -1,13 +1,12 @@
 import { configuredTemporal } from '../../core/local/config.ts';
 import { ensureDocker, ensureTemporal } from '../../core/local/index.ts';
 import { reachTemporal } from '../../core/local/reach.ts';
-import { concurrencyCeiling, mayGrow } from '../../core/runs/concurrency.ts';
+import { fittedConcurrency } from '../../core/runs/concurrency.ts';
 import { checkSameRun } from '../../core/runs/manifest.ts';
 import { freezeRun, type Prepared, prepareSuite, providerModelsOf, type RunPlan } from '../../core/runs/prepare-run.ts';
+import { trialsThatFit } from '../../core/runs/trials-that-fit.ts';
 import type { Run } from '../../core/schemas/run.ts';
 import { DEFAULT_SETTINGS } from '../../core/schemas/run.ts';
-import { memoryOfServices } from '../../core/schemas/services.ts';
-import { isOwnAgent } from '../../core/schemas/suite.ts';
 import type { Store } from '../../core/store/store.ts';
 import { checkToolNames } from '../../core/suite/tool-names.ts';
 import { notice } from '../../core/util/context.ts';
@@ -60,18 +59,12 @@ export async function runPlan(
   if (!queue) for (const model of providerModelsOf(plan.suite, plan.run)) worker.models.check(model);
   if (!queue && !detach) void worker.poll(plan.run);
   const [prepared] = await untilAborted(signal, Promise.all([prepare(worker, source, plan), checkTemporal()]));
-  const hasOwnAgent = plan.run.versions.some(isOwnAgent);
-  const servicesMb = plan.tasks.reduce((most, task) => Math.max(most, memoryOfServices(task.services)), 0);
-  const concurrency_ceiling = mayGrow(options)
-    ? concurrencyCeiling({ memoryMb: (await worker.engine()).memoryMb, hasOwnAgent, servicesMb })
-    : null;
-  // With services, even the usual first concurrency may not fit in memory.
-  const fitting =
-    servicesMb > 0 &&
-    !queue &&
-    concurrencyCeiling({ memoryMb: (await worker.engine()).memoryMb, hasOwnAgent, servicesMb });
-  const concurrency = Math.min(DEFAULT_SETTINGS.concurrency, fitting || Number.POSITIVE_INFINITY);
-  const control = { concurrency, concurrency_ceiling, ...settingsOf(options), queue: queue ?? worker.queue };
+  const control = { ...DEFAULT_SETTINGS, ...settingsOf(options), queue: queue ?? worker.queue };
+  // A command knows nothing of the memory of standing workers.
+  if (!options.concurrency && !queue) {
+    const fitting = trialsThatFit((await worker.engine()).memoryMb, plan.tasks, plan.run.versions);
+    Object.assign(control, fittedConcurrency(fitting, control));
+  }
   const blobs = 'pushed' in source ? undefined : source.blobs;
   const run = await freezeRun(store, plan, prepared, { blobs, control, listed });
   if (listed) notice(`Run ${run.run_id}: ${sizeOf(run)}`);

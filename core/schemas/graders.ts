@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { blobSchema } from './files.ts';
 
 export const DEFAULT_GRADER_SECONDS = 10;
+/** The limit of a sandbox that calls graders, and the most such sandboxes that a worker keeps for one run. */
+export const GRADER_MEMORY_MB = 1024;
+export const MAX_GRADER_SANDBOXES = 4;
 
 /** Rubrics and graders name their own checks. */
 export const checkNameSchema = z

@@ -7,16 +7,15 @@ import { packagePath } from '../../package-path.ts';
 import type { Engine, Sandbox } from '../../sandbox/types.ts';
 import { AgentStop, Fault } from '../../schemas/errors.ts';
 import type { FileEntry, ReadBlob } from '../../schemas/files.ts';
-import { DEFAULT_GRADER_SECONDS, type GraderSpec } from '../../schemas/graders.ts';
+import { DEFAULT_GRADER_SECONDS, GRADER_MEMORY_MB, type GraderSpec } from '../../schemas/graders.ts';
 import { jsonSchema } from '../../schemas/json.ts';
 import type { Run } from '../../schemas/run.ts';
 import { unpackFiles } from '../../util/archive.ts';
 import { within } from '../../util/deadline.ts';
 import type { GraderArgument } from './argument.ts';
 
-const MEMORY_MB = 1024;
 const MAX_ANSWER_BYTES = 2 ** 20;
-const OUT_OF_MEMORY = `used more than ${MEMORY_MB} MB of memory`;
+const OUT_OF_MEMORY = `used more than ${GRADER_MEMORY_MB} MB of memory`;
 
 const endingSchema = z.union([
   z.object({ threw: z.string(), at: z.string().nullish() }),
@@ -43,7 +42,7 @@ export class GraderSandbox {
   static async open(engine: GraderEngine, { run_id: runId, runtime }: GradedRun): Promise<GraderSandbox> {
     const image = runtime?.image ?? (await engine.runtimeImage());
     const { signal } = new AbortController();
-    const sandbox = await engine.start({ runId, image, runtime, settings: { memory_mb: MEMORY_MB }, signal });
+    const sandbox = await engine.start({ runId, image, runtime, settings: { memory_mb: GRADER_MEMORY_MB }, signal });
     try {
       let onConnection: (connection: Duplex) => void = () => {};
       const connected = new Promise<Duplex>((resolve) => {

@@ -1,7 +1,7 @@
 import { Fault } from '../../schemas/errors.ts';
+import { MAX_GRADER_SANDBOXES } from '../../schemas/graders.ts';
 import { type GradedRun, type GraderEngine, GraderSandbox } from './grader-sandbox.ts';
 
-const MAX_SANDBOXES = 4;
 /** Most graders take a millisecond, so one sandbox serves a run. Another starts only when a call has waited this long. */
 const PATIENCE_MS = 1_000;
 const IDLE_MS = 30_000;
@@ -69,7 +69,7 @@ export class GraderPool {
     const turn = new Promise<void>((resolve) => this.#queue.add(resolve));
     const widen = setInterval(() => {
       // A wait for the first sandbox to start says nothing about the graders.
-      if (this.#hasOpened) this.#width = Math.min(this.#width + 1, MAX_SANDBOXES);
+      if (this.#hasOpened) this.#width = Math.min(this.#width + 1, MAX_GRADER_SANDBOXES);
       this.#admit();
     }, PATIENCE_MS);
     this.#admit();

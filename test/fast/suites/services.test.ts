@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { printsOf } from '../../../core/report/setup.ts';
-import { concurrencyCeiling } from '../../../core/runs/concurrency.ts';
 import { planService } from '../../../core/sandbox/trial-services/plan.ts';
 import { serviceKeyOf, toolsOfTask } from '../../../core/schemas/service-tools.ts';
 import { loadSuite } from '../../../core/suite/load.ts';
@@ -69,9 +68,4 @@ test.each([
 ])("the port of an image's server is waited for with %j: %s", (settings, listens) => {
   const image = { Cmd: ['postgres'], ExposedPorts: { '5432/tcp': {} } };
   expect(planService({ name: 'db', image: 'postgres', ...settings }, image, []).start.listens).toBe(listens);
-});
-
-test("services' memory lowers the default concurrency", () => {
-  const engine = { memoryMb: 8192, hasOwnAgent: false };
-  expect([0, 1024, 7168].map((servicesMb) => concurrencyCeiling({ ...engine, servicesMb }))).toEqual([32, 16, 4]);
 });
