@@ -60,7 +60,6 @@ export async function runPlan(
   if (!queue && !detach) void worker.poll(plan.run);
   const [prepared] = await untilAborted(signal, Promise.all([prepare(worker, source, plan), checkTemporal()]));
   const control = { ...DEFAULT_SETTINGS, ...settingsOf(options), queue: queue ?? worker.queue };
-  // A command knows nothing of the memory of standing workers.
   if (!options.concurrency && !queue) {
     const fitting = trialsThatFit((await worker.engine()).memoryMb, plan.tasks, plan.run.versions);
     Object.assign(control, fittedConcurrency(fitting, control));

@@ -5,21 +5,26 @@ import type { Settings } from '../schemas/run.ts';
 const HIGHEST_CEILING = 128;
 
 /**
- * Where the concurrency starts and how far it may grow, given how many trials fit in the engine's memory. Under a budget
- * it does not grow, since every trial in flight can overshoot that.
+ * Whether the concurrency may grow, given what the user chose. Under a budget every trial in flight can overshoot it,
+ * and a command knows nothing of the memory of standing workers.
  */
+export function mayGrow(chosen: { concurrency?: number; budget_usd?: number | null; queue?: string }): boolean {
+  return !chosen.concurrency && !chosen.budget_usd && !chosen.queue;
+}
+
+/** Where the concurrency starts and how far it may grow, given how many trials fit in the engine's memory. */
 export function fittedConcurrency(
   fitting: number,
   { concurrency, budget_usd }: Pick<Settings, 'concurrency' | 'budget_usd'>,
 ): Pick<Settings, 'concurrency' | 'concurrency_ceiling'> {
   return {
     concurrency: Math.min(concurrency, fitting),
-    concurrency_ceiling: budget_usd ? null : Math.min(HIGHEST_CEILING, fitting),
+    concurrency_ceiling: mayGrow({ budget_usd }) ? Math.min(HIGHEST_CEILING, fitting) : null,
   };
 }
 
 /** Each scored trial adds a slot, so a slow model soon gets more, and a run that only errors never does. */
 export function concurrencyAfter(scored: number, { concurrency, concurrency_ceiling, budget_usd }: Settings): number {
-  if (!concurrency_ceiling || budget_usd) return concurrency;
+  if (!concurrency_ceiling || !mayGrow({ budget_usd })) return concurrency;
   return Math.max(concurrency, Math.min(concurrency_ceiling, concurrency + scored));
 }

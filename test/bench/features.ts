@@ -9,7 +9,7 @@ import { plainWorkload } from './workload.ts';
 // Whole runs of W with one feature added, at its usual size and ten times that, with the default concurrency.
 // PASSK_BENCH_FEATURES=routes,each chooses rows, and PASSK_BENCH_SIZES=1 leaves out the larger size. Linux only.
 
-const TRIALS = Number(process.env.PASSK_BENCH_TRIALS ?? 24);
+const TRIALS = Number(process.env.PASSK_BENCH_TRIALS ?? 32);
 const SIZES = (process.env.PASSK_BENCH_SIZES ?? '1,10').split(',').map(Number);
 const CHOSEN = process.env.PASSK_BENCH_FEATURES?.split(',') ?? Object.keys(FEATURES);
 

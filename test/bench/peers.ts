@@ -14,6 +14,7 @@ import { row } from './support.ts';
 const TRIALS = Number(process.env.PASSK_BENCH_TRIALS ?? 128);
 const CONCURRENCY = Number(process.env.PASSK_BENCH_CONCURRENCY ?? 32);
 const PEERS = (process.env.PASSK_BENCH_PEERS ?? 'harbor,inspect,promptfoo').split(',');
+const WORKS = (process.env.PASSK_BENCH_WORKS ?? 'w,coding').split(',');
 const MAX_MEMORY_RATIO = 0.5;
 const QUESTION = { input: 'Say Done', commands: [] };
 
@@ -121,7 +122,8 @@ export default async function* sideBySide() {
   peers.delete(promptfoo.name);
   if (peers.size === 0) return;
   const warm = new Set();
-  yield* compareRuns(plainWork(services), 5, { passk, peers, env, warm });
+  if (WORKS.includes('w')) yield* compareRuns(plainWork(services), 5, { passk, peers, env, warm });
+  if (!WORKS.includes('coding')) return;
   await using coding = await codingWork(services);
   // passk's first run puts the repository on the engine, as the build of the others' image has just done.
   warm.delete(passk);

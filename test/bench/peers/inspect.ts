@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { folderOf } from '../../support/cli.ts';
 import { measure } from '../measure.ts';
@@ -20,12 +21,12 @@ export default async function inspect() {
         'task.py': readFileSync(new URL('inspect_task.py', import.meta.url)),
         'compose.yaml': { services: { default: service } },
       });
-      const limits = ['connections', 'samples', 'sandboxes', 'subprocesses'].flatMap((kind) => [
-        `--max-${kind}`,
-        concurrency,
-      ]);
+      // Each command is two Docker processes. More of them than Inspect's own limit on those would only add memory.
+      const subprocesses = Math.max(2 * availableParallelism(), 4);
+      const most = { connections: concurrency, samples: concurrency, sandboxes: concurrency, subprocesses };
+      const limits = Object.entries(most).flatMap(([kind, limit]) => [`--max-${kind}`, limit]);
       const command = [program, 'eval', 'task.py', '--model', 'openai/gpt-4o', '--epochs', trials, ...limits];
-      const settings = { WORK_INPUT: input, WORK_CHECK: check, INSPECT_DOCKER_CLI_CONCURRENCY: concurrency };
+      const settings = { WORK_INPUT: input, WORK_CHECK: check };
       const options = { cwd, env: { ...env, ...compose, ...settings } };
       const measured = await measure([...command, '--display', 'none', '--no-log-realtime'], options);
 
