@@ -7,6 +7,8 @@ export const NOT_INSTALLED = /: (command not found|[\w.+-]+: not found)$|python[
 
 /** What the exit guards print. A traceback also quotes the guard's source, where the text follows a quotation mark. */
 const GUARD_LINE = /(?<!")\bpassk: .*/;
+/** What Node's guard prints where it cannot tell whether a test that passed has finished. */
+export const GUARD_DOUBT = /^passk doubts: (.*)/m;
 const ERROR_LINE = /^(not ok |FAIL|ERROR|✖|●|E {3})|^[\w.]*([Ee]rror|Exception)( \[\w+\])?:/;
 /** Stack frames, rules, and the trailers of Node, npm and TAP. */
 const NOISE = /^(at |Node\.js v|npm (notice|warn)|# |1\.\.\d|[^\p{L}\p{N}]*$)/u;

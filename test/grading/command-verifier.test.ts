@@ -94,6 +94,15 @@ const run = testCommandCases({
     /never settled/,
     { command: `node -e "(async () => require('assert').equal(await require('./add')(2, 3), 5))()"` },
   ],
+  neverCallsBack: [
+    "echo 'module.exports = () => {}' >add.js",
+    'failed',
+    /no assertion ran: the callback at line 1 of check.js/,
+    {
+      command: 'node check.js',
+      hidden: { 'check.js': "require('./add')(2, 3, (sum) => require('assert').equal(sum, 5))" },
+    },
+  ],
   deletesTest: [
     'rm add.test.js',
     'failed',

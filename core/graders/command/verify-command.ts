@@ -9,7 +9,7 @@ import { runsBesideAgent } from '../../schemas/task.ts';
 import type { VerifierOutput } from '../../schemas/trace.ts';
 import { maskCredentials } from '../../util/credentials.ts';
 import type { Submission } from '../code/verify-code.ts';
-import { MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
+import { GUARD_DOUBT, MAX_VERIFIER_OUTPUT, oneLine, usefulEnd } from '../verifier-output.ts';
 import { describeHiddenFiles, type HiddenFiles } from './hidden-files.ts';
 import { readScores } from './scores.ts';
 import { strictShell } from './strict-shell.ts';
@@ -75,6 +75,8 @@ export async function verifyCommand(
   // A command that failed is evidence enough, so a huge report cannot turn a failure into an error.
   if (tests?.tooLarge && exitedWell) throw new Fault(tests.summary, { source: 'sandbox', remedy: 'give_up' });
   const passed = exitedWell && (tests?.passed ?? true);
+  const doubt = passed && GUARD_DOUBT.exec(output)?.[1];
+  if (doubt) throw skippedAssertions(doubt);
   const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
   const sentences = [
     tests && maskRestored(tests.summary, [command]),
@@ -126,6 +128,14 @@ function restsOnChangesTo(scripts: readonly string[]): Fault {
   return new Fault(
     `The verifier passes only with the agent's changes to ${oneLine(scripts.join(', '), 400)}, which may be a test or ` +
       "the agent's own work. Put a test in verification.files, or list the agent's file in verification.editable.",
+    { source: 'sandbox', remedy: 'give_up' },
+  );
+}
+
+function skippedAssertions(doubt: string): Fault {
+  return new Fault(
+    `The verifier passed, but ${oneLine(doubt, 300)}, so its assertions never ran. Have the test fail unless it is ` +
+      'called, or write `assert.fail()` in a callback that must not be.',
     { source: 'sandbox', remedy: 'give_up' },
   );
 }

@@ -2,6 +2,7 @@ import { readFileSync, writeSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { ExitGuardSettings } from './install.ts';
 import { watchPromises } from './pending-promises.ts';
+import { watchCallbacks } from './uncalled-callbacks.ts';
 
 // Keeps the code under test from ending a Node test with a status that reads as a pass.
 // Every Node process of a verifier loads this, on whatever version the image has.
@@ -19,6 +20,7 @@ let loaded: ExitGuardSettings | undefined;
 let exitIsChecked = false;
 let swallowedAssertion = false;
 let pendingLine: ReturnType<typeof watchPromises> | undefined;
+let uncalledCallback: ReturnType<typeof watchCallbacks>;
 
 function settings(): ExitGuardSettings {
   loaded ??= JSON.parse(readFileSync(settingsFile, 'utf8')) as ExitGuardSettings;
@@ -46,7 +48,10 @@ function callSites(): NodeJS.CallSite[] {
 }
 
 function fileOf(site: NodeJS.CallSite): string {
-  const file = site.getFileName() ?? '';
+  return pathOf(site.getFileName() ?? '');
+}
+
+function pathOf(file: string): string {
   return file.startsWith('file://') ? decodeURIComponent(file.slice(7).replace(/\?.*/, '')) : file;
 }
 
@@ -97,8 +102,28 @@ function guardHandlers(): void {
     const line = event === 'exit' && !exitIsChecked && !args[0] && !process.exitCode ? pendingLine?.() : undefined;
     if (line !== undefined)
       fail(`the test did not finish: a promise that it waits for from line ${line} never settled`);
+    if (event === 'exit' && !args[0] && !process.exitCode) checkCallbacks();
     return result;
   };
+}
+
+function checkCallbacks(): void {
+  const uncalled = uncalledCallback?.();
+  uncalledCallback = undefined;
+  if (!uncalled) return;
+  const callback = `the callback at line ${uncalled.line} of ${isInline ? 'the test' : basename(entry)} was never called`;
+  if (!uncalled.checkedAnything) fail(`no assertion ran: ${callback}`);
+  // The test may have meant it so. The worker reads this line, and gives a pass no score.
+  else writeSync(2, `\npassk doubts: ${callback}\n`);
+}
+
+function watchTest(): void {
+  pendingLine = watchPromises(callSites, isTestSite);
+  const file = isInline ? '[eval]' : require.resolve(entry);
+  const source = isInline ? (process as { _eval?: string })._eval : readFileSync(file, 'utf8').replace(/^\uFEFF/, '');
+  uncalledCallback = watchCallbacks(source ?? '', (url) =>
+    /\[eval\d*\]$/.test(url) ? isInline : pathOf(url) === file,
+  );
 }
 
 try {
@@ -106,7 +131,8 @@ try {
   guardExit('exit');
   guardExit('reallyExit');
   guardHandlers();
-  if (isInline || roleOf(entry) === 'test') pendingLine = watchPromises(callSites, isTestSite);
+  if (isInline || roleOf(entry) === 'test') watchTest();
 } catch {
   // A process that cannot read the settings has been taken out of the verifier's environment on purpose.
+  // A Node that has no inspector goes without the watch on callbacks.
 }

@@ -6,6 +6,7 @@ import { strictShell } from '../../../core/graders/command/strict-shell.ts';
 import { usefulEnd } from '../../../core/graders/verifier-output.ts';
 import { kindOf, readsLikeTest, shadowsFrom } from '../../../sandbox-images/supervisor/guard/file-kinds.ts';
 import { withOriginalRunnerSettings } from '../../../sandbox-images/supervisor/guard/manifests.ts';
+import { fakeTrial } from '../../support/fake-trial.ts';
 
 describe('the strict shell', () => {
   const statusOf = (command) => spawnSync('bash', ['-c', strictShell(command, 30)], { stdio: 'ignore' }).status;
@@ -124,4 +125,16 @@ describe('protected files', () => {
 test("evidence shows a Node error, and not Node's version", () => {
   const { stderr } = spawnSync(process.execPath, ['-e', 'null.x'], { encoding: 'utf8' });
   expect(usefulEnd(stderr)).toBe(": TypeError: Cannot read properties of null (reading 'x')");
+});
+
+test.each([
+  [0, 'errored', expect.stringContaining('line 3 of a.test.js was never called, so its assertions never ran')],
+  [1, 'failed', undefined],
+])("a verifier that Node's guard doubts, and that exits with %i, is %s", async (exitCode, status, error) => {
+  const stderr = '\npassk doubts: the callback at line 3 of a.test.js was never called\n';
+  const trial = await fakeTrial({
+    task: { verification: { type: 'command', command: 'node a.test.js' } },
+    exec: ({ command }) => (command.includes('a.test.js') ? { exitCode, stderr } : {}),
+  });
+  expect([trial.status, trial.error]).toEqual([status, error]);
 });

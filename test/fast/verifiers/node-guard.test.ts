@@ -2,12 +2,16 @@ import { execFile } from 'node:child_process';
 import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
+import { GUARD_DOUBT } from '../../../core/graders/verifier-output.ts';
 import { TEST_FILE } from '../../../sandbox-images/supervisor/guard/file-kinds.ts';
 import { folderOf } from '../../support/cli.ts';
 
 const cwd = realpathSync(
-  folderOf({ 'lib.js': 'exports.never = () => new Promise(() => {}); exports.five = async () => 5' }),
+  folderOf({
+    'lib.js':
+      'exports.never = () => new Promise(() => {}); exports.five = async () => 5; exports.drop = () => {}; exports.give = (done) => setImmediate(done, 5)',
+  }),
 );
 const [guard, PASSK_GUARD] = ['guard.cjs', 'guard.json'].map((name) => join(cwd, name));
 const entryPoints = [join(import.meta.dirname, '../../../sandbox-images/supervisor/guard/node-guard.ts')];
@@ -35,10 +39,52 @@ test.concurrent.for([
   ['program.js', 0, `${CJS}(async () => { await never() })()`],
 ])('%s exits with status %i', async ([name, status, text], { expect }) => {
   writeFileSync(join(cwd, name), text);
-  const ended = await new Promise((resolve) =>
-    execFile(process.execPath, ['-r', guard, name], { cwd, env: { PASSK_GUARD } }, (error, _stdout, stderr) =>
+  expect(await run(name)).toEqual({ status, stderr: status ? expect.stringContaining('line 2 never settled') : '' });
+});
+
+function run(...args) {
+  return new Promise((resolve) =>
+    execFile(process.execPath, ['-r', guard, ...args], { cwd, env: { PASSK_GUARD } }, (error, _stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stderr }),
     ),
   );
-  expect(ended).toEqual({ status, stderr: status ? expect.stringContaining('line 2 never settled') : '' });
+}
+
+const CALLBACKS = "const { drop, give } = require('./lib.js'), assert = require('assert');\n";
+const ENDINGS = {
+  fails: { status: 1, stderr: expect.stringMatching(/passk: no assertion ran: the callback at line 2 .*never called/) },
+  'is doubted': { status: 0, stderr: expect.stringMatching(GUARD_DOUBT) },
+  passes: { status: 0, stderr: '' },
+};
+
+test.concurrent.for(
+  [
+    ['fails', 'drop((sum) => assert.equal(sum, 5))'],
+    ['fails', 'drop(function (error, sum) { if (sum !== 5) { console.log("é("); process.exit(1) } })'],
+    ['fails', 'function done(sum) { assert(sum) } drop(1, done); setTimeout(() => process.exit(0), 1)'],
+    ['fails', 'give(() => drop((sum) => assert.equal(sum, 5)))'],
+    ['is doubted', 'assert(drop); drop((sum) => assert.equal(sum, 5))'],
+    ['is doubted', 'let passed = 0; give((a) => { assert(a); drop((b) => { assert(b); passed++ }) })'],
+    ['passes', 'give((sum) => assert.equal(sum, 5)); const unused = (a) => assert(a); drop({ stub(a) { assert(a) } })'],
+    [
+      'passes',
+      'drop(() => assert.fail("no")); drop(() => assert.ok(false)); drop(() => { throw new Error("check(") })',
+    ],
+    ['passes', 'give((sum) => assert(sum), (error) => assert.ifError(error)); [].forEach((item) => assert(item))'],
+    ['passes', 'let calls = 0; drop((sum) => { calls++; assert(sum) }); assert.equal(calls, 0)'],
+    ['passes', 'clearTimeout(setTimeout(() => assert(give), 99)); process.stdin.on("error", (e) => assert(e.code))'],
+    ['passes', 'if (process.argv[2]) drop((sum) => assert(sum))'],
+  ].map((row, at) => [...row, at]),
+)('a test with callbacks %s: %s', async ([ending, text, at], { expect }) => {
+  writeFileSync(join(cwd, `${at}.test.js`), CALLBACKS + text);
+  expect(await run(`${at}.test.js`)).toEqual(ENDINGS[ending]);
+});
+
+test('a callback is watched in a module and in a command line too', async () => {
+  const text = 'drop((sum) => assert.equal(sum, 5))';
+  writeFileSync(join(cwd, 'module.test.mjs'), ESM.replace('never', 'drop') + text);
+  expect(await Promise.all([run('module.test.mjs'), run('-e', CALLBACKS + text)])).toEqual([
+    ENDINGS.fails,
+    ENDINGS.fails,
+  ]);
 });
