@@ -6,6 +6,9 @@ export const NOTES = {
     "The agent never connected to PASSK_MCP_URL or to a route, so it could not call the task's tools. State, " +
     'approvals, faults and recordings need them: have the agent take its tools from that address, or give each tool ' +
     'the URL that the agent calls as its `http`.',
+  mcp_unused:
+    "The agent never connected to PASSK_MCP_URL, so it could not call those of the task's tools that have no route. " +
+    'Have the agent take them from that address, give each an `http`, or leave them out of tools_available.',
   certificate_refused:
     "A client of the agent's broke off a TLS handshake with passk, as one does that has its own list of " +
     'certificate authorities. Have it trust the file that SSL_CERT_FILE names.',
@@ -14,7 +17,7 @@ export const NOTES = {
     "Something in the trial connected to the port of a service's MCP server directly. Calls made that way are not " +
     'traced and meet no faults or approvals. Have the agent take its tools from PASSK_MCP_URL.',
   service_offline:
-    "A service's MCP tool failed, and its error or the service's log shows a call to an outside host or API. A " +
+    "A service's log or its reply to the agent shows that it tried to call an outside host or API. A " +
     'service has no network: have it answer by itself, or leave the task out.',
   not_served:
     'The agent asked for an API or a model that passk does not serve. The notes in its trace say which. ' +

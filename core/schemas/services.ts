@@ -24,6 +24,7 @@ export const serviceSchema = z.strictObject({
   dockerfile: dockerfileSchema.optional(),
   platform: platformSchema.optional(),
   memory_mb: memorySchema.optional(),
+  disk_mb: z.int().positive().optional(),
   env: z.record(z.string().regex(/^[^=\0]+$/, "A variable's name has no ="), z.string()).optional(),
   entrypoint: z.array(z.string()).optional(),
   command: commandLineSchema.optional(),

@@ -62,7 +62,7 @@ async function freezeVersion(
   document: Document,
   folder: SuiteFolder,
 ): Promise<Version> {
-  const { command, serve, env } = settings;
+  const { command, serve, request, env } = settings;
   const { run: install, inputs } = typeof writtenInstall === 'object' ? writtenInstall : { run: writtenInstall };
   const files =
     writtenFiles === undefined
@@ -78,13 +78,14 @@ async function freezeVersion(
   return withoutUndefined({
     name,
     ...settings,
-    command: command && withholdForTrial(command, 'command'),
+    command: command && withholdForTrial(command),
     install: install && withholdCredentials(install, 'command'),
     install_inputs:
       inputs && filesAreRead
         ? await folder.attempt(partOf(document, 'install'), () => packInstallInputs(inputs, files, folder))
         : undefined,
-    serve: serve && { ...serve, command: withholdForTrial(serve.command, 'command') },
+    serve: serve && { ...serve, command: withholdForTrial(serve.command) },
+    request: request?.headers ? { ...request, headers: withholdFromEnv(request.headers) } : request,
     env: env && withholdFromEnv(env),
     system_prompt:
       promptFile === undefined

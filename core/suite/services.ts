@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withholdCredentials, withholdFromEnv } from '../local/credentials.ts';
+import { withholdCredentials } from '../local/credentials.ts';
 import { withoutUndefined } from '../schemas/json.ts';
 import { MAX_SERVICES, type Service } from '../schemas/services.ts';
 import { type Document, partOf, valueAt } from './document.ts';
@@ -29,7 +29,6 @@ export async function freezeServices(
       withoutUndefined({
         name,
         ...rest,
-        env: rest.env && withholdFromEnv(rest.env),
         install: rest.install && withholdCredentials(rest.install, 'command'),
         files:
           files === undefined ? undefined : await folder.attempt(at('files'), () => folder.files(files, 'version')),

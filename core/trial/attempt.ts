@@ -14,7 +14,7 @@ import { openSandbox } from './open-sandbox.ts';
 import { TrialReferee } from './referee.ts';
 import { openRoutes, usesRoutes } from './routes.ts';
 import { scriptNameOf } from './scripted-model.ts';
-import { logsOfServices, wasServiceOffline, watchServices } from './services.ts';
+import { countOfflineAtStart, logsOfServices, wasServiceOffline, watchServices } from './services.ts';
 import { createUser, type User } from './user.ts';
 import type { Workshop } from './verification.ts';
 import { unprepared } from './workspace.ts';
@@ -42,10 +42,12 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   const user = createUser(context, referee);
   let agent: Agent | undefined;
   let ending: unknown;
+  let offlineAtStart: Record<string, number> = {};
   try {
     using _cancelled = addAbortListener(signal, () => referee.stop(signal.reason));
     if (task.services) {
       trace.initial_service_state = await referee.offClock(async () => watchServices(task, await opening));
+      offlineAtStart = await referee.offClock(async () => countOfflineAtStart(await opening));
     }
     if (hasRoutes) await referee.offClock(async () => openRoutes(context, toolbox, referee, await opening));
     agent = await createAgent(context, referee, opening);
@@ -70,7 +72,9 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
     }
   }
   if (task.services) trace.service_logs = await logsOfServices(sandbox);
-  if (wasServiceOffline({ ...trace, events: referee.transcript.events })) referee.note({ code: 'service_offline' });
+  if (wasServiceOffline({ ...trace, events: referee.transcript.events }, offlineAtStart)) {
+    referee.note({ code: 'service_offline' });
+  }
   Object.assign(trace, referee.transcript.finish(noteToolUse(context, participants)));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };

@@ -57,7 +57,11 @@ export async function verifyTrial(submission: Submission, workshop: Workshop): P
     );
   }
   if (!output || output.passed || passed || task.solution === undefined) return output;
-  return { ...output, evidence: `${output.evidence} (The task's own solution failed too, when this was recorded.)` };
+  throw new Fault(
+    "The task's own solution failed the verifier while its downloads were recorded, so this failure may not be the " +
+      `agent's. Fix the solution or the verifier; a solution has no network. ${output.evidence}`,
+    { source: 'setup', remedy: 'give_up' },
+  );
 }
 
 /** Runs the verifier in its own sandbox if it has one. `answer` gets its HTTP requests. */

@@ -56,6 +56,13 @@ export function replaceCredentials(
   return result + text.slice(done);
 }
 
+const SECRET_LABEL = new RegExp(`(${SECRET_NAME}|^authorization)$`, 'i');
+
+/** Whether a variable or a header of this name is meant to hold a credential. */
+export function isSecretName(name: string): boolean {
+  return SECRET_LABEL.test(name);
+}
+
 /** A host without a dot can only be one of the trial's services. */
 const AT_LOCAL_HOST = /^@(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|[a-z][\w-]*)(?![\w.@$-])/i;
 const STOCK_PASSWORD =

@@ -9,18 +9,20 @@ const NEARLY_FULL_BYTES = 4 * 2 ** 20;
 /** The sandbox is measured each time the engine's disk has filled by this share of the allowance. */
 const MEASURE_EVERY = 1 / 16;
 
+type DiskParams = Pick<OpenParams, 'diskBytes' | 'volumes' | 'workdir' | 'workspaceLayerBytes'>;
+
 /**
  * A sandbox writes to its container's layer, for which most engines have no quota. Only the engine can measure the
  * layer, and that is slow, so this class says when it is worth asking, and adds what the engine leaves out.
  */
 export class DiskUsage {
-  readonly #params: OpenParams;
-  readonly #users: User[];
+  readonly #params: DiskParams;
+  readonly #users: () => User[];
   readonly #openedAt = Date.now();
   #disk = statfsSync('/');
   #growth = 0;
 
-  constructor(params: OpenParams, users: User[]) {
+  constructor(params: DiskParams, users: () => User[]) {
     this.#params = params;
     this.#users = users;
   }
@@ -59,7 +61,7 @@ export class DiskUsage {
       }
     }
     bytes += Math.min(untouchedBytes, workspaceLayerBytes);
-    const deleted = this.#users.flatMap((user) => asUser(user, () => processesOf(user).flatMap(deletedFilesOf)));
+    const deleted = this.#users().flatMap((user) => asUser(user, () => processesOf(user).flatMap(deletedFilesOf)));
     for (const size of new Map(deleted.map(({ ino, size }) => [ino, size])).values()) bytes += size;
     return bytes;
   }

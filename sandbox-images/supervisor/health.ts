@@ -18,7 +18,7 @@ export class Health {
 
   constructor(limits: OpenParams, users: User[], toolsTookMemory: () => boolean, send: Send) {
     this.#limits = limits;
-    this.#disk = new DiskUsage(limits, users);
+    this.#disk = new DiskUsage(limits, () => users);
     this.#toolsTookMemory = toolsTookMemory;
     this.#send = send;
   }

@@ -48,6 +48,18 @@ it('records a verifier once, replays it, and errors a request that was not recor
   expect(requests).toEqual(['/answer']);
 });
 
+it("errors a failure where the task's own solution failed too, and keeps a pass", async () => {
+  const suite = folderOf({
+    'tasks/t.yaml': { ...taskOf(`[ "$(${get('answer')})" = "$(cat out)" ]`), solution: 'echo 41 > out' },
+    'scripts/right.yaml': { '*': 'echo 42 > out' },
+  });
+  await cli.json(['run', suite, '--trials', 1, '-m', 'scripted/right', '-m', 'scripted/nothing'], { status: 3 });
+  expect(Object.fromEntries((await cli.results()).map((result) => [result.agent_config.model, result]))).toMatchObject({
+    'scripted/right': { status: 'passed' },
+    'scripted/nothing': { status: 'errored', error: expect.stringContaining('own solution failed') },
+  });
+});
+
 it('refuses a run, naming each verifier that could not be recorded', async () => {
   const suite = folderOf({ 'tasks/down.yaml': taskOf(get('down')), 'tasks/silent.yaml': taskOf('false') });
   const { status, stderr } = await cli.run(['run', suite, '-m', 'scripted/solution']);

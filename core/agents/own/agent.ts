@@ -32,9 +32,10 @@ export async function createOwnAgent(context: AgentContext): Promise<Agent> {
   const env = environmentOf(context, port);
   const attachments = await putAttachments(context);
   if (attachments.length > 0) env.PASSK_ATTACHMENTS = JSON.stringify(attachments);
-  const { serve, request } = version;
+  const { serve } = version;
+  const request = version.request && { ...version.request, headers: restoreEnv(version.request.headers) };
   const conversation = [...(task.history ?? [])];
-  const frozenTexts = [version.command, serve?.command, ...Object.values(version.env ?? {})];
+  const frozenTexts = [version.command, serve?.command, JSON.stringify([version.env, version.request?.headers])];
   // Latin-1 keeps each byte as it is, in output that need not be UTF-8.
   const masked = (output: Buffer): Buffer =>
     Buffer.from(maskRestored(output.toString('latin1'), frozenTexts), 'latin1');

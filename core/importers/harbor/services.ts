@@ -3,6 +3,7 @@ import { platformSchema } from '../../schemas/container.ts';
 import type { FileEntry } from '../../schemas/files.ts';
 import { MAX_SERVICES, serviceNameSchema } from '../../schemas/services.ts';
 import type { WrittenService } from '../../suite/schemas.ts';
+import { isSecretName } from '../../util/credentials.ts';
 import { shellWord } from '../../util/shell.ts';
 import type { Container } from './compose.ts';
 import { imageOf } from './environment.ts';
@@ -65,11 +66,14 @@ function addSidecar(converted: ConvertedServices, task: HarborTask, sidecar: Con
     ready_seconds: ready ? READY_SECONDS : undefined,
   };
 
-  if (unset.length > 0) {
-    converted.notes.push(
-      `The service ${name} takes ${unset.join(', ')} from the machine. Here that is empty, and a service has no ` +
-        'network. If it calls an outside API, that call fails for every agent: leave the task out.',
+  const keys = unset.filter(isSecretName).join(', ');
+  if (keys) {
+    refuse(
+      ` takes ${keys} from the machine, so it seems to call an outside API, and a service has no network. ` +
+        'If it calls none, write a value in the Compose file.',
     );
+  } else if (unset.length > 0) {
+    converted.notes.push(`The service ${name} takes ${unset.join(', ')} from the machine. Here that is empty.`);
   }
   const start = (command?.join(' ') ?? lastSetting(dockerfile, 'CMD') ?? '').replace(/["[\],]/g, '');
   if (DOWNLOAD.test(start) || /\buv run\b/.test(start)) {

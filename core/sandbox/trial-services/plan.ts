@@ -14,8 +14,8 @@ export interface ServicePlan {
 }
 
 export function planService(service: Service, config: ImageConfig, hostNames: string[]): ServicePlan {
-  const { image, dockerfile, memory_mb = DEFAULT_SERVICE_MEMORY_MB } = service;
-  const container = planSandbox({ image, dockerfile, memory_mb }, config);
+  const { image, dockerfile, disk_mb, memory_mb = DEFAULT_SERVICE_MEMORY_MB } = service;
+  const container = planSandbox({ image, dockerfile, memory_mb, disk_mb }, config);
   const ownsWorkdir = service.files !== undefined || service.install !== undefined;
   return {
     container,
@@ -26,6 +26,8 @@ export function planService(service: Service, config: ImageConfig, hostNames: st
       env: { ...container.env, ...service.env },
       hostNames,
       memoryBytes: container.memoryBytes,
+      diskBytes: container.diskBytes,
+      volumes: container.volumes,
     },
     start: {
       ...commandOf(service, container.ownImage ? config : {}),

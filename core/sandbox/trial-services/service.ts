@@ -2,15 +2,15 @@ import type { Duplex } from 'node:stream';
 import { z } from 'zod';
 import { Refusal } from '../../../sandbox-images/supervisor/protocol.ts';
 import type { ServiceMethods } from '../../../sandbox-images/supervisor/service/protocol.ts';
-import { type Json, tryParseShallowJson } from '../../schemas/json.ts';
+import { isObject, type Json, tryParseShallowJson } from '../../schemas/json.ts';
 import { mcpPortOf, type Service, type ServiceLog } from '../../schemas/services.ts';
 import { clip } from '../../util/text.ts';
 import type { RunningContainer } from '../backend.ts';
 import { sandboxFault } from '../docker-errors.ts';
-import { Link } from '../link.ts';
+import { Link, type Notice } from '../link.ts';
 import { tailOf } from '../run-script.ts';
 import type { ServicePlan } from './plan.ts';
-import type { TrialService } from './types.ts';
+import type { PreparedService, TrialService } from './types.ts';
 
 /** The time that a call may take beyond that of its command. Only a frozen engine takes this long. */
 const ANSWER_SECONDS = 120;
@@ -24,20 +24,22 @@ const logSchema = z.object({ truncated: z.boolean() });
 /** The worker's end of a service: calls to the supervisor in its container. */
 export class SupervisedService implements TrialService {
   readonly service: Service;
+  readonly restored: Service;
+  readonly mask: PreparedService['mask'];
   readonly #plan: ServicePlan;
-  readonly #mask: (log: string) => string;
   readonly #link: Link;
   readonly #listener: number;
   readonly #connections: Duplex[] = [];
   #log: Promise<ServiceLog> | undefined;
   #failure: Promise<never> | undefined;
 
-  constructor(service: Service, plan: ServicePlan, container: RunningContainer, mask = (log: string): string => log) {
+  constructor({ service, restored, mask }: PreparedService, plan: ServicePlan, container: RunningContainer) {
     this.service = service;
-    this.#mask = mask;
+    this.restored = restored;
+    this.mask = mask;
     this.#plan = plan;
     this.#link = new Link(container, {
-      onNotice: (notice) => notice.type === 'broken' && this.fail(notice.message).catch(() => {}),
+      onNotice: (notice) => void this.#heed(notice, container).catch(() => {}),
       onLost: (stderr) => void this.#explainLoss(container, stderr),
     });
     this.#listener = this.#link.addListener((connection) => this.#connections.push(connection));
@@ -58,7 +60,7 @@ export class SupervisedService implements TrialService {
   }
 
   async state(): Promise<Json | undefined> {
-    const { state: command } = this.service;
+    const { state: command } = this.restored;
     if (command === undefined) return undefined;
     const params = { command, timeoutSeconds: STATE_SECONDS, maxOutputBytes: MAX_STATE_MB * 2 ** 20 };
     const { value: ran, body } = await this.#ask('runInService', params, ranSchema, STATE_SECONDS);
@@ -68,15 +70,15 @@ export class SupervisedService implements TrialService {
     if (ran.truncated) return refuse(`printed over ${MAX_STATE_MB} MB. Print only what is graded.`);
     const text = new TextDecoder().decode(body);
     const state = tryParseShallowJson(text);
-    if (state !== undefined) return state;
+    if (state !== undefined) return mapTexts(state, this.mask);
     return refuse(
-      `did not print one JSON value, or nested it too deeply. It printed:\n${clip(text, 300) || 'nothing'}`,
+      `did not print one JSON value, or nested it too deeply. It printed:\n${clip(this.mask(text), 300) || 'nothing'}`,
     );
   }
 
   async connectMcp(): Promise<Duplex> {
     const port = mcpPortOf(this.service);
-    const to = port ? { port } : { command: this.service.mcp ?? '' };
+    const to = port ? { port } : { command: this.restored.mcp ?? '' };
     await this.#ask('connectService', { listener: this.#listener, to }, nothingSchema);
     return this.#connections.shift() ?? this.fail('could not start its MCP server.');
   }
@@ -93,15 +95,21 @@ export class SupervisedService implements TrialService {
   fail(problem: string): Promise<never> {
     this.#failure ??= this.log().then(({ log }) => {
       const shown = log.trim() ? `The end of its log:\n${tailOf(log)}` : 'Its log is empty.';
-      this.close(sandboxFault(`The service ${this.service.name} ${clip(problem, 2000)}\n${shown}`, 'give_up'));
+      this.close(
+        sandboxFault(`The service ${this.service.name} ${clip(this.mask(problem), 2000)}\n${shown}`, 'give_up'),
+      );
       throw this.closed.reason;
     });
     return this.#failure;
   }
 
+  async logSoFar(): Promise<string> {
+    return this.mask((await this.#ask('readLog', {}, nothingSchema)).body.toString());
+  }
+
   log(): Promise<ServiceLog> {
     this.#log ??= this.#call('finishLog', {}, 0)
-      .then(({ value, body }) => ({ log: this.#mask(body.toString()), ...logSchema.parse(value) }))
+      .then(({ value, body }) => ({ log: this.mask(body.toString()), ...logSchema.parse(value) }))
       // Its container has gone, which a Fault has said already.
       .catch(() => ({ log: '', truncated: true }));
     return this.#log;
@@ -135,6 +143,14 @@ export class SupervisedService implements TrialService {
     return this.#link.call<keyof ServiceMethods>(method, params).finally(() => clearTimeout(timer));
   }
 
+  async #heed(notice: Notice, container: RunningContainer): Promise<void> {
+    if (notice.type === 'broken') await this.fail(notice.message);
+    if (notice.type !== 'disk') return;
+    const { diskBytes } = this.#plan.layout;
+    const usedBytes = (await container.bytesWritten(this.closed)) + notice.volumeBytes;
+    if (usedBytes > diskBytes) await this.fail(`wrote more than its ${diskBytes / 2 ** 20} MB of disk (disk_mb).`);
+  }
+
   async #explainLoss(container: RunningContainer, stderr: string): Promise<void> {
     const subject = `The service ${this.service.name}`;
     const megabytes = this.#plan.layout.memoryBytes / 2 ** 20;
@@ -144,4 +160,12 @@ export class SupervisedService implements TrialService {
         : sandboxFault(`${subject} was ended from outside, or its engine went away. ${stderr}`.trim()),
     );
   }
+}
+
+/** Changes every string in a value, and no key. */
+function mapTexts(value: Json, change: (text: string) => string): Json {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)]));
 }

@@ -23,12 +23,13 @@ export async function startServices(
   { backend, images, limitStarts, ...placement }: Workshop,
 ): Promise<void> {
   const names = prepared.map(({ service }) => service.name);
-  const open = async ({ service, image, env = service.env, mask }: PreparedService): Promise<SupervisedService> => {
-    const plan = planService({ ...service, env }, (await images.inspect(image)).Config, names);
+  const open = async (each: PreparedService): Promise<SupervisedService> => {
+    const { service, restored, image } = each;
+    const plan = planService(restored, (await images.inspect(image)).Config, names);
     sandbox.closed.throwIfAborted();
     const beside = { container: sandbox.container.id, service: service.name };
     const container = await backend.start({ ...placement, image, plan: plan.container, beside });
-    const running = new SupervisedService(service, plan, container, mask);
+    const running = new SupervisedService(each, plan, container);
     addAbortListener(running.closed, () => sandbox.fail(running.closed.reason));
     addAbortListener(sandbox.closed, () => {
       const close = (): void => running.close(sandbox.closed.reason);

@@ -6,17 +6,16 @@ import type { Service, ServiceLog } from '../../schemas/services.ts';
 export interface PreparedService {
   service: Service;
   image: string;
-  /** The service's `env` with its credentials put back, and what hides them again in its log. */
-  env?: Record<string, string>;
-  mask?(log: string): string;
+  /** The service with its credentials put back, and what hides them again in whatever it prints. */
+  restored: Service;
+  mask(text: string): string;
 }
 
 /**
  * A container beside one trial's sandbox. If it breaks, it breaks the sandbox with a Fault that shows its log, and every
  * method but `log` rejects with that Fault.
  */
-export interface TrialService {
-  readonly service: Service;
+export interface TrialService extends Readonly<Omit<PreparedService, 'image'>> {
   /** Fires once the service has broken or ended. */
   readonly closed: AbortSignal;
   /** What its `state` command prints, or undefined where it has none. */
@@ -28,6 +27,7 @@ export interface TrialService {
   strayConnections(): Promise<number>;
   /** Breaks it. `problem` continues the words "The service NAME". */
   fail(problem: string): Promise<never>;
+  logSoFar(): Promise<string>;
   /** Ends its log, and gives it. */
   log(): Promise<ServiceLog>;
 }

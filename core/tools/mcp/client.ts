@@ -55,9 +55,11 @@ export class ServiceClient {
     try {
       // The SDK's callTool would compile the server's output schema, and run its patterns in the worker.
       const request = { method: 'tools/call', params: { name, arguments: args } } as const;
-      return resultOf(await this.#client.request(request, { timeout: TOOL_CALL_SECONDS * 1000 }));
+      const ran = resultOf(await this.#client.request(request, { timeout: TOOL_CALL_SECONDS * 1000 }));
+      // An error may quote a credential by accident. One in a result may be what the agent asked for.
+      return ran.outcome === 'ok' ? ran : { ...ran, result: this.#service.mask(ran.result) };
     } catch (error) {
-      if (error instanceof ProtocolError) return { outcome: 'tool_error', result: error.message };
+      if (error instanceof ProtocolError) return { outcome: 'tool_error', result: this.#service.mask(error.message) };
       const timedOut = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
       if (timedOut) return { outcome: 'tool_error', result: TIMED_OUT };
       return this.#service.fail(`gave no valid answer to a call of its MCP tool ${name}: ${messageOf(error)}`);

@@ -46,7 +46,7 @@ class Allowance {
 /** Reaches a service's MCP server through its supervisor. A URL that ends in /sse means the older HTTP transport. */
 export function transportTo(service: TrialService): Transport {
   if (!mcpPortOf(service.service)) return new StreamTransport(service);
-  const url = new URL(service.service.mcp ?? '');
+  const url = new URL(service.restored.mcp ?? '');
   // Servers that guard against DNS rebinding refuse any other name.
   url.hostname = 'localhost';
   const options = { fetch: fetchThrough(service) };

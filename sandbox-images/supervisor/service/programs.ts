@@ -63,6 +63,10 @@ export class Programs {
     return { exitCode, timedOut, stdout, stderr };
   }
 
+  readLog(): Buffer {
+    return this.#log.bytes();
+  }
+
   finishLog(): Capture {
     if (!this.#isLogFinished) this.#logPipe.finish();
     this.#isLogFinished = true;

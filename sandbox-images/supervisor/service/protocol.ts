@@ -9,6 +9,8 @@ export interface ServiceLayout extends Layout {
   /** The names of the trial's services. */
   hostNames: string[];
   memoryBytes: number;
+  diskBytes: number;
+  volumes: string[];
 }
 
 export interface ServiceStart {
@@ -32,6 +34,7 @@ export interface ServiceMethods {
   /** Starts counting the connections to a port that `connectService` did not make. */
   watchPort: { port: number };
   strayConnections: Record<string, never>;
+  readLog: Record<string, never>;
   /** Whatever the service writes afterwards is dropped. */
   finishLog: Record<string, never>;
 }

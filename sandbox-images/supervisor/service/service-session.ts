@@ -1,14 +1,15 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wasKilledForMemory } from '../cgroup.ts';
 import { Channel, type ChannelMessage } from '../channel.ts';
+import { DiskUsage } from '../disk.ts';
 import type { Send } from '../frames.ts';
 import { wantsCpu } from '../processes.ts';
 import { Refusal, type Reply } from '../protocol.ts';
-import { attempt, dropGroups } from '../users.ts';
+import { attempt, dropGroups, type User } from '../users.ts';
 import { writeHosts } from '../workspace.ts';
 import { PortWatch } from './port-watch.ts';
 import { argvOf, Programs } from './programs.ts';
@@ -19,6 +20,7 @@ const MAX_POLL_MS = 250;
 /** A service with no `ready` has started once it is idle this many times in a row, or has been busy for this long. */
 const IDLE_POLLS = 4;
 const MAX_BUSY_MS = 10_000;
+const DISK_CHECK_MS = 100;
 const KEPT_ERROR_BYTES = 1000;
 
 /** Handles the worker's calls to a service's container. Each message that it sends continues "The service NAME …". */
@@ -40,6 +42,8 @@ export class ServiceSession {
     this.#send = send;
     this.#programs = new Programs(layout);
     this.#memoryBytes = layout.memoryBytes;
+    const disk = new DiskUsage(layout, runningUsers);
+    setInterval(() => disk.isDue() && send({ type: 'disk', volumeBytes: disk.bytesUnseenByEngine() }), DISK_CHECK_MS);
   }
 
   relay({ channel, event }: ChannelMessage, body: Buffer): void {
@@ -70,6 +74,8 @@ export class ServiceSession {
         return {
           value: await this.#inTurn(async () => (this.#watch ? (await this.#watch.count()) - this.#ownConnections : 0)),
         };
+      case 'readLog':
+        return { body: this.#programs.readLog() };
       case 'finishLog': {
         const log = this.#programs.finishLog();
         return { value: { truncated: log.truncated }, body: log.bytes() };
@@ -190,6 +196,12 @@ function otherProcesses(): number[] {
   return readdirSync('/proc')
     .map(Number)
     .filter((pid) => pid > 1 && pid !== process.pid);
+}
+
+/** An image's entry point may become any user. */
+function runningUsers(): User[] {
+  const owners = otherProcesses().flatMap((pid) => attempt(() => statSync(`/proc/${pid}`)) ?? []);
+  return [...new Map(owners.map(({ uid, gid }) => [uid, { uid, gid }])).values()];
 }
 
 async function untilIdle(): Promise<void> {

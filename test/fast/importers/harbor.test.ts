@@ -93,6 +93,10 @@ it('lists every cause of a refusal', () => {
 it('refuses by name what it cannot run, and imports the rest', () => {
   const refused = {
     shared: [compose('{ a: { image: a, volumes: ["v:/v"] }, main: { volumes: ["v:/v"] } }'), /shared with another/],
+    keyed: [
+      compose('{ a: { image: a, environment: ["K=$OPENAI_API_KEY"] } }'),
+      /takes OPENAI_API_KEY from the machine/,
+    ],
     ports: [compose('{ a: { image: a, expose: [80] }, b: { image: b, expose: ["80"] } }'), /port 80/],
     walled: [compose('{ a: { image: a, networks: [back] } }'), /keeps it from the agent/],
     command: [compose('{ main: { command: ./serve } }'), /main\.command/],

@@ -18,6 +18,7 @@ function trialWith(row, task, { url, ...options } = {}) {
     state: async () => ({ rows: [...rows] }),
     watchMcpPort: async () => {},
     strayConnections: async () => 0,
+    logSoFar: async () => '',
     log: async () => ({ log: '', truncated: false }),
   };
   const insert = async (send) => void [url && (await send('GET', url)), row && rows.push(row)];

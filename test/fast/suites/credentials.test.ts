@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { restoreCredentials } from '../../../core/local/credentials.ts';
+import { restoreCredentials, restoreEnv } from '../../../core/local/credentials.ts';
 import { findEndpoint } from '../../../core/models/endpoint.ts';
 import { printsOf } from '../../../core/report/setup.ts';
 import { fingerprintOf } from '../../../core/schemas/fingerprint.ts';
@@ -110,9 +110,41 @@ describe('credentials in a command', () => {
     expect(JSON.stringify(suite)).not.toContain('hunter2');
     expect(restoreCredentials(suite.tasks[0].services[0].install)).toBe(shop.install);
     const images = { [imageKey(imageSpecOfService(suite.tasks[0].services[0]))]: 'image' };
-    const [{ env, mask }] = preparedServices(suite.tasks[0], images);
+    const [
+      {
+        restored: { env },
+        mask,
+      },
+    ] = preparedServices(suite.tasks[0], images);
     expect(env).toEqual(shop.env);
     expect(mask(`Cannot reach ${env.DB}`)).toContain('mysql://me:[masked:');
+  });
+
+  it.each([
+    { command: 'API_KEY=hunter2-a shop', ready: 'ping --token hunter2-b', state: 'curl -u me:hunter2-c shop' },
+    { entrypoint: ['shop', '--api-key', 'hunter2-a'], command: ['--token=hunter2-b', '-u', 'me:hunter2-c'] },
+    { mcp: 'shop --token hunter2-a', env: { SHOP_KEY: 'hunter2-of-sixteen', FLAGS: '--token=hunter2-b' } },
+    { command: ['sh', '-c', 'shop --secret hunter2-a'], mcp: 'http://shop:8000/mcp?token=hunter2-b' },
+  ])('stay out of a frozen service, and come back to run it: %j', async (shop) => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const { suite } = await loadSuite(folderOf({ 'tasks/a.json': { ...TASK, services: { shop } } }));
+    expect(JSON.stringify(suite)).not.toContain('hunter2');
+    const images = { [imageKey(imageSpecOfService(suite.tasks[0].services[0]))]: 'image' };
+    const [{ restored, mask }] = preparedServices(suite.tasks[0], images);
+    expect(restored).toMatchObject(shop);
+    expect(mask(JSON.stringify(shop))).not.toContain('hunter2');
+  });
+
+  it("stay out of a version's variables and headers", async () => {
+    vi.stubEnv('PASSK_HOME', folderOf());
+    const env = { SEARCH_API_KEY: 'hunter2-of-sixteen', OTHER: 'sk-hunter2-0123456789', SORT_KEY: 'created_at' };
+    const headers = { Authorization: 'Basic hunter2-base64', 'x-api-key': 'hunter2-of-sixteen' };
+    const mine = { serve: { command: 'agent', port: 8000 }, request: { path: '/', headers }, env };
+    const { suite } = await loadSuite(folderOf({ 'config.json': { versions: { mine } }, 'tasks/a.json': TASK }));
+    const [frozen] = suite.versions;
+    expect(JSON.stringify(suite)).not.toContain('hunter2');
+    expect(frozen.env.SORT_KEY).toBe('created_at');
+    expect([frozen.env, frozen.request.headers].map((values) => restoreEnv(values))).toEqual([env, headers]);
   });
 });
 
@@ -150,7 +182,14 @@ describe("credentials in a task's commands and in any URL", () => {
     const env = { A: 'postgres://app:s3cr3t-pw@localhost:5432/a', B: 'amqp://app:s3cr3t-pw@queue/' };
     const task = {
       ...TASK,
-      services: { db: { command: 'db', env: { DB_PASSWORD: 's3cr3t-pw' } } },
+      expect: { final_state: { db: { sorted: 'created_at' } } },
+      services: {
+        db: {
+          command: 'SORT_KEY=created_at db --password s3cr3t-pw',
+          state: 'dump',
+          env: { DB_PASSWORD: 's3cr3t-pw' },
+        },
+      },
       sandbox: { setup: 'PGPASSWORD=s3cr3t-pw psql -h db' },
       verification: { type: 'command', command: 'PGPASSWORD=postgres psql; psql postgres://a:b@127.0.0.1/c' },
     };

@@ -21,6 +21,13 @@ connection.recv(1)
 END`;
 const fetchCommand = (url) => `python3 -c "import urllib.request as r; print(r.urlopen('${url}').read().decode())"`;
 
+const KEY = 'hunter2-secret';
+/** A server that looks up a name for each request. No trial has a network, and no resolver knows the name. */
+const RELAY = `import http.server as h, socket
+class Relay(h.BaseHTTPRequestHandler):
+  def do_GET(self): socket.gethostbyname('api.invalid')
+h.HTTPServer(('', 80), Relay).serve_forever()`;
+
 const TASKS = {
   neighbours: {
     services: {
@@ -75,6 +82,27 @@ const TASKS = {
     ...check('true'),
   },
   prose: { services: { db: { command: 'sleep 99', state: 'echo 3 rows' } }, solution: 'true', ...check('true') },
+  hoard: {
+    services: { db: { command: 'for n in 1 2 3; do head -c 10000000 /dev/zero > $n; done; sleep 99', disk_mb: 16 } },
+    solution: 'sleep 99',
+    ...check('true'),
+  },
+  keyed: {
+    services: {
+      db: {
+        command: ['sh', '-c', 'echo "$@" | tee given; sleep 99', '-', '--token', KEY],
+        ready: `TOKEN=${KEY}; grep -q $TOKEN given`,
+        state: `TOKEN=${KEY}; echo "[\\"$TOKEN\\", $(printf $TOKEN | wc -c)]"`,
+      },
+    },
+    solution: 'true',
+    ...check('true'),
+  },
+  offline: {
+    services: { api: { command: `python3 -c "${RELAY}"` } },
+    solution: fetchCommand('http://api/'),
+    ...check('false'),
+  },
   flood: {
     services: { db: { command: 'seq 1000000', ready: '! pgrep -x seq', state: 'head -c 20000000 /dev/zero' } },
     solution: 'true',
@@ -139,6 +167,13 @@ test('an agent that reaches the MCP URL itself cannot pass a check on calls', as
   expect(JSON.stringify(results.bypass)).toContain("connected to the port of a service's MCP server");
 });
 
+test("a credential reaches a service's commands, and not its trace", async () => {
+  expect(results.keyed).toMatchObject({ status: 'passed' });
+  const { final_state, service_logs } = await traceOf('keyed');
+  expect(final_state.db).toEqual([expect.stringMatching(/^\[masked:\w+\]$/), KEY.length]);
+  expect(service_logs.db.log).toBe(`--token ${final_state.db[0]}\n`);
+});
+
 test.each([
   ['exits', /The service db exited with status 3.*no disk/],
   ['unready', /The service db was not ready in 0.2 seconds.*warming up/],
@@ -147,6 +182,8 @@ test.each([
   ['chatty', /The service shop sent over 20000 lines/],
   ['malformed', /The service shop gave no valid answer to a call of its MCP tool refund/],
   ['prose', /did not print one JSON value.*3 rows/],
+  ['hoard', /The service db wrote more than its 16 MB of disk/],
+  ['offline', /tried to call an outside host/],
   ['flood', /printed over 16 MB.*1000000/],
 ])('a broken service errors its trial and says why: %s', (task, words) => {
   expect(results[task].status).toBe('errored');

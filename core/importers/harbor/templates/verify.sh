@@ -18,6 +18,8 @@ fail() {
 # Removes whatever the agent left at a path, so that the tests start from an empty folder.
 renew() {
   if [ -d "$1" ] && [ ! -L "$1" ]; then chmod -R u+rwx "$1"; fi
+  # A process of the agent's that still runs may write into the folder while it is being emptied.
+  for _ in 1 2 3 4; do rm -rf "$1" 2>/dev/null && break; done
   rm -rf "$1" && mkdir -m 755 "$1"
 }
 
