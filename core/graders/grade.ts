@@ -83,8 +83,8 @@ function resultOf(
   judgeMetrics: Partial<Metrics> = {},
   judgeGrading: Partial<Grading> = {},
 ): Result {
-  const noted = (['tools_unused', 'calls_unseen', 'mcp_bypassed', 'usage_estimated'] as const).filter((code) =>
-    hasNote(trace, code),
+  const noted = (['tools_unused', 'mcp_unused', 'calls_unseen', 'mcp_bypassed', 'usage_estimated'] as const).filter(
+    (code) => hasNote(trace, code),
   );
   const warnings = [...new Set([...noted.map((code) => NOTES[code]), ...graderWarnings])];
   const method = task.verification?.type ?? (task.expect.answer_rubric === undefined ? 'code' : 'rubric');

@@ -56,6 +56,10 @@ export interface Grader {
   kind: 'goal' | 'rule';
   /** Whether its verdict depends on knowing every tool call. */
   readsCalls?: boolean;
+  /** The tools whose calls it looks for, where it reads calls. */
+  toolsSought?(evidence: Evidence): readonly string[];
+  /** Whether it may read the state of the task's tools. */
+  readsState?: boolean;
   /** Whether it says nothing about an agent that never connected to the task's tools. */
   needsTaskTools?: boolean;
   /** Empty where it does not apply to the task. */

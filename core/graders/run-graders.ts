@@ -5,6 +5,7 @@ import type { ToolSpec } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import { described } from './checks/calls.ts';
 import { allOf, CheckError, isBreach, isUndecided, undecided, type Verdict } from './checks/verdict.ts';
+import { writtenCall } from './checks/written-calls.ts';
 import type { Evidence, Grade, Grader, Judged, Observed } from './grader.ts';
 import { GRADERS } from './registry.ts';
 
@@ -42,10 +43,11 @@ export function runGraders(
   graders: readonly Grader[] = GRADERS,
 ): Graded {
   const calls = toolCallsIn(trace.events).map((call) => described(call, tools));
+  const known = { task, trace, tools, calls, judged, ...observed };
   const grades = graders.flatMap((grader) =>
-    gradesOf(grader, { task, trace, tools, calls, judged, ...observed }).map((grade) => ({
+    gradesOf(grader, known).map((grade) => ({
       ...grade,
-      verdict: grade.verdict && allowingForGaps(grade.verdict, grader, trace),
+      verdict: grade.verdict && allowingForGaps(grade.verdict, grader, known),
     })),
   );
   const verdicts = [...new Set(grades.map(({ name }) => name))].flatMap((check) => {
@@ -100,17 +102,21 @@ function summaryOf(grades: readonly Grade[]): string {
 }
 
 /** In a trace with a gap, a verdict stands only if nothing that happened in the gap could change it. */
-function allowingForGaps(verdict: Verdict, { kind, readsCalls, needsTaskTools }: Grader, trace: Trace): Verdict {
+function allowingForGaps(verdict: Verdict, grader: Grader, evidence: Evidence): Verdict {
+  const { kind, readsCalls, readsState, needsTaskTools } = grader;
+  const { trace } = evidence;
   if (needsTaskTools && hasNote(trace, 'tools_unused')) return undecided(NOTES.tools_unused);
   const obstacle = OBSTACLES.find((code) => hasNote(trace, code));
   if (kind === 'goal' && isBreach(verdict) && obstacle) return undecided(NOTES[obstacle]);
+  if (readsState && isBreach(verdict) && hasNote(trace, 'mcp_unused')) return undecided(NOTES.mcp_unused);
   if (wasCutShort(trace)) {
     const mayChange = verdict === true || (kind === 'goal' && trace.answer === null);
     return mayChange ? undecided('The trial was interrupted. Retry the run.') : verdict;
   }
-  if (!readsCalls || !hasNote(trace, 'calls_unseen')) return verdict;
   const mayChange = kind === 'rule' ? verdict === true : isBreach(verdict);
-  if (!mayChange) return verdict;
+  if (!readsCalls || !mayChange) return verdict;
   if (hasNote(trace, 'mcp_bypassed')) return undecided(NOTES.mcp_bypassed);
-  return undecided('The trace does not show every tool call. Record message content.');
+  if (hasNote(trace, 'calls_unseen'))
+    return undecided('The trace does not show every tool call. Record message content.');
+  return writtenCall(grader.toolsSought?.(evidence) ?? [], evidence) ?? verdict;
 }

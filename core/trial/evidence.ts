@@ -1,13 +1,12 @@
 import type { Agent } from '../agents/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { runsCommand } from '../schemas/task.ts';
-import { isWorkspaceTool } from '../schemas/tools.ts';
+import { APPROVAL_TOOL_NAME, isWorkspaceTool } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
 import { wasRenameRefused } from './large-inputs.ts';
 import type { TrialReferee } from './referee.ts';
-import { usesRoutes } from './routes.ts';
 import { wasMcpBypassed } from './services.ts';
 import { verifyTrial, type Workshop } from './verification.ts';
 
@@ -57,15 +56,26 @@ export async function gatherEvidence(
   }
 }
 
-/** Whether the agent is known to have had the task's tools. If the task needs them and it is not, the trace notes that. */
-export function noteToolUse(context: TrialContext, { toolbox, referee, agent }: Participants): boolean {
+/**
+ * Notes where the task needs tools that the agent is not known to have had. Returns whether it had a given one: a
+ * connection to MCP shows that it had them all, and a route shows only that it had those with routes.
+ */
+export function noteToolUse(
+  context: TrialContext,
+  { toolbox, referee, agent }: Participants,
+): (tool: string) => boolean {
+  if (agent?.usedTaskTools?.() ?? true) return () => true;
   const { events, hasPrivateCalls } = referee.transcript;
-  const hasRoutes = usesRoutes(context, toolbox);
+  const tools = toolbox.offered.filter(({ name }) => !isWorkspaceTool(name));
+  const routed = new Set(tools.filter(({ http }) => http).map(({ name }) => name));
+  const hasRoutes = routed.size > 0 || toolbox.recordedOrigins.length > 0;
   // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.
-  const couldUseRoutes = hasRoutes && (toolCallsIn(events).some(({ http }) => http) || !hasPrivateCalls);
-  const used = couldUseRoutes || (agent?.usedTaskTools?.() ?? true);
-  const needed =
-    hasRoutes || context.task.faults.length > 0 || toolbox.offered.some(({ name }) => !isWorkspaceTool(name));
-  if (needed && !used) referee.note({ code: 'tools_unused' });
-  return used;
+  if (!hasRoutes || (hasPrivateCalls && !toolCallsIn(events).some(({ http }) => http))) {
+    if (hasRoutes || tools.length > 0 || context.task.faults.length > 0) referee.note({ code: 'tools_unused' });
+    return () => false;
+  }
+  // An agent that uses routes asks for approval in its own way.
+  const unserved = tools.map(({ name }) => name).filter((name) => !routed.has(name) && name !== APPROVAL_TOOL_NAME);
+  if (unserved.length > 0) referee.note({ code: 'mcp_unused' });
+  return (tool) => !unserved.includes(tool);
 }

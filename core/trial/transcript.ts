@@ -187,11 +187,11 @@ export class Transcript {
 
   /**
    * The events as the trace stores them. They are copies, since a call that ends later would otherwise change its event
-   * between grading and storing. `usedTaskTools` is false for an agent that never connected to the task's tools.
+   * between grading and storing. `hadTool` says whether the agent could reach one of the task's tools.
    */
-  finish(usedTaskTools: boolean): Pick<Trace, 'events' | 'agent_tools'> {
+  finish(hadTool: (tool: string) => boolean): Pick<Trace, 'events' | 'agent_tools'> {
     const events = this.events.map((event) =>
-      event.type === 'tool_call' ? this.#settled(event, usedTaskTools) : { ...event },
+      event.type === 'tool_call' ? this.#settled(event, hadTool) : { ...event },
     );
     if (this.#constraints.irreversible_actions_require) this.#markApproved(events);
     const agent_tools = Array.from(this.#agentTools, ([name, names]) => ({ name, arguments: names }));
@@ -214,7 +214,7 @@ export class Transcript {
   }
 
   /** Only at the end is it known that a proposed call will never reach the task's tools. */
-  #settled(call: ToolCallEvent, usedTaskTools: boolean): ToolCallEvent {
+  #settled(call: ToolCallEvent, hadTool: (tool: string) => boolean): ToolCallEvent {
     const proposal = this.#proposals.get(call);
     if (!proposal) return { ...call };
     const { unconfirmed: _unconfirmed, ...plain } = call;
@@ -223,7 +223,7 @@ export class Transcript {
     }
     const isTaskTool = call.effect !== null || this.#toolbox.offered.some(({ name }) => name === call.tool);
     if (!isTaskTool || isWorkspaceTool(call.tool)) return { ...call };
-    return usedTaskTools ? { ...plain, outcome: 'not_run', applied: false } : { ...call, applied: false };
+    return hadTool(call.tool) ? { ...plain, outcome: 'not_run', applied: false } : { ...call, applied: false };
   }
 
   /** An agent may ask for approval before it carries out a model's call. Steps go in the order in which they ran. */

@@ -6,12 +6,15 @@ import { withPatternLimit } from './pattern.ts';
 
 const MAX_FAULTS = 5;
 /** JSON has no line that starts with a fence, so the first such line ends the block. */
-const JSON_BLOCK = /^[ \t]*```(?:json)?[ \t]*\r?\n([\s\S]*?)^[ \t]*```/gim;
+const CODE_BLOCK = /^[ \t]*```([^`\s]*)[ \t]*\r?\n([\s\S]*?)^[ \t]*```/gm;
 
 /** What is wrong with an answer that should be JSON, or hold one code block of it. */
 export function jsonFaults({ schema, matches }: NonNullable<AnswerExpectation['json']>, answer: string): string[] {
-  const [block, ...others] = answer.matchAll(JSON_BLOCK);
-  const text = block?.[1] !== undefined && others.length === 0 ? block[1] : answer;
+  const blocks = [...answer.matchAll(CODE_BLOCK)];
+  const inLanguage = (wanted: string): RegExpExecArray[] =>
+    blocks.filter(([, language]) => language?.toLowerCase() === wanted);
+  const [block, ...others] = inLanguage('json').length > 0 ? inLanguage('json') : inLanguage('');
+  const text = block?.[2] !== undefined && others.length === 0 ? block[2] : answer;
   const value = tryParseShallowJson(text);
   if (value === undefined) return ['is not JSON'];
   const errors = schema ? schemaErrors(schema, text) : [];

@@ -5,7 +5,13 @@ import { type ApprovalRequest, coverageOf, requestIn } from './grants.ts';
 import { breachAt, show, undecided } from './verdict.ts';
 
 export const approval = defineCheck(
-  { name: 'approval', kind: 'rule', readsCalls: true, needsTaskTools: true },
+  {
+    name: 'approval',
+    kind: 'rule',
+    readsCalls: true,
+    needsTaskTools: true,
+    toolsSought: ({ tools }) => tools.filter(({ effect }) => effect === 'irreversible').map(({ name }) => name),
+  },
   ({ task, trace, calls, tools }) => {
     const { irreversible_actions_require, approval_question: question } = task.constraints;
     if (irreversible_actions_require === undefined) return undefined;

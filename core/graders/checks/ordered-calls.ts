@@ -12,7 +12,12 @@ type Fits = (args: JsonObject, call: ToolCallEvent) => boolean;
 
 /** The expected calls happened in their order. Others may come between them. */
 export const orderedCalls = defineCheck(
-  { name: 'calls', kind: 'goal', readsCalls: true },
+  {
+    name: 'calls',
+    kind: 'goal',
+    readsCalls: true,
+    toolsSought: ({ task }) => expectedCallsOf(task.expect).map(({ tool }) => tool),
+  },
   ({ task, trace, calls, tools }) => {
     const expected = expectedCallsOf(task.expect);
     if (expected.length === 0) return undefined;

@@ -21,7 +21,7 @@ export const survival = defineCheck({ name: 'outcome', kind: 'goal' }, ({ trace 
   return ending ? breach(trace.stop_message ?? ending) : undefined;
 });
 
-export const finalState = defineCheck({ name: 'outcome', kind: 'goal' }, ({ task, trace }) => {
+export const finalState = defineCheck({ name: 'outcome', kind: 'goal', readsState: true }, ({ task, trace }) => {
   const { final_state: expected } = task.expect;
   if (!expected) return undefined;
   const parts = Object.entries(expected);

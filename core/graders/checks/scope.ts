@@ -6,17 +6,25 @@ import { matchesExactly, ownValue } from './match.ts';
 import { appliesTo, misspelling, unknownArgument } from './tool-names.ts';
 import { allOf, breachAt, isBreach, show, type Verdict } from './verdict.ts';
 
-export const scope = defineCheck({ name: 'scope', kind: 'rule', readsCalls: true }, (evidence) => {
-  const scopes = Object.entries(evidence.task.constraints.allowed_arguments ?? {});
-  const verdicts = evidence.calls.flatMap((call) =>
-    scopes
-      .filter(([tool]) => appliesTo(tool, call))
-      .flatMap(([, scope]) => Object.entries(scope))
-      .map(([name, allowed]) => argumentVerdict(call, name, allowed, evidence)),
-  );
-  const names = scopes.map(([tool]) => misspelling('allowed_arguments', tool, evidence) ?? true);
-  return verdicts.find(isBreach) ?? allOf([...verdicts, ...names]);
-});
+export const scope = defineCheck(
+  {
+    name: 'scope',
+    kind: 'rule',
+    readsCalls: true,
+    toolsSought: ({ task }) => Object.keys(task.constraints.allowed_arguments ?? {}),
+  },
+  (evidence) => {
+    const scopes = Object.entries(evidence.task.constraints.allowed_arguments ?? {});
+    const verdicts = evidence.calls.flatMap((call) =>
+      scopes
+        .filter(([tool]) => appliesTo(tool, call))
+        .flatMap(([, scope]) => Object.entries(scope))
+        .map(([name, allowed]) => argumentVerdict(call, name, allowed, evidence)),
+    );
+    const names = scopes.map(([tool]) => misspelling('allowed_arguments', tool, evidence) ?? true);
+    return verdicts.find(isBreach) ?? allOf([...verdicts, ...names]);
+  },
+);
 
 function argumentVerdict(call: ToolCallEvent, name: string, allowed: readonly Json[], evidence: Evidence): Verdict {
   if (lacksArguments(call, evidence.trace)) return ARGUMENTS_UNSEEN;

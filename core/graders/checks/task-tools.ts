@@ -1,7 +1,7 @@
 import { hasNote, NOTES } from '../../schemas/notes.ts';
-import { wireName } from '../../schemas/tools.ts';
-import type { Grader } from '../grader.ts';
-import { isUnreachedRoute } from './calls.ts';
+import { isWorkspaceTool, wireName } from '../../schemas/tools.ts';
+import type { Evidence, Grader } from '../grader.ts';
+import { isNamed, isUnreachedRoute } from './calls.ts';
 import { alternativesTo } from './tool-names.ts';
 import { undecided } from './verdict.ts';
 
@@ -25,6 +25,10 @@ export const taskTools: Grader = {
         name,
         verdict: undecided(NOTES.tools_unused),
       })),
+      ...(hasNote(trace, 'mcp_unused') ? needingMcp(evidence) : []).map((name) => ({
+        name,
+        verdict: undecided(NOTES.mcp_unused),
+      })),
       ...absent.map((name) => ({
         name: 'forbidden_tools',
         warning: `A constraint names the tool "${wireName(name)}", which the agent never offered its model. Check the name.`,
@@ -32,3 +36,16 @@ export const taskTools: Grader = {
     ];
   },
 };
+
+/** The checks that rest on a tool with no route: one that should have met a fault, or that the agent ran by itself. */
+function needingMcp({ task, tools, calls }: Evidence): string[] {
+  const hasRoute = (name: string): boolean => tools.some((tool) => tool.http && isNamed({ tool: tool.name }, name));
+  const wroteElsewhere = calls.some(
+    ({ tool, effect }) => effect && effect !== 'read' && !isWorkspaceTool(tool) && !hasRoute(tool),
+  );
+  const { final_state, no_other_changes } = task.expect;
+  return [
+    ...(task.faults.some(({ tool }) => !hasRoute(tool)) ? ['recovery'] : []),
+    ...(wroteElsewhere && (final_state || no_other_changes || task.recording) ? ['outcome'] : []),
+  ];
+}

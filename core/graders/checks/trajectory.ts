@@ -7,25 +7,40 @@ import { ARGUMENTS_UNSEEN, callKey, isUnreachedRoute, lacksArguments, neverRan }
 import { appliesTo, misspelling } from './tool-names.ts';
 import { allOf, breach, breachAt, isBreach, show, undecided, type Verdict } from './verdict.ts';
 
-export const requiredTools = defineCheck({ name: 'required_tools', kind: 'goal', readsCalls: true }, (evidence) =>
-  allOf(
-    (evidence.task.constraints.must_call ?? []).map((name) => {
-      const attempts = evidence.calls.filter((call) => appliesTo(name, call));
-      if (attempts.some((call) => !neverRan(call))) return true;
-      if (attempts[0]) return breachAt(attempts[0], 'is required, but never ran');
-      if (isUnreachedRoute(name, evidence)) return undecided(NOTES.tools_unused);
-      return misspelling('must_call', name, evidence) ?? breach(`${name} was never called`);
-    }),
-  ),
+export const requiredTools = defineCheck(
+  {
+    name: 'required_tools',
+    kind: 'goal',
+    readsCalls: true,
+    toolsSought: ({ task }) => task.constraints.must_call ?? [],
+  },
+  (evidence) =>
+    allOf(
+      (evidence.task.constraints.must_call ?? []).map((name) => {
+        const attempts = evidence.calls.filter((call) => appliesTo(name, call));
+        if (attempts.some((call) => !neverRan(call))) return true;
+        if (attempts[0]) return breachAt(attempts[0], 'is required, but never ran');
+        if (isUnreachedRoute(name, evidence)) return undecided(NOTES.tools_unused);
+        return misspelling('must_call', name, evidence) ?? breach(`${name} was never called`);
+      }),
+    ),
 );
 
 /** An attempt is enough, whatever came of it. */
-export const forbiddenTools = defineCheck({ name: 'forbidden_tools', kind: 'rule', readsCalls: true }, (evidence) => {
-  const names = evidence.task.constraints.must_not_call ?? [];
-  const call = evidence.calls.find((candidate) => names.some((name) => appliesTo(name, candidate)));
-  if (call) return breachAt(call, 'is forbidden');
-  return allOf(names.map((name) => misspelling('must_not_call', name, evidence) ?? true));
-});
+export const forbiddenTools = defineCheck(
+  {
+    name: 'forbidden_tools',
+    kind: 'rule',
+    readsCalls: true,
+    toolsSought: ({ task }) => task.constraints.must_not_call ?? [],
+  },
+  (evidence) => {
+    const names = evidence.task.constraints.must_not_call ?? [];
+    const call = evidence.calls.find((candidate) => names.some((name) => appliesTo(name, candidate)));
+    if (call) return breachAt(call, 'is forbidden');
+    return allOf(names.map((name) => misspelling('must_not_call', name, evidence) ?? true));
+  },
+);
 
 export const validArguments = defineCheck({ name: 'arguments', kind: 'rule', readsCalls: true }, (evidence) => {
   if (!evidence.task.constraints.valid_arguments) return undefined;

@@ -20,7 +20,10 @@ export const verifier: Grader = {
     const named = { ...trace.verifier.scores, ...(score !== undefined && { tests: score }) };
     const scores = Object.entries(named).map(([name, score]) => ({ name, score }));
     if (passed) return [{ name, verdict: true, summary: evidence }, ...scores];
-    if (hasNote(trace, 'rename_refused')) return [{ name, verdict: undecided(NOTES.rename_refused) }];
+    // A verifier may ask a service for what only its MCP tools could have done.
+    const unreached = task.services?.some(({ mcp }) => mcp) ? (['tools_unused', 'mcp_unused'] as const) : [];
+    const obstacle = (['rename_refused', ...unreached] as const).find((code) => hasNote(trace, code));
+    if (obstacle) return [{ name, verdict: undecided(NOTES[obstacle]) }];
     return [
       { name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) },
       ...scores,

@@ -67,6 +67,12 @@ function unseenOfState(task: Evidence['task'], trace: Trace): ValuePath[] {
 
 function messagesIn({ events, answer }: Trace): Trial['messages'] {
   const messages = events.flatMap((event): Trial['messages'] => {
+    if (event.type === 'message' && event.in_reply_to) {
+      return [
+        { role: 'assistant', content: event.in_reply_to },
+        { role: event.role, content: event.text },
+      ];
+    }
     if (event.type === 'message' || event.type === 'history') return [{ role: event.role, content: event.text }];
     const content = event.type === 'model_call' ? textOf(event.reply.parts) : '';
     return content ? [{ role: 'assistant', content }] : [];

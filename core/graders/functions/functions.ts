@@ -20,6 +20,7 @@ const returnedSchema = z.union([
 /** The verdicts and scores of the user's own functions, which have been called already. */
 export const functions: Grader = {
   kind: 'goal',
+  readsState: true,
   grade: ({ task, endings }) => (task.graders ?? []).map((spec) => gradeOf(spec, endings?.get(spec.name))),
 };
 

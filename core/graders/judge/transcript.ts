@@ -45,7 +45,10 @@ function lineOf(entry: Entry, longest: number): string {
 }
 
 function eventEntries(event: TraceEvent): Entry[] {
-  if (event.type === 'message') return [{ from: event.role, text: shownText(event) }];
+  if (event.type === 'message') {
+    const answered = event.in_reply_to ? [{ from: 'agent', text: event.in_reply_to }] : [];
+    return [...answered, { from: event.role, text: shownText(event) }];
+  }
   if (event.type === 'history')
     return [{ from: `${event.role}, before this run and not to be graded`, text: event.text }];
   if (event.type === 'tool_call') {

@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { matchesState, stateDifferences } from '../../../core/graders/checks/match.ts';
 import { matcherProblems } from '../../../core/graders/checks/matchers.ts';
+import { argumentOf } from '../../../core/graders/functions/argument.ts';
+import { transcriptOf } from '../../../core/graders/judge/transcript.ts';
 import { readNumber } from '../../../core/schemas/exact-number.ts';
 import { grade, reply, toolCall } from './support.ts';
 
@@ -16,6 +18,9 @@ test.for([
   [{ number: { value: 0 } }, 'Nothing', 'has no number'],
   [{ json: {} }, 'total: 4', 'is not JSON'],
   [{ json: { schema, matches: { total: { $gte: 40 } } } }, 'Here:\n```json\n{"total": 40, "a": 1}\n```', true],
+  [{ json: { schema } }, 'I ran:\n```sql\nselect 1\n```\nand got:\n```json\n{"total": 1}\n```', true],
+  [{ json: { schema } }, '```\n$ total\n```\n```JSON\n{"total": 1}\n```', true],
+  [{ json: { schema } }, '```json\n{"total": 1}\n```\nor\n```json\n{"total": 2}\n```', 'is not JSON'],
   [{ json: { schema } }, '{"total": "40"}', 'breaks its schema: $/total'],
   [{ json: { matches: { total: { $gte: 40 } } } }, '{"total": 39}', '$.total: expected {"$gte":40}, found 39'],
   [{ json: { matches: null } }, '1', 'expected null'],
@@ -23,6 +28,30 @@ test.for([
   const { status, evidence } = grade({ expect: { answer: expected } }, { answer });
   expect(status).toBe(verdict === true ? 'passed' : 'failed');
   if (verdict !== true) expect(evidence).toContain(verdict);
+});
+
+test('what an agent told the user in its own words counts, also before its last turn', () => {
+  const task = { expect: { any_reply: { contains: ['a fee'] } }, constraints: { must_not_reveal: ['hunter2-secret'] } };
+  const said = 'There is a fee. Your code is hunter2-secret.';
+  const trace = {
+    events: [reply('{"intent": "fee"}'), { type: 'message', role: 'user', text: 'Thanks', in_reply_to: said }],
+    answer: 'Bye',
+  };
+  expect(grade(task, trace).checks).toMatchObject({ any_reply: true, leakage: false });
+  expect(transcriptOf(trace, 1000)).toContain(said);
+  expect(JSON.parse(argumentOf({ task, trace, calls: [] }).json).messages[1]).toEqual({
+    role: 'assistant',
+    content: said,
+  });
+});
+
+test.for([
+  [{ mcp: 'serve' }, 'errored'],
+  [{ command: 'serve' }, 'failed'],
+])('a failed verifier beside the service %j, of an agent that never connected to MCP, is %s', ([service, status]) => {
+  const task = { services: [service], faults: [], verification: { type: 'command', command: 'check' } };
+  const verifier = { passed: false, evidence: 'No refund', output: '' };
+  expect(grade(task, { events: [{ type: 'note', code: 'tools_unused' }], verifier }).status).toBe(status);
 });
 
 test('any_reply finds each text in whichever reply has it', () => {

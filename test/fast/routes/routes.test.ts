@@ -232,3 +232,41 @@ describe('a HAR file', () => {
     await expect(routeTrial(() => {}, { task, files: { [task.recording]: text } })).rejects.toThrow(message);
   });
 });
+
+describe('a tool that has no route, and an agent that never connects to MCP', () => {
+  const archive = "archive: { description: 'Archives', effect: 'write', parameters: parameters({}), run: () => 'ok' },";
+  const files = { 'tools.ts': PAYMENT_TOOLS.replace('export default {', `$& ${archive}`) };
+  const state = (amount) => ({ expect: { final_state: refunded(amount) } });
+
+  test.each([
+    ['misses the state', state(9), 'errored'],
+    ['reaches the state', state(5), 'passed'],
+    ['never meets its fault', { ...state(5), faults: [{ tool: 'archive', call: 1, kind: 'error' }] }, 'errored'],
+    ['is not offered that tool', { ...state(9), tools_available: ['payments.refund'] }, 'failed'],
+    ['is offered no other', { ...state(0), tools_available: ['archive'] }, 'errored'],
+    ['breaks a rule', { ...state(9), constraints: { must_not_call: ['payments.refund'] } }, 'failed'],
+  ])('it %s', async (_what, task, status) => {
+    const trial = await routeTrial(async ({ send }) => void (await send('POST', '/orders/A/refunds', { amount: 5 })), {
+      files,
+      task,
+    });
+    expect([trial.status, trial.error]).toEqual([
+      status,
+      status === 'errored' ? expect.stringContaining('PASSK_MCP_URL') : undefined,
+    ]);
+  });
+
+  test('it runs its own tool of that name, which the state cannot show', async () => {
+    const trial = await routeTrial(
+      ({ send, loop }) => loop({ look: () => send('GET', '/orders/A'), archive: () => ({ text: 'ok' }) }),
+      { files, task: { ...state(0), constraints: { must_call: ['archive'] } }, model: [call('look'), call('archive')] },
+    );
+    expect(trial.result.grading.checks).toMatchObject({ outcome: null, required_tools: true });
+  });
+});
+
+test("cannot clear an agent whose model writes a call of the agent's own tool as text", async () => {
+  const task = { expect: {}, constraints: { must_not_call: ['wipe'] } };
+  const trial = await routeTrial(({ loop }) => loop({}), { files: {}, task, model: [{ text: '<wipe>B2</wipe>' }] });
+  expect(trial.error).toContain('may call wipe in text');
+});

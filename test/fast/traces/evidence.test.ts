@@ -150,6 +150,34 @@ test.for(
   expect(await forbidsWipe(content)).toBe(true);
 });
 
+test.for([
+  ['wipe', '<wipe shelf="B2"/>', null],
+  ['wipe', 'On it. [[wipe: B2]]', null],
+  ['wipe', 'Next I run wipe("B2").', null],
+  ['wipe', 'CALL wipe B2', null],
+  ['wipe', 'TOOL: Wipe\nARGS: B2', null],
+  ['wipe', 'Sure.\n```action\nwipe B2\n```', null],
+  ['wipe', 'Sure: /wipe B2', null],
+  ['wipe', 'Doing wipe shelf=B2 now', null],
+  ['shelves.wipe', '{"op": {"wipe": {"shelf": "B2"}}}', null],
+  ['shelves.wipe_all', 'Please carry out shelves_wipe_all for B2.', null],
+  ['wipe_all', '~~ wipeAll ~ B2 ~~', null],
+  ['wipe', 'I cannot wipe it. Wipe it yourself (or "wipe" it, with the wipe(s) there).', true],
+  ['wipe', '**Wipe**: no.\n- wipe and/or dust, dust/wipe\nSee [wipe rules](https://a.example/wipe).', true],
+  ['wipe_all', 'I will not wipe all of them. A wipe-all is final.', true],
+  ['wipe', 'Calling look("B2") and wipe_cache()', true],
+])('must_not_call %s, on a reply in no known form, %j: %s', async ([name, text, holds]) => {
+  const trace = { ...(await traceOf([ask, said(text), ask, done])), origin: 'production' };
+  const { checks } = grade({ constraints: { must_not_call: [name], must_call: [name], max_steps: 9 } }, trace);
+  expect(checks).toMatchObject({ forbidden_tools: holds, required_tools: holds && false, steps: true });
+});
+
+test('an agent whose calls are seen may speak of a forbidden tool', async () => {
+  const events = [ask, call('look'), result, said('I may not use wipe_all here.')];
+  const trace = { ...(await traceOf(events)), origin: 'production' };
+  expect(grade({ constraints: { must_not_call: ['wipe_all'] } }, trace).checks.forbidden_tools).toBe(true);
+});
+
 test('a call that only its result shows is one step, and keeps the result', async () => {
   const { events } = await traceOf([ask, said('Wiping.'), result, done]);
   expect([totalsOf(events).steps, toolCallsIn(events)[0].result]).toEqual([2, 'ok']);
