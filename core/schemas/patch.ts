@@ -117,16 +117,18 @@ function keep(parts: Part[], position: number): void {
   else parts.push([position, 1]);
 }
 
-/** True only where both are sure to give the same JSON text. */
+/** True only where both are sure to give the same JSON text. It visits every value of a fixture in every trial. */
 function isSame(before: unknown, after: unknown): boolean {
   if (before === after) return before !== undefined;
   if (Array.isArray(before)) {
-    return isList(after) && before.length === after.length && before.every((item, at) => isSame(item, after[at]));
+    if (!isList(after) || before.length !== after.length) return false;
+    for (let at = 0; at < before.length; at++) if (!isSame(before[at], after[at])) return false;
+    return true;
   }
   if (!isMap(before) || !isMap(after)) return false;
-  const keys = Object.keys(after);
+  const keys = Object.keys(before);
   let count = 0;
-  for (const key in before) if (keys[count++] !== key || !isSame(before[key], after[key])) return false;
+  for (const key in after) if (keys[count++] !== key || !isSame(before[key], after[key])) return false;
   return count === keys.length;
 }
 

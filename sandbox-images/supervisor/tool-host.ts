@@ -11,6 +11,7 @@ import type { ToolCall } from './tool-client.ts';
 
 /** The descriptor on which the supervisor talks to it. */
 const STREAM = 3;
+const LARGE_FIXTURE_BYTES = 2 ** 20;
 
 /** The parts of Standard Schema and Standard JSON Schema that zod objects have. */
 interface StandardSchema {
@@ -30,11 +31,24 @@ interface SuiteTool {
 
 let tools = new Map<string, SuiteTool>();
 let state: unknown;
-/** The JSON of each fixture, by name. */
-const fixtures = new Map<string, string>();
+/** By name. The tools get a copy. */
+const fixtures = new Map<string, unknown>();
 
-function firstState(): unknown {
-  return Object.fromEntries(Array.from(fixtures, ([name, json]) => [name, parseWithBigInts(json)]));
+function loadFixture(name: string, json: Buffer): void {
+  // All that is parsed survives, so collections of a small young generation would only move it about.
+  if (json.length > LARGE_FIXTURE_BYTES) {
+    process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=16');
+  }
+  fixtures.set(name, parseWithBigInts(json.toString()));
+}
+
+/** Shares the strings, so it takes less time and memory than `structuredClone` or a second parse. */
+function copyOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  const copy: Record<string, unknown> = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
+  return copy;
 }
 
 function messageOf(error: unknown): string {
@@ -95,16 +109,16 @@ async function callTool({ name, args, approved }: Methods['callTool']): Promise<
 function answer(call: ToolCall, body: Buffer): unknown {
   switch (call.method) {
     case 'loadFixture':
-      return void fixtures.set(call.params.name, body.toString());
+      return loadFixture(call.params.name, body);
     case 'loadTools':
-      state = firstState();
+      state = copyOf(Object.fromEntries(fixtures));
       return load(body.toString());
     case 'describeTools':
       return Array.from(tools, ([name, tool]) => describe(name, tool));
     case 'callTool':
       return callTool(call.params);
     case 'stateChanges':
-      return diff(firstState(), state);
+      return diff(Object.fromEntries(fixtures), state);
   }
 }
 
