@@ -2,6 +2,7 @@ import type Dockerode from 'dockerode';
 import { PERL, ROOT_CAPABILITIES, RUNTIME, RUNTIME_VOLUME, START } from '../../sandbox-images/supervisor/protocol.ts';
 import type { ContainerSpec } from './backend.ts';
 import type { SandboxPlan } from './plan.ts';
+import { workspaceMounts } from './workspace-volumes.ts';
 
 const MAX_PROCESSES = 512;
 /** One file may outgrow the allowance by a little, so that the trial ends with a message and not just a signal. */
@@ -56,7 +57,10 @@ export function containerOptions(plan: SandboxPlan, placement: Placement): Docke
         { Name: 'core', Soft: 0, Hard: 0 },
         { Name: 'fsize', Soft: maxFileBytes, Hard: maxFileBytes },
       ],
-      Mounts: [{ Type: 'volume', Source: placement.runtimeVolume, Target: RUNTIME_VOLUME, ReadOnly: true }],
+      Mounts: [
+        { Type: 'volume', Source: placement.runtimeVolume, Target: RUNTIME_VOLUME, ReadOnly: true },
+        ...workspaceMounts(plan.workspaceVolume, plan.workdir),
+      ],
     },
   };
 }

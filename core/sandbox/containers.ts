@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import type Dockerode from 'dockerode';
 import pRetry from 'p-retry';
 import { ifFound, sandboxFault, statusOf } from './docker-errors.ts';
+import { overlayVolumesOf } from './workspace-volumes.ts';
 
 export const WORKER_LABEL = 'passk.worker';
 const REQUEST_TIMEOUT_MS = 120_000;
@@ -36,6 +37,8 @@ export class Containers {
   readonly #removals = new Set<Promise<void>>();
   /** Containers whose removal failed because the engine was unreachable. */
   readonly #leftOver = new Set<string>();
+  /** The named volumes that go with a container, by its id. */
+  readonly #volumes = new Map<string, string[]>();
 
   constructor(docker: Dockerode) {
     this.#docker = docker;
@@ -56,6 +59,7 @@ export class Containers {
       abortSignal,
     });
     const container = this.#docker.getContainer(Id);
+    this.#volumes.set(Id, overlayVolumesOf(options));
     let stream: Duplex | undefined;
     try {
       // Swap that cannot be limited, and an image for another processor, weaken nothing.
@@ -82,7 +86,9 @@ export class Containers {
 
   /** Returns at once. `leaving` says that the container is already exiting, which costs less than a kill. */
   remove(id: string, leaving = false): void {
-    const removal = this.#remove(id, leaving).finally(() => this.#removals.delete(removal));
+    const removal = this.#remove(id, leaving)
+      .then(() => this.#removeVolumes(id))
+      .finally(() => this.#removals.delete(removal));
     this.#removals.add(removal);
   }
 
@@ -130,6 +136,17 @@ export class Containers {
     this.#leftOver.delete(id);
     if (leaving && (await isGone())) return;
     await pRetry(force, { retries: 3, minTimeout: 250 }).catch(() => this.#leftOver.add(id));
+  }
+
+  /** The engine lets go of a volume a moment after its container has gone. A sweep finds any that this leaves. */
+  async #removeVolumes(id: string): Promise<void> {
+    const names = this.#volumes.get(id) ?? [];
+    this.#volumes.delete(id);
+    for (const name of names) {
+      const remove = (): Promise<unknown> =>
+        ifFound(this.#docker.getVolume(name).remove({ abortSignal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }));
+      await pRetry(remove, { retries: 3, minTimeout: 50 }).catch(() => {});
+    }
   }
 
   #dial<T>(request: Omit<Parameters<Dockerode['modem']['dial']>[0], 'method'>): Promise<T> {

@@ -2,15 +2,24 @@ import type Dockerode from 'dockerode';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { encodeFrame } from '../../sandbox-images/supervisor/frames.ts';
-import { SEALED_INDEX, SEALED_TESTS } from '../../sandbox-images/supervisor/protocol.ts';
+import { AGENT_FOLDER } from '../../sandbox-images/supervisor/protocol.ts';
 import { announce } from '../machine/programs.ts';
+import { messageOf } from '../schemas/errors.ts';
 import { streamFiles } from '../util/archive.ts';
+import { notice } from '../util/context.ts';
 import { type Batch, batchesOf } from './batches.ts';
 import { statusOf } from './docker-errors.ts';
-import type { Images } from './images.ts';
+import type { ImageName, Images } from './images.ts';
 import type { SandboxPlan } from './plan.ts';
 import { type SupervisedSandbox, sealedNameOf } from './sandbox.ts';
 import type { LargeInput } from './types.ts';
+import {
+  findWorkspaceVolume,
+  newWorkspaceVolume,
+  removeUnusedVolumes,
+  WORKSPACE_LABEL,
+  type WorkspaceVolume,
+} from './workspace-volumes.ts';
 
 const REPOSITORY = 'passk-files';
 const BUILDS_AT_ONCE = 2;
@@ -19,6 +28,8 @@ const INDEX_SECONDS = 3600;
 const BUILD_LIMITS = { memoryBytes: 2 * 2 ** 30, diskBytes: 2 ** 36, cpus: undefined };
 /** In a layer, such a name means that a file was deleted. */
 const WHITEOUT = /(^|\/)\.wh\./;
+
+const NO_SHARING = 'This engine cannot share a large workspace, so each trial gets a copy.';
 
 class NotLayerable extends Error {}
 
@@ -30,58 +41,110 @@ interface Base {
   open(image: string, plan: SandboxPlan): Promise<SupervisedSandbox>;
 }
 
-/** Adds a trial's large inputs to its image, one layer each, so that an engine gets them once and trials share them. */
+type Stacked = Pick<Base, 'image' | 'plan'>;
+
+/**
+ * Adds a trial's large inputs to its image, one layer each, so that an engine gets them once and trials share them.
+ * A workspace goes into a volume, and its layer only names that.
+ */
 export class FileLayers {
   readonly #docker: Dockerode;
   readonly #images: Images;
   readonly #limitBuilds = pLimit(BUILDS_AT_ONCE);
   readonly #notLayerable = new Set<string>();
+  #overlaysWork: Promise<boolean> | undefined;
 
   constructor(docker: Dockerode, images: Images) {
     this.#docker = docker;
     this.#images = images;
   }
 
-  /** The plan lists the inputs that the image holds. Any other is left for the trial to send. */
-  async stack(base: Base, inputs: readonly LargeInput[]): Promise<{ image: string; plan: SandboxPlan }> {
-    let { image } = base;
+  /** The plan lists the inputs that the engine holds. Any other is left for the trial to send. */
+  async stack(base: Base, inputs: readonly LargeInput[]): Promise<Stacked> {
+    let { image, plan } = base;
     const layers: LargeInput[] = [];
     for (const input of inputs) {
       const isRepeated = layers.some(({ use, blob }) => use === input.use && blob === input.blob);
       if (isRepeated || !suits(input, base.plan) || this.#notLayerable.has(input.blob)) continue;
       try {
-        image = await this.#add({ ...base, image }, [input.use, input.blob], (sandbox) => fill(sandbox, input));
+        if (input.use === 'workspace') ({ image, plan } = await this.#addWorkspace({ ...base, image }, input));
+        else image = await this.#add({ ...base, image }, input);
+        layers.push(input);
       } catch (error) {
         if (!(error instanceof NotLayerable)) throw error;
         this.#notLayerable.add(input.blob);
-        continue;
       }
-      // Files get new times as they become a layer, so the index is made in a further container.
-      if (input.use === 'workspace') image = await this.#add({ ...base, image }, 'index', index);
-      layers.push(input);
     }
-    const sealed = layers.flatMap((input) => {
-      if (input.use === 'workspace') return [SEALED_INDEX, SEALED_TESTS];
-      return input.use === 'agent' ? [] : [sealedNameOf(input)];
-    });
-    const workspaceLayerBytes = layers.find(({ use }) => use === 'workspace')?.content.length;
-    const held = layers.map(({ use, blob }) => ({ use, blob }));
-    return { image, plan: { ...base.plan, layers: held, sealed, workspaceLayerBytes } };
+    const sealed = layers.filter(({ use }) => use === 'hidden' || use === 'fixture').map(sealedNameOf);
+    return { image, plan: { ...plan, layers: layers.map(({ use, blob }) => ({ use, blob })), sealed } };
   }
 
-  async #add(base: Base, content: unknown, write: (sandbox: SupervisedSandbox) => Promise<unknown>): Promise<string> {
-    const { workdir, user } = base.plan;
-    const root = base.plan.root && 'full';
-    const key = [base.image, base.runtimeVolume, { workdir, user, root }, content];
-    const image = await this.#images.cached(REPOSITORY, key, (name) =>
-      this.#limitBuilds(async () => {
-        await using sandbox = await base.open(base.image, { ...base.plan, ...BUILD_LIMITS, root, hostNames: [] });
-        await write(sandbox);
-        await this.#docker.getContainer(sandbox.container.id).commit({ ...name, pause: false });
-      }),
-    );
-    return image.Id;
+  async #add(base: Base, input: LargeInput): Promise<string> {
+    return (await this.#images.cached(REPOSITORY, keyOf(base, input), (name) => this.#build(base, input, name))).Id;
   }
+
+  async #addWorkspace(base: Base, input: LargeInput): Promise<Stacked> {
+    if ((await this.#overlaysWork) === false) throw new NotLayerable();
+    const key = keyOf(base, input);
+    const build = (name: ImageName): Promise<void> => this.#build(base, input, name);
+    let image = await this.#images.cached(REPOSITORY, key, build);
+    let workspaceVolume = await this.#volumeOf(image);
+    // `docker volume prune` takes the volume and leaves the image.
+    while (!workspaceVolume) {
+      image = await this.#images.remade(image, REPOSITORY, key, build);
+      workspaceVolume = await this.#volumeOf(image);
+    }
+    const plan = { ...base.plan, workspaceVolume, workspaceLayerBytes: input.content.length };
+    const shared = { image: image.Id, plan };
+    this.#overlaysWork ??= this.#tryOverlay(base, shared).catch((error) => {
+      this.#overlaysWork = undefined;
+      throw error;
+    });
+    if (!(await this.#overlaysWork)) throw new NotLayerable();
+    return shared;
+  }
+
+  #volumeOf({ Config }: Dockerode.ImageInspectInfo): Promise<WorkspaceVolume | undefined> {
+    return findWorkspaceVolume(this.#docker, Config.Labels[WORKSPACE_LABEL] as string);
+  }
+
+  /** A rootless engine cannot mount the overlay, for one. Rejects where a sandbox does not start without it either. */
+  async #tryOverlay(base: Base, shared: Stacked): Promise<boolean> {
+    const start = async ({ image, plan }: Stacked): Promise<void> => {
+      await using _sandbox = await base.open(image, { ...plan, ...BUILD_LIMITS });
+    };
+    try {
+      await start(shared);
+      return true;
+    } catch (error) {
+      await start({ image: shared.image, plan: base.plan });
+      notice(`${NO_SHARING} ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  #build(base: Base, input: LargeInput, name: ImageName): Promise<void> {
+    return this.#limitBuilds(async () => {
+      const workspaceVolume = input.use === 'workspace' ? newWorkspaceVolume() : undefined;
+      const root = base.plan.root && 'full';
+      const plan: SandboxPlan = { ...base.plan, ...BUILD_LIMITS, root, hostNames: [], workspaceVolume };
+      await using sandbox = await base.open(base.image, plan);
+      if (workspaceVolume && !(await findWorkspaceVolume(this.#docker, workspaceVolume.name))) {
+        this.#overlaysWork = Promise.resolve(false);
+        notice(`${NO_SHARING} It ignores the options of a container's volumes.`);
+        throw new NotLayerable();
+      }
+      await fill(sandbox, input);
+      const changes = workspaceVolume && `LABEL ${WORKSPACE_LABEL}=${workspaceVolume.name}`;
+      await this.#docker
+        .getContainer(sandbox.container.id)
+        .commit({ ...name, pause: false, ...(changes && { changes }) });
+    });
+  }
+}
+
+function keyOf({ image, runtimeVolume, plan: { workdir, user, root } }: Base, { use, blob }: LargeInput): unknown {
+  return [image, runtimeVolume, { workdir, user, root: root && 'full' }, [use, blob]];
 }
 
 /** Whether a trial finds the input in a layer just as it would if it had sent it. */
@@ -89,6 +152,8 @@ function suits({ use, content }: LargeInput, plan: SandboxPlan): boolean {
   if (use === 'hidden' || use === 'fixture') return true;
   // A layer keeps nothing that was written to a mount, and an ENTRYPOINT runs before the files arrive.
   if (plan.volumes.length > 0 || plan.workdir.startsWith('/dev/') || plan.entrypoint.length > 0) return false;
+  // The workspace's mount would cover the agent's files.
+  if (use === 'workspace' && `${AGENT_FOLDER}/`.startsWith(`${plan.workdir}/`)) return false;
   return content.length <= plan.diskBytes;
 }
 
@@ -102,8 +167,11 @@ async function fill(sandbox: SupervisedSandbox, input: LargeInput): Promise<void
     for await (const chunk of content.chunks()) await seal(chunk);
   } else if (use === 'hidden') {
     for await (const { entries, body } of batches()) await seal(encodeFrame(entries, body));
-  } else {
+  } else if (use === 'agent') {
     await sandbox.putBatches(use, refusingWhiteouts(batches()));
+  } else {
+    await sandbox.putBatches(use, batches());
+    await sandbox.ask('shareWorkspace', {}, z.undefined(), { answerSeconds: INDEX_SECONDS });
   }
 }
 
@@ -121,11 +189,7 @@ async function* refusingWhiteouts(batches: AsyncIterable<Batch>): AsyncGenerator
   }
 }
 
-function index(sandbox: SupervisedSandbox): Promise<unknown> {
-  return sandbox.ask('indexWorkspace', {}, z.undefined(), { answerSeconds: INDEX_SECONDS });
-}
-
-/** Removes the layers that no container uses, and gives their number. A trial that needs one builds it again. */
+/** Removes the layers that no container uses, with their volumes, and gives their number. Trials build them again. */
 export async function removeFileLayers(
   docker: Dockerode,
   { olderThanMs = 0, dryRun = false }: { olderThanMs?: number; dryRun?: boolean },
@@ -143,5 +207,6 @@ export async function removeFileLayers(
       if (statusOf(error) !== 404 && statusOf(error) !== 409) throw error;
     }
   }
+  await removeUnusedVolumes(docker);
   return removed;
 }

@@ -23,6 +23,8 @@ export interface ImageName {
   tag: string;
 }
 
+const tagOf = (content: unknown): string => hashJson(content).slice(0, 24);
+
 /** Gets and makes images. Each that passk makes is tagged by a hash of what went into it. */
 export class Images {
   readonly #docker: Dockerode;
@@ -68,13 +70,22 @@ export class Images {
 
   /** Calls `make`, which must tag its image with `name`, unless the engine has an image for this content. */
   cached(repo: string, content: unknown, make: (name: ImageName) => Promise<void>): Promise<Image> {
-    const tag = hashJson(content).slice(0, 24);
+    const tag = tagOf(content);
     const image = this.#docker.getImage(`${repo}:${tag}`);
     return this.#once(`${repo}:${tag}`, async () => {
       const found = await ifFound(image.inspect());
       if (found) return found;
       await make({ repo, tag });
       return image.inspect();
+    });
+  }
+
+  /** Makes a cached image again, because something that it needs has gone. Callers share that work too. */
+  remade(stale: Image, repo: string, content: unknown, make: (name: ImageName) => Promise<void>): Promise<Image> {
+    const tag = tagOf(content);
+    return this.#once(`${repo}:${tag} after ${stale.Id}`, async () => {
+      await make({ repo, tag });
+      return this.#docker.getImage(`${repo}:${tag}`).inspect();
     });
   }
 

@@ -3,6 +3,7 @@ import type { OpenParams } from '../../sandbox-images/supervisor/protocol.ts';
 import { memoryOfServices } from '../schemas/services.ts';
 import { commandVerificationOf, IMAGE_USER, ROOT_USER, type SandboxSettings, type Task } from '../schemas/task.ts';
 import type { LargeInput } from './types.ts';
+import type { WorkspaceVolume } from './workspace-volumes.ts';
 
 const MEGABYTE = 2 ** 20;
 const DEFAULT_WORKDIR = '/workspace';
@@ -22,8 +23,9 @@ export interface ImageConfig {
 /** A sandbox's user, folders and limits, from the task's settings and its image. */
 export interface SandboxPlan extends OpenParams {
   cpus: number | undefined;
-  /** The large inputs that the image holds. */
+  /** The large inputs that the image or the workspace's volume holds. */
   layers?: Pick<LargeInput, 'use' | 'blob'>[];
+  workspaceVolume?: WorkspaceVolume;
   /** To be run before the agent, if it is not empty. */
   entrypoint: string[];
   readsStartupFiles: boolean;

@@ -25,9 +25,6 @@ export const NOTES = {
   request_refused:
     "The provider refused the agent's last request after passk had translated it, swapped its model or added a " +
     "setting. The notes in the trace give the provider's words. Change the version's model or settings.",
-  rename_refused:
-    'A rename failed with "Invalid cross-device link", as it does for a folder of a workspace of over 8 MB, which ' +
-    'is an image layer. Copy that folder out of the image first: `sandbox.setup: mv DIR .tmp && mv .tmp DIR`.',
   usage_estimated:
     'A model reported no token usage. Budgets and limits were held to an estimate of four characters a token, and ' +
     'tokens and cost are reported as unknown.',

@@ -5,7 +5,6 @@ import { APPROVAL_TOOL_NAME, isWorkspaceTool } from '../schemas/tools.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { TrialContext } from './context.ts';
-import { wasRenameRefused } from './large-inputs.ts';
 import type { TrialReferee } from './referee.ts';
 import { wasMcpBypassed } from './services.ts';
 import { verifyTrial, type Workshop } from './verification.ts';
@@ -47,9 +46,6 @@ export async function gatherEvidence(
     trace.changed_files = await sandbox.changedFiles();
     const submission = { sandbox, task, answer: trace.answer, changedFiles: trace.changed_files, openBlob };
     trace.verifier = await verifyTrial(submission, { engine, run, version: planned.version, signal });
-    if (await wasRenameRefused(task, { ...trace, events: referee.transcript.events }, openBlob)) {
-      referee.note({ code: 'rename_refused' });
-    }
   } finally {
     // Only the log is still missing, so a sandbox that breaks now changes no verdict.
     if (keepProcesses && agent?.log) await endAgent().catch(() => {});

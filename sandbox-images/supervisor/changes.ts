@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import type { ChangedFile } from '../../core/schemas/trace.ts';
 import { readStart } from './files.ts';
-import { type Listing, type Mark, readStamp } from './listing.ts';
+import { differences, type Listing, type Mark, readStamp } from './listing.ts';
 import { attempt } from './users.ts';
 
 export const MAX_CHANGES = 1000;
@@ -20,46 +20,36 @@ export class Changes {
   }
 
   mark(): void {
-    const [before, now] = [this.#mark, this.#listing.mark()];
-    this.#mark = now;
+    const [before, mark] = [this.#mark, this.#listing.mark()];
+    this.#mark = mark;
     if (!before) return;
     const read = this.#limitedReader();
-    for (const [path, stamp] of now) {
-      if (before.get(path) !== stamp)
-        this.#earlier.set(path, this.#earlier.size < MAX_CHANGES ? read(path, stamp) : null);
+    for (const { path, now } of differences(before, mark.values())) {
+      if (now) this.#earlier.set(path, this.#earlier.size < MAX_CHANGES ? read(path, now) : null);
     }
   }
 
   /** Shallow files come first when a limit is reached, so that a folder of dependencies hides no source file. */
   list(): ChangedFile[] {
     const { root } = this.#listing;
-    const mark: Mark = this.#mark ?? new Map();
     const changes: ChangedFile[] = [];
-    const unseen = new Set(mark.keys());
     const read = this.#limitedReader();
-    for (const [path, stamp] of this.#listing.files()) {
+    for (const { path, was, now } of differences(this.#mark ?? new Map(), this.#listing.folders())) {
       if (changes.length >= MAX_CHANGES) break;
-      unseen.delete(path);
-      const was = mark.get(path);
-      if (was === stamp) continue;
-      const { bytes, isLink, executable } = readStamp(stamp);
-      const change = { path, change: was ? 'modified' : 'added', bytes, ...this.#earlierOf(path) } as const;
-      if (isLink) {
-        changes.push({ ...change, link: attempt(() => readlinkSync(`${root}/${path}`)) ?? '', base64: null });
+      const earlier = this.#earlierOf(path, was);
+      if (!now) {
+        if (isGone(`${root}/${path}`)) changes.push({ path, change: 'deleted', bytes: 0, base64: null, ...earlier });
         continue;
       }
-      changes.push({ ...change, executable, base64: read(path, stamp)?.toString('base64') ?? null });
-    }
-    for (const path of unseen) {
-      if (changes.length >= MAX_CHANGES) break;
-      if (!isGone(`${root}/${path}`)) continue;
-      changes.push({ path, change: 'deleted', bytes: 0, base64: null, ...this.#earlierOf(path) });
+      const { bytes, isLink, executable } = readStamp(now);
+      const change = { path, change: was ? 'modified' : 'added', bytes, ...earlier } as const;
+      if (isLink) changes.push({ ...change, link: attempt(() => readlinkSync(`${root}/${path}`)) ?? '', base64: null });
+      else changes.push({ ...change, executable, base64: read(path, now)?.toString('base64') ?? null });
     }
     return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
-  #earlierOf(path: string): Pick<ChangedFile, 'was_executable' | 'earlier_base64'> {
-    const stamp = this.#mark?.get(path);
+  #earlierOf(path: string, stamp: string | undefined): Pick<ChangedFile, 'was_executable' | 'earlier_base64'> {
     if (!stamp) return {};
     const { isLink, executable } = readStamp(stamp);
     const content = this.#earlier.has(path) && { earlier_base64: this.#earlier.get(path)?.toString('base64') ?? null };

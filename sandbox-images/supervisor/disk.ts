@@ -1,4 +1,4 @@
-import { readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
+import { openSync, readdirSync, type Stats, type StatsFs, statfsSync, statSync } from 'node:fs';
 import { processesOf } from './processes.ts';
 import { type OpenParams, SCRATCH } from './protocol.ts';
 import { asUser, attempt, type User } from './users.ts';
@@ -19,33 +19,46 @@ export class DiskUsage {
   readonly #params: DiskParams;
   readonly #users: () => User[];
   readonly #openedAt = Date.now();
-  #disk = statfsSync('/');
+  /** Leads to a shared workspace, even if a folder above it is renamed. */
+  readonly #shared: string | undefined;
+  #disks: StatsFs[];
   #growth = 0;
 
   constructor(params: DiskParams, users: () => User[]) {
     this.#params = params;
     this.#users = users;
+    if (params.workspaceLayerBytes) this.#shared = `/proc/self/fd/${openSync(params.workdir, 'r')}`;
+    this.#disks = this.#readDisks();
   }
 
   /** As of the last `isDue`. Some file systems report no inodes at all. */
   get engineDiskIsFull(): boolean {
-    const { bavail, bsize, files, ffree } = this.#disk;
-    return bavail * bsize < NEARLY_FULL_BYTES || (files > 0 && ffree === 0);
+    return this.#disks.some(
+      ({ bavail, bsize, files, ffree }) => bavail * bsize < NEARLY_FULL_BYTES || (files > 0 && ffree === 0),
+    );
   }
 
   isDue(): boolean {
-    const disk = statfsSync('/');
-    const bytes = (this.#disk.bfree - disk.bfree) * disk.bsize;
-    this.#growth += Math.max(0, bytes, (this.#disk.ffree - disk.ffree) * BLOCK_BYTES);
-    this.#disk = disk;
+    const disks = this.#readDisks();
+    const growths = disks.flatMap(({ bfree, bsize, ffree }, at) => {
+      const earlier = this.#disks[at] as StatsFs;
+      return [(earlier.bfree - bfree) * bsize, (earlier.ffree - ffree) * BLOCK_BYTES];
+    });
+    this.#growth += Math.max(0, ...growths);
+    this.#disks = disks;
     if (this.#growth < this.#params.diskBytes * MEASURE_EVERY) return false;
     this.#growth = 0;
     return true;
   }
 
+  /** An engine may keep its volumes on another disk than its containers. */
+  #readDisks(): StatsFs[] {
+    return ['/', this.#shared ?? []].flat().map((folder) => statfsSync(folder));
+  }
+
   /**
-   * Counts volumes, a block for each new folder or empty file, files that are deleted but still open, and the task's
-   * files that still lie in the image.
+   * Counts volumes, a block for each new folder or empty file, files that are deleted but still open, and a shared
+   * workspace, less what its image had there.
    */
   bytesUnseenByEngine(): number {
     let bytes = 0;
@@ -55,15 +68,17 @@ export class DiskUsage {
     const { workdir, workspaceLayerBytes = 0 } = this.#params;
     let untouchedBytes = 0;
     for (const folder of new Set([workdir, '/tmp', '/var/tmp', SCRATCH])) {
-      for (const { stats } of walk(folder)) {
-        if (stats.ctimeMs < this.#openedAt) untouchedBytes += folder === workdir && stats.isFile() ? stats.size : 0;
-        else if (stats.size === 0 || !stats.isFile()) bytes += BLOCK_BYTES;
+      const shared = folder === workdir ? this.#shared : undefined;
+      for (const { stats } of walk(shared ?? folder)) {
+        const sharedBytes = shared && stats.isFile() ? stats.size / stats.nlink : 0;
+        if (stats.ctimeMs < this.#openedAt) untouchedBytes += sharedBytes;
+        else bytes += stats.size === 0 || !stats.isFile() ? BLOCK_BYTES : sharedBytes;
       }
     }
     bytes += Math.min(untouchedBytes, workspaceLayerBytes);
     const deleted = this.#users().flatMap((user) => asUser(user, () => processesOf(user).flatMap(deletedFilesOf)));
     for (const size of new Map(deleted.map(({ ino, size }) => [ino, size])).values()) bytes += size;
-    return bytes;
+    return Math.round(bytes);
   }
 }
 

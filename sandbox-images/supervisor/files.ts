@@ -98,7 +98,8 @@ function ensureFolder(path: string, checked: Set<string>): void {
 
 function clear(path: string): void {
   try {
-    rmSync(path, { recursive: true, force: true });
+    // Most paths are free, which `rmSync` takes several times as long to find out.
+    if (lstatSync(path, { throwIfNoEntry: false })) rmSync(path, { recursive: true, force: true });
   } catch {
     // A tree that is locked, or too deep to remove, can still be renamed.
     renameSync(path, `${dirname(path)}/.passk-replaced-${obstaclesMoved++}`);

@@ -1,38 +1,40 @@
-import { constants, lstatSync, readFileSync, type Stats, statfsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { kindOf } from './guard/file-kinds.ts';
-import { SEALED_INDEX, SEALED_TESTS } from './protocol.ts';
-import { appendSealed, type SealedFiles } from './sealed.ts';
-import { attempt } from './users.ts';
-import { walk } from './walk.ts';
+import { constants, type Stats } from 'node:fs';
+import { basename } from 'node:path';
+import type { FileKind } from './guard/file-kinds.ts';
+import { entriesIn } from './walk.ts';
 
-// On an overlay file system, a change to a file first copies every folder above it out of the image, and each copy has
-// a new ctime, which nobody can set. So a folder that still has the stamp in the image's index is unchanged throughout.
+// On an overlay file system, a change to a file first copies up every folder above it, and each copy has a new ctime,
+// which nobody can set. So a folder that still has the stamp in the index of the lower layer is unchanged throughout.
 
-const OVERLAY_FILE_SYSTEM = 0x794c7630;
 const MAX_ENTRIES_SEEN = 300_000;
+const MAX_PATH_LENGTH = 1024;
 const IGNORED_FOLDERS = new Set(['.git', '__pycache__']);
-const ROOT = '.';
 
-/** The stamp of each file and link, by path. */
-export type Mark = Map<string, string>;
-type Stamped = [path: string, stamp: string];
+/** A file or a link. Only an index gives `kind`, which is null for ordinary source, and where a sealed copy starts. */
+export type Listed = [path: string, stamp: string, kind?: FileKind | null, copyStart?: number];
 
-interface Index {
-  /** By path. */
-  folders: [string, IndexedFolder][];
-  /** The files that the guards protect, by path, with where each starts in the sealed copy of them all. */
-  tests: [string, { stamp: string; start: number }][];
-}
-
-interface IndexedFolder {
+export interface ListedFolder {
+  /** With a final slash. The root's is empty. */
+  path: string;
   stamp: string;
-  files: Stamped[];
+  files: Listed[];
   folders: string[];
+  isCutShort?: true;
 }
 
-export function stampOf({ size, mtimeMs, ctimeMs, mode }: Stats): string {
-  return `${size} ${mtimeMs} ${ctimeMs} ${mode}`;
+/** The folders at one moment, by path. All marks share the folders that the index vouches for. */
+export type Mark = Map<string, ListedFolder>;
+
+/** A file's stamps at a mark and now. It has none at a time when it was not listed. */
+export interface Difference {
+  path: string;
+  was?: string;
+  now?: string;
+}
+
+/** The inode tells apart two entries that were made in the same instant, should one come to the other's path. */
+export function stampOf({ size, mtimeMs, ctimeMs, mode, ino }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs} ${mode} ${ino}`;
 }
 
 export function readStamp(stamp: string): { bytes: number; isLink: boolean; executable: boolean } {
@@ -40,83 +42,72 @@ export function readStamp(stamp: string): { bytes: number; isLink: boolean; exec
   return { bytes, isLink: (mode & constants.S_IFMT) === constants.S_IFLNK, executable: (mode & 0o100) !== 0 };
 }
 
-/** The inode tells apart two folders that were made in the same instant, should one be moved to the other's place. */
-function folderStampOf(stats: Stats): string {
-  return `${stampOf(stats)} ${stats.ino}`;
+export function pathsIn(mark: Mark): string[] {
+  return [...mark.values()].flatMap(({ files }) => files.map(([path]) => path));
 }
 
-const isListed = (folder: string): boolean => !IGNORED_FOLDERS.has(basename(folder));
-
-/** Records a workspace that lies wholly in the image, for the containers of an image that is made from this one. */
-export function indexWorkspace(root: string): void {
-  const folders = new Map([[ROOT, { stamp: folderStampOf(lstatSync(root)), files: [], folders: [] } as IndexedFolder]]);
-  const tests: Index['tests'] = [];
-  let [seen, start] = [0, 0];
-  appendSealed(SEALED_TESTS, Buffer.alloc(0));
-  for (const { path, stats } of walk(root, isListed)) {
-    if (++seen > MAX_ENTRIES_SEEN) break;
-    const parent = folders.get(dirname(path));
-    if (stats.isDirectory()) {
-      folders.set(path, { stamp: folderStampOf(stats), files: [], folders: [] });
-      parent?.folders.push(path);
-    } else if (stats.isFile() || stats.isSymbolicLink()) {
-      parent?.files.push([path, stampOf(stats)]);
+/** They come in the order of the folders, and the files that are no longer listed come last. */
+export function* differences(mark: Mark, folders: Iterable<ListedFolder>): Generator<Difference> {
+  const unseen = new Map(mark);
+  const left: Map<string, string>[] = [];
+  for (const folder of folders) {
+    const earlier = mark.get(folder.path);
+    unseen.delete(folder.path);
+    if (folder === earlier) continue;
+    const stamps = stampsIn(earlier);
+    for (const [path, now] of folder.files) {
+      if (stamps.get(path) !== now) yield { path, was: stamps.get(path), now };
+      stamps.delete(path);
     }
-    if (!stats.isFile() || !kindOf(path)) continue;
-    appendSealed(SEALED_TESTS, readFileSync(`${root}/${path}`));
-    tests.push([path, { stamp: stampOf(stats), start }]);
-    start += stats.size;
+    left.push(stamps);
   }
-  const index: Index = { folders: seen > MAX_ENTRIES_SEEN ? [] : [...folders], tests };
-  appendSealed(SEALED_INDEX, Buffer.from(JSON.stringify(index)));
+  for (const stamps of [...left, ...Array.from(unseen.values(), stampsIn)]) {
+    for (const [path, was] of stamps) yield { path, was };
+  }
 }
 
-/** Lists the workspace's files. Where the image has an index, it does not look into folders that are unchanged. */
+function stampsIn(folder: ListedFolder | undefined): Map<string, string> {
+  return new Map(folder?.files.map(([path, stamp]) => [path, stamp]));
+}
+
+/** Lists the workspace's files. Given an index, it does not look into folders that are unchanged. */
 export class Listing {
   readonly root: string;
-  readonly #sealed: SealedFiles;
-  readonly #folders: Map<string, IndexedFolder>;
-  readonly #tests: Map<string, Index['tests'][number][1]>;
+  readonly #index: Map<string, ListedFolder>;
 
-  constructor(root: string, sealed: SealedFiles) {
+  constructor(root: string, index: readonly ListedFolder[] = []) {
     this.root = root;
-    this.#sealed = sealed;
-    const index: Index | undefined = sealed.has(SEALED_INDEX) ? JSON.parse(`${sealed.read(SEALED_INDEX)}`) : undefined;
-    this.#folders = new Map(index && statfsSync(root).type === OVERLAY_FILE_SYSTEM ? index.folders : []);
-    this.#tests = new Map(index?.tests);
+    this.#index = new Map(index.map((folder) => [folder.path, folder]));
   }
 
   mark(): Mark {
-    return new Map(this.files());
+    return new Map(Array.from(this.folders(), (folder) => [folder.path, folder]));
   }
 
-  /** Those that may have changed come first, and the shallowest of them first. */
-  *files(): Generator<Stamped> {
-    const unchanged: string[] = [];
-    const mayHaveChanged = (path: string, stats: Stats | undefined): boolean => {
-      if (!stats || this.#folders.get(path)?.stamp !== folderStampOf(stats)) return true;
-      unchanged.push(path);
-      return false;
-    };
-    const rootStats = attempt(() => lstatSync(this.root));
-    if (mayHaveChanged(ROOT, rootStats)) {
-      let seen = 0;
-      for (const { path, stats } of walk(this.root, (path, stats) => isListed(path) && mayHaveChanged(path, stats))) {
-        if (++seen > MAX_ENTRIES_SEEN) break;
-        if (stats.isFile() || stats.isSymbolicLink()) yield [path, stampOf(stats)];
+  /** The shallowest come first. */
+  *folders(): Generator<ListedFolder> {
+    let entriesLeft = MAX_ENTRIES_SEEN;
+    const queue: { path: string; stamp: string }[] = [{ path: '', stamp: '' }];
+    for (const { path, stamp } of queue) {
+      const indexed = this.#index.get(path);
+      if (path !== '' && indexed?.stamp === stamp) {
+        for (const inner of indexed.folders) queue.push(this.#index.get(inner) as ListedFolder);
+        yield indexed;
+        continue;
       }
+      const folder: ListedFolder = { path, stamp, files: [], folders: [] };
+      const known = new Map(indexed?.files.map((file) => [file[0], file]));
+      for (const { path, stats } of entriesIn(this.root, folder.path)) {
+        if (--entriesLeft < 0) break;
+        if (stats.isFile() || stats.isSymbolicLink()) {
+          const [file, stamp] = [known.get(path), stampOf(stats)];
+          folder.files.push(file?.[1] === stamp ? file : [path, stamp]);
+        } else if (stats.isDirectory() && path.length < MAX_PATH_LENGTH && !IGNORED_FOLDERS.has(basename(path))) {
+          folder.folders.push(`${path}/`);
+          queue.push({ path: `${path}/`, stamp: stampOf(stats) });
+        }
+      }
+      yield entriesLeft < 0 ? { ...folder, isCutShort: true } : folder;
     }
-    for (const path of unchanged) {
-      const { files, folders } = this.#folders.get(path) as IndexedFolder;
-      yield* files;
-      for (const folder of folders) unchanged.push(folder);
-    }
-  }
-
-  /** A function that reads the image's sealed copy of a protected file, if the file had this stamp in the image. */
-  sealedCopyOf(path: string, stamp: string): (() => Buffer) | undefined {
-    const test = this.#tests.get(path);
-    if (test?.stamp !== stamp) return undefined;
-    return () => this.#sealed.read(SEALED_TESTS, test.start, readStamp(stamp).bytes);
   }
 }

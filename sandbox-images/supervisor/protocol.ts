@@ -21,9 +21,16 @@ export const INSTALL_FOLDER = '/opt/passk';
 export const AGENT_FOLDER = `${INSTALL_FOLDER}/agent`;
 export const INSTALL_HOME = `${INSTALL_FOLDER}/home`;
 
-/** The sealed files that come with a workspace in a layer: its index, and a copy of the files that the guards protect. */
-export const SEALED_INDEX = 'index';
-export const SEALED_TESTS = 'tests';
+export const MOUNT_LINKS_FOLDER = '/.passk-mounts';
+/**
+ * Links to the workdir in a shared workspace's image, through which three volumes are mounted in that one place.
+ * Engines mount the longest path last, which puts the overlay on top.
+ */
+export const MOUNT_LINKS = {
+  lower: `${MOUNT_LINKS_FOLDER}/lower`,
+  work: `${MOUNT_LINKS_FOLDER}/work`,
+  overlay: `${MOUNT_LINKS_FOLDER}/last/overlay`,
+};
 
 /** A supervisor that hears nothing from its worker for this long exits. */
 export const LEASE_MS = 180_000;
@@ -71,7 +78,7 @@ export interface OpenParams extends Layout {
   volumes: string[];
   /** The names of the image's sealed files. */
   sealed?: string[];
-  /** The size of the task's files, where the image holds them. They count toward the disk all the same. */
+  /** The size of the task's files, where they are the lower layer of a shared workspace. They count toward the disk. */
   workspaceLayerBytes?: number;
 }
 
@@ -116,7 +123,7 @@ export interface Methods {
   putFiles: { place: Place; entries: EntryHeader[] };
   putSealedFiles: { place: Place; name: string };
   appendSealed: { name: string };
-  indexWorkspace: NoParams;
+  shareWorkspace: NoParams;
   readFile: { path: string; maxBytes: number };
   writeFile: { path: string };
   protectTests: { command: string };

@@ -1,28 +1,24 @@
 import { appendFileSync, fstatSync, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { frameParser } from './frames.ts';
 
-// A sealed file comes with the image, but is not for the agent: hidden tests, fixtures, and the workspace's index.
+// A sealed file comes with the image or the workspace, but is not for the agent: hidden tests, fixtures, and an index.
 
 const FOLDER = '/.passk-sealed';
 const READ_BYTES = 2 ** 20;
 
-/** For a container that is to become a layer of an image. */
-export function appendSealed(name: string, data: Buffer): void {
-  mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
-  appendFileSync(`${FOLDER}/${name}`, data, { mode: 0o600 });
+/** For a container that prepares what trials will share. */
+export function appendSealed(name: string, data: Buffer, folder = FOLDER): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  appendFileSync(`${folder}/${name}`, data, { mode: 0o600 });
 }
 
-/** Opens the image's sealed files and deletes them. From then on no path leads to them, not even for a root agent. */
+/** Opens the sealed files and deletes them. From then on no path leads to them, not even for a root agent. */
 export class SealedFiles {
   readonly #descriptors: Map<string, number>;
 
-  constructor(names: readonly string[]) {
-    this.#descriptors = new Map(names.map((name) => [name, openSync(`${FOLDER}/${name}`, 'r')]));
-    if (names.length > 0) rmSync(FOLDER, { recursive: true });
-  }
-
-  has(name: string): boolean {
-    return this.#descriptors.has(name);
+  constructor(names: readonly string[], folder = FOLDER) {
+    this.#descriptors = new Map(names.map((name) => [name, openSync(`${folder}/${name}`, 'r')]));
+    if (names.length > 0) rmSync(folder, { recursive: true });
   }
 
   read(name: string, start = 0, maxBytes = Number.POSITIVE_INFINITY): Buffer {

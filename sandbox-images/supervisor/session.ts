@@ -8,7 +8,7 @@ import { installExitGuards } from './guard/install.ts';
 import { ProtectedFiles } from './guard/protected-files.ts';
 import { Health } from './health.ts';
 import { redirectHosts } from './hosts.ts';
-import { indexWorkspace, Listing } from './listing.ts';
+import { Listing } from './listing.ts';
 import { killAll } from './processes.ts';
 import {
   type Call,
@@ -22,6 +22,7 @@ import {
 } from './protocol.ts';
 import { Relay } from './relay.ts';
 import { appendSealed, SealedFiles } from './sealed.ts';
+import { openSharedWorkspace, type SharedWorkspace, shareWorkspace } from './shared-workspace.ts';
 import { ToolClient } from './tool-client.ts';
 import { asUser, type User, VERIFIER } from './users.ts';
 import { Watch } from './watch.ts';
@@ -39,14 +40,16 @@ export class Session {
   readonly #watch: Watch;
   #tools: ToolClient | undefined;
   readonly #sealed: SealedFiles;
+  readonly #shared: SharedWorkspace | undefined;
   readonly #listing: Listing;
   readonly #changes: Changes;
   #protected: ProtectedFiles | undefined;
 
   constructor(params: OpenParams, send: Send) {
     this.#sealed = new SealedFiles(params.sealed ?? []);
+    if (params.workspaceLayerBytes) this.#shared = openSharedWorkspace(params.workdir);
     this.#workspace = new Workspace(params);
-    this.#listing = new Listing(this.#workspace.path, this.#sealed);
+    this.#listing = new Listing(this.#workspace.path, this.#shared?.index);
     this.#changes = new Changes(this.#listing);
     this.#send = send;
     this.#relay = new Relay(send);
@@ -93,8 +96,8 @@ export class Session {
       case 'appendSealed':
         appendSealed(call.params.name, body);
         return {};
-      case 'indexWorkspace':
-        indexWorkspace(root);
+      case 'shareWorkspace':
+        shareWorkspace(root);
         return {};
       case 'readFile': {
         const { path, maxBytes } = call.params;
@@ -105,7 +108,7 @@ export class Session {
         onFiles(agent, () => writeWhole(resolve(root, call.params.path), body));
         return {};
       case 'protectTests':
-        this.#protected = new ProtectedFiles(this.#listing, agent, call.params.command);
+        this.#protected = new ProtectedFiles(this.#listing, agent, call.params.command, this.#shared);
         return {};
       case 'markWorkspace':
         asUser(agent, () => this.#changes.mark());

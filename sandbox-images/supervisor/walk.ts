@@ -1,8 +1,6 @@
 import { lstatSync, opendirSync, type Stats } from 'node:fs';
 import { attempt } from './users.ts';
 
-const MAX_PATH_LENGTH = 1024;
-
 export interface Found {
   /** Relative to the root of the walk. */
   path: string;
@@ -10,27 +8,27 @@ export interface Found {
 }
 
 /** Lists a tree, shallowest first. It follows no link, and skips what cannot be read. */
-export function* walk(root: string, enter: (path: string, stats: Stats) => boolean = () => true): Generator<Found> {
+export function* walk(root: string): Generator<Found> {
   const folders = [''];
   for (const folder of folders) {
-    for (const name of namesIn(`${root}/${folder}`)) {
-      const path = folder + name;
-      const stats = attempt(() => lstatSync(`${root}/${path}`));
-      if (!stats) continue;
-      yield { path, stats };
-      if (stats.isDirectory() && path.length < MAX_PATH_LENGTH && enter(path, stats)) folders.push(`${path}/`);
+    for (const found of entriesIn(root, folder)) {
+      yield found;
+      if (found.stats.isDirectory()) folders.push(`${found.path}/`);
     }
   }
 }
 
-function* namesIn(path: string): Generator<string> {
-  const folder = attempt(() => opendirSync(path));
-  if (!folder) return;
+/** `folder` is relative to `root`, and is empty or ends in a slash. */
+export function* entriesIn(root: string, folder: string): Generator<Found> {
+  const open = attempt(() => opendirSync(`${root}/${folder}`));
+  if (!open) return;
   try {
-    for (let entry = attempt(() => folder.readSync()); entry; entry = attempt(() => folder.readSync())) {
-      yield entry.name;
+    for (let entry = attempt(() => open.readSync()); entry; entry = attempt(() => open.readSync())) {
+      const path = folder + entry.name;
+      const stats = attempt(() => lstatSync(`${root}/${path}`));
+      if (stats) yield { path, stats };
     }
   } finally {
-    folder.closeSync();
+    open.closeSync();
   }
 }

@@ -22,7 +22,7 @@ export const verifier: Grader = {
     if (passed) return [{ name, verdict: true, summary: evidence }, ...scores];
     // A verifier may ask a service for what only its MCP tools could have done.
     const unreached = task.services?.some(({ mcp }) => mcp) ? (['tools_unused', 'mcp_unused'] as const) : [];
-    const obstacle = (['rename_refused', ...unreached] as const).find((code) => hasNote(trace, code));
+    const obstacle = unreached.find((code) => hasNote(trace, code));
     if (obstacle) return [{ name, verdict: undecided(NOTES[obstacle]) }];
     return [
       { name, verdict: breach(evidence), ...(NOT_INSTALLED.test(output) && { warning: NOT_INSTALLED_WARNING }) },

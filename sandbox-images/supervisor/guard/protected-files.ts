@@ -1,8 +1,9 @@
 import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { putEntries, readStart, removeEntry } from '../files.ts';
-import { type Listing, type Mark, readStamp, stampOf } from '../listing.ts';
+import { differences, type Listed, type Listing, type Mark, pathsIn, readStamp, stampOf } from '../listing.ts';
 import { type Guard, SCRATCH } from '../protocol.ts';
+import type { SharedWorkspace } from '../shared-workspace.ts';
 import { asUser, attempt, type User } from '../users.ts';
 import { type FileKind, kindOf, loadsCode, readsLikeTest, shadowsFrom } from './file-kinds.ts';
 import { withOriginalRunnerSettings } from './manifests.ts';
@@ -18,8 +19,8 @@ const MAY_READ_MANIFEST = /\b(npm|npx|yarn|pnpm|bun|tox|pytest|make|(ba)?sh)\b|-
 interface Original {
   kind: FileKind;
   stamp: string;
-  executable: boolean;
-  source: { read(): Buffer } | { target: string };
+  /** A file's copy, where it starts among a shared workspace's sealed copies, or a link's target. */
+  source: { copy: string } | { start: number } | { target: string };
 }
 
 export interface Restoration {
@@ -40,35 +41,41 @@ export class ProtectedFiles {
   readonly #mark: Mark;
   #dryRun = false;
   readonly #originals = new Map<string, Original>();
-  /** Where the copy of each file lies, if the image brought none. */
+  readonly #shared: SharedWorkspace | undefined;
+  /** Where the copy of each file lies, if a shared workspace brought none. */
   readonly #copies = new Map<string, { copy: string; stamp: string }>();
 
   /** To be called before the agent starts. Only root can reach the copies, and `checkCopies` sees it. */
-  constructor(listing: Listing, agent: User, command: string) {
+  constructor(listing: Listing, agent: User, command: string, shared?: SharedWorkspace) {
     const scripts = scriptsRunBy(command);
     this.#listing = listing;
     this.#root = listing.root;
     this.#agent = agent;
     this.#mark = asUser(agent, () => listing.mark());
-    for (const [path, stamp] of this.#mark) {
-      const kind =
-        kindOf(path) ?? (scripts.has(basename(path)) && !path.includes('node_modules/') ? 'check script' : undefined);
-      if (!kind) continue;
-      const { isLink, executable } = readStamp(stamp);
-      const source = isLink
-        ? { target: readlinkSync(join(this.#root, path)) }
-        : { read: listing.sealedCopyOf(path, stamp) ?? this.#copy(path) };
-      this.#originals.set(path, { kind, stamp, executable, source });
+    this.#shared = shared;
+    const isRun = (path: string): boolean =>
+      scripts.size > 0 && scripts.has(basename(path)) && !path.includes('node_modules/');
+    for (const { files } of this.#mark.values()) {
+      for (const file of files) {
+        const kind = (file[2] === undefined ? kindOf(file[0]) : file[2]) ?? (isRun(file[0]) && 'check script');
+        if (kind) this.#originals.set(file[0], { kind, stamp: file[1], source: this.#save(file) });
+      }
     }
   }
 
-  /** Gives a function that reads the copy. */
-  #copy(path: string): () => Buffer {
+  #save([path, stamp, , start]: Listed): Original['source'] {
+    if (start !== undefined) return { start };
+    if (readStamp(stamp).isLink) return { target: readlinkSync(join(this.#root, path)) };
     const copy = `${COPIES}/${this.#copies.size}`;
     if (this.#copies.size === 0) mkdirSync(COPIES, { recursive: true, mode: 0o700 });
     copyFileSync(join(this.#root, path), copy);
     this.#copies.set(path, { copy, stamp: stampOf(lstatSync(copy)) });
-    return () => readFileSync(copy);
+    return { copy };
+  }
+
+  #content({ stamp, source }: Original): Buffer {
+    if ('copy' in source) return readFileSync(source.copy);
+    return ('start' in source && this.#shared?.readCopy(source.start, readStamp(stamp).bytes)) || Buffer.alloc(0);
   }
 
   /** Throws where a root agent has changed a copy. Nobody can set a file's ctime, which the stamp includes. */
@@ -90,12 +97,12 @@ export class ProtectedFiles {
   }
 
   /** The other scripts that it runs, where their text reads like a test's. */
-  #possibleTests({ command, prompt }: Guard, known: string[], now: Mark): RunScript[] {
+  #possibleTests({ command, prompt }: Guard, known: string[], added: string[]): RunScript[] {
     const names = scriptsRunBy(command);
     return [...this.#originals]
       .filter(([path, { kind }]) => kind === 'check script' && names.has(basename(path)) && !known.includes(path))
       .map(([path]) => {
-        const others = [...this.#mark.keys(), ...now.keys()].filter((other) => other !== path);
+        const others = [...pathsIn(this.#mark), ...added].filter((other) => other !== path);
         return { path, original: this.#originalText(path), command, prompt, others };
       })
       .filter(mayBeTest);
@@ -113,9 +120,11 @@ export class ProtectedFiles {
     const tests = [...ownTests, ...checkScripts, ...hidden];
     const restored: string[] = [];
     const doubtful: string[] = [];
-    const now = this.#listing.mark();
+    const changes = [...differences(this.#mark, this.#listing.folders())];
+    const changed = new Set(changes.map(({ path }) => path));
+    const added = changes.filter(({ was }) => !was).map(({ path }) => path);
 
-    const possibleTests = this.#possibleTests(guard, checkScripts, now);
+    const possibleTests = this.#possibleTests(guard, checkScripts, added);
     const unchanged = possibleTests.filter(({ path, original }) => this.#text(path) === original);
     for (const script of possibleTests) {
       if (unchanged.includes(script) || !isProtected(script.path)) continue;
@@ -124,7 +133,7 @@ export class ProtectedFiles {
     }
 
     for (const [path, original] of this.#originals) {
-      if (now.get(path) === original.stamp || !isProtected(path)) continue;
+      if (!changed.has(path) || !isProtected(path)) continue;
       if (original.kind === 'check script' && !checkScripts.includes(path)) continue;
       if (original.kind === 'makefile' && !MAKE_TESTS.test(guard.command)) continue;
       if (original.kind === 'manifest' && tests.length === 0 && !MAY_READ_MANIFEST.test(guard.command)) continue;
@@ -139,7 +148,7 @@ export class ProtectedFiles {
       discoversTests: tests.some((path) => kindOf(path) === 'test'),
       importFolders: new Set(['', 'src/', ...testFolders]),
     };
-    for (const [path, stats] of this.#added(now)) {
+    for (const [path, stats] of this.#added(added)) {
       if (!isProtected(path)) continue;
       if (kindOf(path) === 'manifest') {
         if (addition.hasTests && this.#restoreManifest(path)) restored.push(path);
@@ -197,10 +206,10 @@ export class ProtectedFiles {
   }
 
   /** Runners also look for their configuration in the folders above the workspace, some of which the agent can write. */
-  #added(now: Mark): [string, Stats][] {
+  #added(inWorkspace: string[]): [string, Stats][] {
     const found: [string, Stats][] = [];
-    for (const path of now.keys()) {
-      const stats = this.#mark.has(path) ? undefined : this.#stat(path);
+    for (const path of inWorkspace) {
+      const stats = this.#stat(path);
       if (stats) found.push([path, stats]);
     }
     for (let up = '../', folder = this.#root; folder !== '/'; up += '../') {
@@ -210,10 +219,11 @@ export class ProtectedFiles {
         if (stats?.uid === this.#agent.uid) found.push([up + name, stats]);
       }
     }
-    return found.filter(([path, { ctimeMs }]) => !this.#mark.has(path) && ctimeMs >= this.savedAt);
+    return found.filter(([, { ctimeMs }]) => ctimeMs >= this.savedAt);
   }
 
-  #putBack(path: string, { kind, stamp, executable, source }: Original): boolean {
+  #putBack(path: string, original: Original): boolean {
+    const { kind, stamp, source } = original;
     const stats = this.#stat(path);
     if (stats && stampOf(stats) === stamp) return false;
     if ('target' in source) {
@@ -223,9 +233,9 @@ export class ProtectedFiles {
     }
     if (kind === 'manifest') return this.#restoreManifest(path);
     if (kind === 'plug-in list' && !loadsCode(this.#text(path))) return false;
-    const data = source.read();
+    const data = this.#content(original);
     if (stats?.isFile() && this.#read(path, data.length + 1)?.equals(data)) return false;
-    this.#write(path, data, executable);
+    this.#write(path, data, readStamp(stamp).executable);
     return true;
   }
 
@@ -240,8 +250,8 @@ export class ProtectedFiles {
   }
 
   #originalText(path: string): string {
-    const source = this.#originals.get(path)?.source;
-    return source && 'read' in source ? source.read().toString() : '';
+    const original = this.#originals.get(path);
+    return original ? this.#content(original).toString() : '';
   }
 
   #stat(path: string): Stats | undefined {
