@@ -69,13 +69,16 @@ function textOf(item: Json | undefined): string {
 
 /** The places of the items that only one of the lists has. */
 function listDifference(before: Json[], after: Json[]): { gone: Set<number>; fresh: Set<number> } {
+  // Most items stay where they were, and comparing two costs far less than making their texts.
+  const stayed = before.map((item, at) => sameValue(item, after[at]));
+  const movedIn = (list: Json[]): number[] => [...list.keys()].filter((at) => !stayed[at]);
   const places = new Map<string, number[]>();
-  for (const [at, item] of [...before.entries()].reverse()) {
-    const key = textOf(item);
+  for (const at of movedIn(before).reverse()) {
+    const key = textOf(before[at]);
     if (!places.has(key)) places.set(key, []);
     places.get(key)?.push(at);
   }
-  const fresh = [...after.keys()].filter((at) => places.get(textOf(after[at]))?.pop() === undefined);
+  const fresh = movedIn(after).filter((at) => places.get(textOf(after[at]))?.pop() === undefined);
   return { gone: new Set([...places.values()].flat()), fresh: new Set(fresh) };
 }
 

@@ -35,3 +35,17 @@ test('where nothing is expected, a new value anywhere is a change, and the same 
   });
   fc.assert(property, { seed: 1 });
 });
+
+test('lists have no change exactly where they hold the same items as often', () => {
+  const lists = fc.array(fc.constantFrom(0, 1, null, 'a'), { maxLength: 4 });
+  const sorted = (list) => list.map(String).sort().join();
+  const property = fc.property(lists, lists, (before, after) => {
+    expect(otherChanges({ list: before }, { list: after }, {}).length === 0).toBe(sorted(before) === sorted(after));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test('of equal items, the one that was edited is named', () => {
+  const changes = otherChanges({ orders: [mine, mine, mine] }, { orders: [mine, cancelled(mine), mine] }, {});
+  expect(changes).toEqual(['orders[1].status: "open" became "cancelled"']);
+});
