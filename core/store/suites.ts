@@ -66,7 +66,7 @@ export function createSuiteStore(objects: Objects, documents: Documents): SuiteS
     async put({ suite, blobs: content }) {
       const hash = hashJson(suite);
       // The suite is written last, so a stored suite always has all of its blobs.
-      if (!(await objects.get(keys.suite(hash)))) {
+      if ((await objects.sizeOf(keys.suite(hash))) === undefined) {
         await pLimit(16).map(content, ([name, data]) => putContent(name, data));
         await documents.put(keys.suite(hash), suite);
       }
