@@ -38,8 +38,8 @@ export const localTemporal: LocalService<Settings> = {
       TEMPORAL_DISTRIBUTION,
       {
         ports: [port, uiPort],
-        // Trades some memory for less time in Go's garbage collector.
-        env: { GOGC: '400' },
+        // Halves the time in Go's garbage collector. A higher value saves little more, and the heap grows with it.
+        env: { GOGC: '200' },
         args: ({ ip, dataFolder }) => [
           'server',
           'start-dev',
