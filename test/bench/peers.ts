@@ -101,7 +101,7 @@ async function* compareCommands(passk, peer, env) {
 
 export default async function* sideBySide() {
   const services = await createCli().json(['up']);
-  const passk = await openPassk();
+  const passk = await openPassk(services.docker_host);
   const peers = new Map();
   for (const [key, { name, default: open }] of Object.entries({ harbor, inspect, promptfoo })) {
     if (!PEERS.includes(key)) continue;

@@ -5,12 +5,13 @@ import { createCli, folderOf } from '../../support/cli.ts';
 import { measure } from '../measure.ts';
 
 /** Work with no `check` is a question and an answer, which a rule grades. */
-export default async function passk() {
-  const cli = createCli();
+export default async function passk(dockerHost) {
+  // Temporal and MinIO start anew, so that what they hold from earlier work does not count.
+  const cli = createCli({ PASSK_HOME: folderOf(), DOCKER_HOST: dockerHost });
+  await cli.json(['up']);
   const pidOf = (service) => Number.parseInt(readFileSync(join(cli.env.PASSK_HOME, `${service}.pid`), 'utf8'), 10);
   const command = [process.execPath, packagePath('dist/passk.js')];
-  // passk finds its engine through its home.
-  const options = ({ DOCKER_HOST, ...env }) => ({
+  const options = (env) => ({
     env: { ...env, ...cli.env },
     services: ['temporal', 'minio'].map(pidOf),
   });
