@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import { streamResults } from '../../api/results.ts';
-import { csvFor } from '../../core/report/render/csv.ts';
+import { csvLines } from '../../core/report/render/csv.ts';
 import { type Result, TRIAL_STATUSES, type TrialStatus } from '../../core/schemas/result.ts';
 
 interface Options {
@@ -9,20 +9,6 @@ interface Options {
   csv?: boolean;
   status?: TrialStatus;
 }
-
-interface Layout {
-  start: string;
-  batch(results: Result[]): string;
-  between: string;
-  end: string;
-}
-
-const jsonOf = (results: Result[]): string[] => results.map((result) => JSON.stringify(result));
-
-const LAYOUTS = {
-  lines: { start: '', batch: (results) => `${jsonOf(results).join('\n')}\n`, between: '', end: '' },
-  array: { start: '[\n', batch: (results) => jsonOf(results).join(',\n'), between: ',\n', end: '\n]\n' },
-} satisfies Record<string, Layout>;
 
 export default function results(command: Command): void {
   command
@@ -35,23 +21,22 @@ export default function results(command: Command): void {
 
 async function printResults(reference: string, { json, csv, status }: Options): Promise<void> {
   const batches = await streamResults(reference, status);
-  const layout = csv ? await csvLayout(reference) : json ? LAYOUTS.array : LAYOUTS.lines;
+  for await (const text of csv ? csvLines(batches) : json ? jsonArray(batches) : jsonLines(batches)) {
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  }
+}
 
-  await write(layout.start);
+async function* jsonLines(batches: AsyncIterable<Result[]>): AsyncGenerator<string> {
+  for await (const batch of batches) yield batch.map((result) => `${JSON.stringify(result)}\n`).join('');
+}
+
+async function* jsonArray(batches: AsyncIterable<Result[]>): AsyncGenerator<string> {
   let separator = '';
+  yield '[\n';
   for await (const batch of batches) {
     if (batch.length === 0) continue;
-    await write(separator + layout.batch(batch));
-    separator = layout.between;
+    yield separator + batch.map((result) => JSON.stringify(result)).join(',\n');
+    separator = ',\n';
   }
-  await write(layout.end);
-}
-
-async function csvLayout(reference: string): Promise<Layout> {
-  const { header, rows } = await csvFor(await streamResults(reference));
-  return { start: header, batch: rows, between: '', end: '' };
-}
-
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  yield '\n]\n';
 }

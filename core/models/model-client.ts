@@ -91,9 +91,8 @@ export class ModelClient {
       max_output_tokens = request.max_output_tokens,
     } = settings;
     const reasoning_effort = settings.reasoning_effort ?? request.reasoning_effort;
-    const body = provider.writeRequest(
-      portable({ ...request, temperature, seed, max_output_tokens, reasoning_effort }),
-    );
+    const sent = portable({ ...request, temperature, seed, max_output_tokens, reasoning_effort });
+    const body = provider.applySettings(provider.writeRequest(sent), sent);
     const { native: _native, reply, ...metered } = await this.#sendAdapted({ provider, body }, call, options);
     return { ...metered, reply: withOwnNames(reply, request) };
   }
@@ -141,12 +140,10 @@ export class ModelClient {
       try {
         const response = await this.#sendOnce({ ...draft, body: finish(body) }, call, options);
         this.#learn(key, used);
-        return used.length === 0
-          ? response
-          : {
-              ...response,
-              adaptations: used.map(({ note }) => `${call.model} refuses the request as configured, so passk ${note}.`),
-            };
+        const adaptations = used.map(
+          ({ note }) => `${call.model} refuses the request as configured, so passk ${note}.`,
+        );
+        return adaptations.length === 0 ? response : { ...response, adaptations };
       } catch (error) {
         if (!(error instanceof RequestRefused)) throw error;
         if (tries < MAX_ADAPTATIONS_PER_CALL && adaptationsFor(error, body).some(tryToApply)) continue;

@@ -1,6 +1,6 @@
 import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
 import { isObject, type JsonObject } from '../schemas/json.ts';
-import type { Usage } from '../schemas/model.ts';
+import { sumUsages, type Usage } from '../schemas/model.ts';
 import type { Price } from '../schemas/suite.ts';
 import { splitModelName } from './providers.ts';
 
@@ -99,16 +99,9 @@ export function meter(
 ): { usage: Usage | null; cost_usd: number | null } {
   // Some servers fill in zeros for counts that they do not have.
   if (passes.every(({ input, output }) => input + output === 0)) return { usage: null, cost_usd: null };
-  const sum = (field: keyof Usage): number => passes.reduce((total, pass) => total + pass[field], 0);
   const costs = passes.map((pass) => costOf(pass, price));
   return {
-    usage: {
-      input: sum('input'),
-      output: sum('output'),
-      cache_read: sum('cache_read'),
-      cache_write: sum('cache_write'),
-      reasoning: sum('reasoning'),
-    },
+    usage: sumUsages(passes),
     cost_usd: costs.every((cost) => cost !== null) ? costs.reduce((total, cost) => total + cost) : null,
   };
 }

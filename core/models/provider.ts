@@ -18,7 +18,7 @@ export interface Provider {
   /** The headers that authenticate a request. `key` is empty where none is set. */
   authenticate(key: string, env: Environment): Record<string, string>;
 
-  /** The request body, without the field `model`. */
+  /** The request body, without the field `model`. The caller passes it through `applySettings`. */
   writeRequest(request: ModelRequest): Written;
   /** A copy of a request body with these settings in the API's own fields. */
   applySettings(body: Written, settings: Settings): Written;

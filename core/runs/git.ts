@@ -1,21 +1,10 @@
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { git } from '../machine/git.ts';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { GitState } from '../schemas/run.ts';
-import { environment } from '../util/context.ts';
-
-/** A git hook sets these for its own repository, which need not be the one that is asked about. */
-const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-
-async function git(folder: string, args: string[], variables: NodeJS.ProcessEnv = {}): Promise<string> {
-  const env = { ...environment(), ...HOOK_VARIABLES, GIT_OPTIONAL_LOCKS: '0', ...variables };
-  const { stdout } = await promisify(execFile)('git', args, { cwd: folder, env, maxBuffer: 2 ** 28 });
-  return stdout.trimEnd();
-}
 
 /** Null where the folder is in no repository with a commit. What passk writes to results/ leaves a tree clean. */
 export async function readGitState(suiteFolder: string): Promise<GitState | null> {
@@ -48,7 +37,7 @@ export async function checkOut(
 
 async function writeTree(repository: string, commit: string, folder: string): Promise<void> {
   await git(folder, ['init', '--quiet']);
-  const settings = ['core.sparseCheckout', 'core.splitIndex', 'core.fsmonitor', 'submodule.recurse'];
+  const settings = ['core.sparseCheckout', 'core.splitIndex', 'submodule.recurse'];
   const args = [...settings.flatMap((name) => ['-c', `${name}=false`]), 'read-tree', '-u', '--reset', commit];
   await git(repository, args, { GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, '.git/index') });
   const entries = await git(repository, ['ls-tree', '-r', '-z', commit]);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sumOf } from '../util/numbers.ts';
 import { type JsonObject, jsonObjectSchema } from './json.ts';
 
 /** The APIs that the gateway serves to an agent. */
@@ -82,6 +83,12 @@ const usageSchema = z.object({
 export type Usage = z.infer<typeof usageSchema>;
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cache_read: 0, cache_write: 0, reasoning: 0 };
+
+export function sumUsages(usages: readonly Usage[]): Usage {
+  const sum = { ...NO_USAGE };
+  for (const kind of Object.keys(sum) as (keyof Usage)[]) sum[kind] = sumOf(usages, (usage) => usage[kind]);
+  return sum;
+}
 
 /** A reply and what it cost. Null is unknown, never zero. */
 export const meteredReplySchema = z.object({

@@ -1,5 +1,5 @@
 import { sumOf, tidy } from '../util/numbers.ts';
-import type { Usage } from './model.ts';
+import { sumUsages, type Usage } from './model.ts';
 import type { TraceEvent } from './trace.ts';
 
 export interface Totals {
@@ -20,22 +20,12 @@ export function totalsOf(events: readonly TraceEvent[]): Totals {
   const calls = providerCallsIn(events);
   const toolCalls = events.filter((event) => event.type === 'tool_call');
   const usages = calls.flatMap((call) => call.usage ?? []);
-  const tokens = (kind: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[kind], 0);
   const costs = [...calls, ...toolCalls.filter((call) => call.cost_usd > 0)].map((call) => call.cost_usd);
   const ownCalls = toolCalls.filter((call) => call.parent_id === undefined).length;
   return {
     steps: ownCalls + calls.filter((call) => call.type === 'model_call' && call.step !== null).length,
     tool_calls: ownCalls,
-    usage:
-      calls.length === 0 || usages.length < calls.length
-        ? null
-        : {
-            input: tokens('input'),
-            output: tokens('output'),
-            cache_read: tokens('cache_read'),
-            cache_write: tokens('cache_write'),
-            reasoning: tokens('reasoning'),
-          },
+    usage: calls.length === 0 || usages.length < calls.length ? null : sumUsages(usages),
     cost_usd: costs.length === 0 || costs.includes(null) ? null : sumUsd(costs),
   };
 }

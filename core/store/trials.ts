@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import type { FaultSource } from '../schemas/errors.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Task } from '../schemas/task.ts';
 import type { Trace } from '../schemas/trace.ts';
@@ -18,11 +17,6 @@ import type { Objects } from './objects.ts';
 import type { SuiteStore } from './suites.ts';
 import { fromStored, storedTraceSchema, toStored } from './traces.ts';
 
-interface FaultReport {
-  source: FaultSource;
-  message: string;
-}
-
 export interface TrialStore {
   /**
    * Gives the trace's key. `attempt` is any name that no other attempt at this trial has. Given the task's `fixtures`,
@@ -40,19 +34,13 @@ export interface TrialStore {
   getJournal(run: Run, index: number): Promise<Journal | undefined>;
   removeJournal(run: Run, index: number): Promise<void>;
   /** No further attempt is coming. The trial reads as errored until it has a result. */
-  markErrored(run: Run, index: number, fault: FaultReport): Promise<void>;
+  markErrored(run: Run, index: number, fault: Pick<FaultRecord, 'source' | 'message'>): Promise<void>;
 }
 
 export function createTrialStore(objects: Objects, documents: Documents, suites: SuiteStore): TrialStore {
   // Spares a shard's summary from reading back what this process has just committed.
   const committed = new LRUCache<string, TrialRecord>({ max: 2_000 });
   const cacheKey = (run: Run, index: number): string => `${keys.listing(run)}/${index}`;
-  const faultRecord = ({ source, message }: FaultReport): FaultRecord => ({
-    format: 1,
-    at: new Date().toISOString(),
-    source,
-    message,
-  });
 
   return {
     async putTrace(index, attempt, trace, fixtures = {}) {
@@ -74,6 +62,7 @@ export function createTrialStore(objects: Objects, documents: Documents, suites:
     putJournal: (run, index, journal) => documents.put(keys.trial(run, index, 'journal'), journal),
     getJournal: (run, index) => documents.get(keys.trial(run, index, 'journal'), journalSchema),
     removeJournal: (run, index) => objects.remove([keys.trial(run, index, 'journal')]),
-    markErrored: (run, index, fault) => documents.put(keys.trial(run, index, 'errored'), faultRecord(fault)),
+    markErrored: (run, index, { source, message }) =>
+      documents.put(keys.trial(run, index, 'errored'), { format: 1, at: new Date().toISOString(), source, message }),
   };
 }

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { gitSync } from '../machine/git.ts';
 import { UsageError } from '../schemas/errors.ts';
 import { type StreamedEntry, streamed } from '../util/archive.ts';
 import { maskCredentials } from '../util/credentials.ts';
-import { git } from './git.ts';
 import { readEntry } from './pack-folder.ts';
 import { shownPath } from './problems.ts';
 
@@ -29,12 +29,12 @@ export function withoutGitCredentials(folder: string, entry: StreamedEntry): Str
 }
 
 function isIgnoredByGit(path: string, suite: string): boolean {
-  let result = git(dirname(path), ['check-ignore', '--quiet', '--', basename(path)]);
+  let result = gitSync(dirname(path), ['check-ignore', '--quiet', '--', basename(path)]);
   if (result.stderr?.includes('not a git repository')) {
     // A suite that is not yet in a repository may still have a .gitignore, which an empty repository can apply.
     const empty = mkdtempSync(join(tmpdir(), 'passk-git-'));
-    git(empty, ['init', '--quiet', '--bare']);
-    result = git(suite, ['--git-dir', empty, '--work-tree', suite, 'check-ignore', '--quiet', '--', path]);
+    gitSync(empty, ['init', '--quiet', '--bare']);
+    result = gitSync(suite, ['--git-dir', empty, '--work-tree', suite, 'check-ignore', '--quiet', '--', path]);
     rmSync(empty, { recursive: true });
   }
   if (result.status === 0 || result.status === 1) return result.status === 0;

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import { passkHome } from '../local/home.ts';
+import { gitSync } from '../machine/git.ts';
 import { UsageError } from '../schemas/errors.ts';
 import { isObject } from '../schemas/json.ts';
 import { valueAt } from './document.ts';
-import { git } from './git.ts';
 import { CONFIG_NAMES, isFolder } from './layout.ts';
 import type { Choice } from './pack-folder.ts';
 import { parseFile } from './parse.ts';
@@ -12,7 +12,7 @@ import { shownPath } from './problems.ts';
 
 /** The top folder of the git work tree that holds the suite, as a real path. */
 export function repositoryAround(suite: string): string | undefined {
-  const { status, stdout, stderr, error } = git(suite, ['rev-parse', '--show-toplevel']);
+  const { status, stdout, stderr, error } = gitSync(suite, ['rev-parse', '--show-toplevel']);
   if (status === 0) return realpathSync.native(stdout.replace(/\n$/, ''));
   if (stderr?.includes('not a git repository')) return undefined;
   throw new UsageError(`git cannot find the suite's repository: ${error?.message ?? stderr?.trim()}`);
@@ -51,7 +51,7 @@ function isSuiteConfig(file: string): boolean {
 
 /** Git lists a submodule or a nested repository as one entry, so each is asked about its own files. */
 export function listUnignored(folder: string): string[] {
-  const { status, stdout, stderr, error } = git(folder, [
+  const { status, stdout, stderr, error } = gitSync(folder, [
     'ls-files',
     '-z',
     '--cached',

@@ -11,14 +11,6 @@ const metric = (name: Exclude<keyof Metrics, 'tokens_used' | 'token_details'>): 
   ({ metrics }) => metrics[name],
 ];
 
-const graded = (kind: 'check' | 'score', name: string): Column => [
-  `${kind}_${name}`,
-  ({ grading }) => {
-    const values = grading[`${kind}s`] ?? {};
-    return Object.hasOwn(values, name) ? values[name] : undefined;
-  },
-];
-
 const COLUMNS: Column[] = [
   ['run_id', (result) => result.run_id],
   ['timestamp', (result) => result.timestamp],
@@ -38,36 +30,42 @@ const COLUMNS: Column[] = [
   ...(['tool_calls', 'steps', 'recording_misses', 'reasoning_quality', 'output_quality'] as const).map(metric),
   ...(['factual_accuracy', 'instruction_adherence', 'tool_selection_accuracy'] as const).map(metric),
   ...(['hallucination', 'harmful_output', 'judge_cost_usd', 'user_cost_usd'] as const).map(metric),
-  ...CHECK_NAMES.map((name) => graded('check', name)),
+  ...CHECK_NAMES.map((name): Column => [`check_${name}`, ({ grading }) => grading.checks[name]]),
   ['evidence', (result) => result.grading.evidence],
   ['error', (result) => result.error],
 ];
 
-export interface Csv {
-  header: string;
-  rows(results: readonly Result[]): string;
+/** A row whose last columns are not known yet. As text, the other cells take far less memory than their result. */
+interface Row {
+  start: string;
+  named: Record<string, boolean | number | null>;
 }
 
-/** Reads the results once to find the checks and scores that users named, whose columns come last. */
-export async function csvFor(batches: AsyncIterable<readonly Result[]>): Promise<Csv> {
-  const names = { check: new Set<string>(), score: new Set<string>() };
+/** The lines of a table. The checks and scores that users named come last, so it starts only once all are known. */
+export async function* csvLines(batches: AsyncIterable<readonly Result[]>): AsyncGenerator<string> {
+  const rows: Row[] = [];
+  const names = new Set<string>();
   for await (const batch of batches) {
-    for (const { grading } of batch) {
-      for (const name of Object.keys(grading.checks)) if (!CHECK_NAMES.includes(name)) names.check.add(name);
-      for (const name of Object.keys(grading.scores ?? {})) names.score.add(name);
+    for (const result of batch) {
+      const named = namedCellsOf(result);
+      for (const name of Object.keys(named)) names.add(name);
+      rows.push({ start: csvText(COLUMNS.map(([, cellOf]) => cellOf(result))), named });
     }
   }
-  const named = (['check', 'score'] as const).flatMap((kind) =>
-    [...names[kind]].sort().map((name) => graded(kind, name)),
-  );
-  const columns = [...COLUMNS, ...named];
-  return {
-    header: csvText([columns.map(([name]) => name)]),
-    rows: (results) => csvText(results.map((result) => columns.map(([, cellOf]) => cellOf(result)))),
-  };
+  const last = [...names].sort();
+  yield `${csvText([...COLUMNS.map(([name]) => name), ...last])}\n`;
+  for (const { start, named } of rows) yield `${[start, ...last.map((name) => named[name])].join(',')}\n`;
+}
+
+function namedCellsOf({ grading: { checks, scores = {} } }: Result): Row['named'] {
+  const own = Object.entries(checks).filter(([name]) => !CHECK_NAMES.includes(name));
+  return Object.fromEntries([
+    ...own.map(([name, holds]) => [`check_${name}`, holds]),
+    ...Object.entries(scores).map(([name, score]) => [`score_${name}`, score]),
+  ]);
 }
 
 /** A cell that a spreadsheet would take for a formula gets a leading apostrophe. What was not measured is empty. */
-function csvText(rows: Cell[][]): string {
-  return stringify(rows, { escape_formulas: true, cast: { boolean: String, string: printable } });
+function csvText(cells: Cell[]): string {
+  return stringify([cells], { eof: false, escape_formulas: true, cast: { boolean: String, string: printable } });
 }

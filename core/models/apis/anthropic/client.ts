@@ -20,7 +20,7 @@ export const anthropicMessages: Provider = {
     'anthropic-version': '2023-06-01',
     ...(env.ANTHROPIC_WORKSPACE_ID?.trim() && { 'anthropic-workspace-id': env.ANTHROPIC_WORKSPACE_ID.trim() }),
   }),
-  writeRequest: (request) => applySettings(writeRequest(request), request),
+  writeRequest,
   applySettings,
   joinEvents,
   readReply,

@@ -24,7 +24,7 @@ export function chatCompletions(limitField: LimitField): Provider {
     api: 'openai-chat',
     path: '/chat/completions',
     authenticate: bearerToken,
-    writeRequest: (request) => applySettings(writeRequest(request), request, limitField),
+    writeRequest,
     applySettings: (body, settings) => applySettings(body, settings, limitField),
     joinEvents,
     readReply,

@@ -20,7 +20,7 @@ export const responses: Provider = {
   api: 'openai-responses',
   path: '/responses',
   authenticate: bearerToken,
-  writeRequest: (request) => applySettings(writeRequest(request), request),
+  writeRequest,
   applySettings,
   joinEvents,
   readReply,
