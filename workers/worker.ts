@@ -14,7 +14,7 @@ import { trialQueueOf } from '../core/schemas/queues.ts';
 import { runTrial, type TrialServices } from '../core/trial/run-trial.ts';
 import type { Health } from './health.ts';
 import type { Log } from './log.ts';
-import { createRuntime } from './temporal-runtime.ts';
+import { installRuntime } from './temporal-runtime.ts';
 
 export interface WorkerOptions {
   temporal: TemporalConfig;
@@ -48,16 +48,15 @@ const ANSWER_MS = 3_000;
 /** Polls `queue` for workflows and its companion for trials. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   const { temporal, services, queue, health, identity = `${process.pid}@${hostname()}` } = options;
-  const inRuntime = createRuntime((message) => options.log?.('error', `Temporal: ${message}`));
+  installRuntime((message) => options.log?.('error', `Temporal: ${message}`));
   const { address, apiKey, tls, namespace } = temporal;
-  const connection = await inRuntime(() => NativeConnection.connect({ address, apiKey, tls }));
-  const createWorker = (settings: TemporalOptions): Promise<Worker> => inRuntime(() => Worker.create(settings));
+  const connection = await NativeConnection.connect({ address, apiKey, tls });
   const runAlways: RunAttempt = async (attempt) =>
     runTrial(services, await services.store.runs.get(attempt.run), attempt.index, attempt);
   const leaving = new AbortController();
 
   const createWorkflows = (): Promise<Worker> =>
-    createWorker({
+    Worker.create({
       connection,
       namespace,
       identity,
@@ -70,7 +69,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     });
   const [workflows, trials] = await Promise.all([
     createWorkflows(),
-    createWorker({
+    Worker.create({
       connection,
       namespace,
       identity,

@@ -9,7 +9,7 @@ const PROBE_BYTES = 2 ** 20;
 
 /** Rejects, with the fix, unless the server answers and has the namespace. */
 export async function reachTemporal({ address, namespace, apiKey, tls }: TemporalConfig): Promise<void> {
-  const { Connection } = await import('@temporalio/client');
+  const { Connection } = await import('./temporal-connection.ts');
   const connection = Connection.lazy({ address, apiKey, tls, interceptors: [] });
   try {
     const describe = () => connection.workflowService.describeNamespace({ namespace });

@@ -1,11 +1,11 @@
 import { build } from 'esbuild';
 import { packagePath } from '../../../core/package-path.ts';
 import { publishChunks } from '../chunks.ts';
-import { BUNDLED_LIBRARIES } from '../libraries.ts';
+import { BUNDLED_LIBRARIES, TEMPORAL_FILES } from '../libraries.ts';
 
 const { outputFiles } = await build({
   ...BUNDLED_LIBRARIES,
-  entryPoints: { passk: packagePath('cli/main.ts'), api: packagePath('api/index.ts') },
+  entryPoints: { passk: packagePath('cli/main.ts'), api: packagePath('api/index.ts'), ...TEMPORAL_FILES },
   outdir: packagePath('dist'),
   bundle: true,
   splitting: true,
