@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { TemporalConfig } from '../core/local/config.ts';
 import { findDocker } from '../core/local/docker.ts';
-import { findTemporal } from '../core/local/index.ts';
+import { findTemporal } from '../core/local/temporal.ts';
 import { isLive } from '../core/runs/transition.ts';
 import { messageOf, UsageError } from '../core/schemas/errors.ts';
 import type { Run } from '../core/schemas/run.ts';

@@ -1,5 +1,5 @@
 import type { TemporalConfig } from '../core/local/config.ts';
-import { ensureTemporal } from '../core/local/index.ts';
+import { ensureTemporal } from '../core/local/temporal.ts';
 import { readBaselineFile } from '../core/report/baseline-file.ts';
 import { readGitState } from '../core/runs/git.ts';
 import { newRunId } from '../core/runs/manifest.ts';

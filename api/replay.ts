@@ -1,4 +1,4 @@
-import { ensureDocker } from '../core/local/index.ts';
+import { ensureDocker } from '../core/local/docker.ts';
 import { createEngine } from '../core/sandbox/engine.ts';
 import type { Result } from '../core/schemas/result.ts';
 import { openImageStore } from '../core/store/images.ts';

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { text } from 'node:stream/consumers';
-import { ensureTemporal } from '../core/local/index.ts';
 import { reachTemporal } from '../core/local/reach.ts';
+import { ensureTemporal } from '../core/local/temporal.ts';
 import type { stand } from '../workers/standing.ts';
 import { connectStore, openRun } from './open-store.ts';
 import { executeRun } from './run/execute.ts';

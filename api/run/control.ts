@@ -1,4 +1,4 @@
-import { ensureTemporal } from '../../core/local/index.ts';
+import { ensureTemporal } from '../../core/local/temporal.ts';
 import { applyEvents } from '../../core/runs/state.ts';
 import { isLive } from '../../core/runs/transition.ts';
 import type { Control } from '../../core/schemas/run.ts';

@@ -4,6 +4,7 @@ import { DEFAULT_SETTINGS, type Run } from '../../core/schemas/run.ts';
 import type { Version } from '../../core/schemas/suite.ts';
 import { sumUsd } from '../../core/schemas/totals.ts';
 import type { Store } from '../../core/store/store.ts';
+import { sumOf } from '../../core/util/numbers.ts';
 import { count } from '../../core/util/text.ts';
 import { connectStore } from '../open-store.ts';
 import type { ExecutionOptions, PlanOptions } from './options.ts';
@@ -53,7 +54,7 @@ export async function dryRun(suite: string, options: PlanOptions & ExecutionOpti
   const estimates = await estimateVersions(store, run);
   const unknown = run.versions.filter((version) => !estimates.has(version)).map((version) => version.name);
   const known = [...estimates.values()];
-  const seconds = known.reduce((sum, estimate) => sum + estimate.seconds, 0) / concurrency;
+  const seconds = sumOf(known, (estimate) => estimate.seconds) / concurrency;
   const plan: DryRun['plan'] = {
     format: 1,
     suite: run.suite.name,
@@ -119,7 +120,7 @@ function extrapolate(run: Run, samples: SamplesByTask): Omit<Estimate, 'run_id'>
   const tasks = run.tasks.map(({ task_id, trials }) => ({ trials, ...(means.get(task_id) ?? average) }));
   return {
     usd: average.usd === null ? null : sumUsd(tasks.map((task) => task.trials * (task.usd ?? average.usd ?? 0))),
-    seconds: tasks.reduce((sum, task) => sum + task.trials * task.seconds, 0),
+    seconds: sumOf(tasks, (task) => task.trials * task.seconds),
     longest_seconds: tasks.reduce((longest, task) => Math.max(longest, task.seconds), 0),
   };
 }
@@ -128,6 +129,6 @@ function meanOf(samples: Sample[]): Sample {
   const costs = samples.flatMap((sample) => sample.usd ?? []);
   return {
     usd: costs.length === 0 ? null : sumUsd(costs) / costs.length,
-    seconds: samples.reduce((sum, sample) => sum + sample.seconds, 0) / samples.length,
+    seconds: sumOf(samples, (sample) => sample.seconds) / samples.length,
   };
 }

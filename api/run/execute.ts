@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ensureTemporal } from '../../core/local/index.ts';
+import { ensureTemporal } from '../../core/local/temporal.ts';
 import { shareImagesOf } from '../../core/runs/push-suite.ts';
 import { applyEvents } from '../../core/runs/state.ts';
 import { isLive } from '../../core/runs/transition.ts';
@@ -40,11 +40,11 @@ export async function executeRun(worker: LocalWorker, run: Run, work: Work, opti
   const end = await followRun(session, followed);
   if (end === 'ended') return appendResults(worker.store, run);
 
-  const queue = isOwnQueue(followed.queue) || end === 'abandoned' ? options.queue : followed.queue;
   if (end === 'lost' && followed.isWatching) await sleep(RESTART_MS);
   const { state } = await worker.store.runs.getControl(run.run_id);
   if (state !== 'running') return appendResults(worker.store, run);
   if (end === 'abandoned') notice(`The command that ran ${run.run_id} is gone, so this one takes over.`);
+  const queue = isOwnQueue(followed.queue) ? options.queue : followed.queue;
   await executeRun(worker, run, { ...work, found: state, followed: undefined }, { ...options, queue });
 }
 

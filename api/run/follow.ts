@@ -73,13 +73,8 @@ export async function followRun(session: RunSession, { queue, executionId, isWat
   notice(`Ending the trials in flight. To continue later: ${resumeCommand(run, queue)}`);
   polling?.then((running) => running.leaveTrials()).catch(() => {});
   const cancelling = applyEvents(worker.store, run.run_id, { type: 'cancel' }).then(() => workflow.cancel());
-  if (
-    await within(
-      CANCEL_MS,
-      cancelling.then(() => ending),
-    )
-  )
-    return 'ended';
+  const cancelled = cancelling.then(() => ending);
+  if (await within(CANCEL_MS, cancelled)) return 'ended';
   throw new Error('Left without an answer from Temporal or the store.');
 }
 
@@ -111,7 +106,7 @@ async function pollProgress(
     const open = await workflow.describe().catch(() => undefined);
     const other = open?.queue === worker.queue ? undefined : open?.worker;
     // A worker that seems dead is still asked: containers can share a host name and not see each other's processes.
-    const progress = await workflow.progress({ quickly: hasDied(other) });
+    const progress = await workflow.progress();
     signal.throwIfAborted();
     if (progress || !other) heardAt = Date.now();
     else if (hasDied(other) || Date.now() - heardAt > SILENT_WORKER_MS) return 'abandoned';

@@ -1,4 +1,4 @@
-import { findTemporal } from '../../core/local/index.ts';
+import { findTemporal } from '../../core/local/temporal.ts';
 import type { Report, TrialCounts } from '../../core/report/types.ts';
 import { stateAt } from '../../core/runs/state.ts';
 import { isLive } from '../../core/runs/transition.ts';

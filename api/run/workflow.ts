@@ -156,9 +156,9 @@ export class RunWorkflow implements AsyncDisposable {
   }
 
   /** Asks the open shards too, since they report to the run in batches. Undefined where no worker answers in time. */
-  async progress({ quickly }: { quickly: boolean }): Promise<RunProgress | undefined> {
+  async progress(): Promise<RunProgress | undefined> {
     const { run_id } = this.#run;
-    const run = await this.#query<Progress>(run_id, quickly ? ANSWER_MS.short : ANSWER_MS.long);
+    const run = await this.#query<Progress>(run_id, ANSWER_MS.long);
     if (!run) return undefined;
     const answers = await Promise.all(run.open_shards.map((id) => this.#query<ShardProgress>(id, ANSWER_MS.short)));
     const shards = answers.filter((answer) => answer !== undefined);

@@ -1,5 +1,5 @@
 import type { ScheduleSpec } from '@temporalio/client';
-import { ensureTemporal } from '../../core/local/index.ts';
+import { ensureTemporal } from '../../core/local/temporal.ts';
 import { planOrder } from '../../core/runs/pushed-run.ts';
 import type { SuiteOrder } from '../../core/schemas/pushed.ts';
 import { keys } from '../../core/store/keys.ts';

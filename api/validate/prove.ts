@@ -1,10 +1,9 @@
 import { rubricsOf } from '../../core/graders/checks/rubrics.ts';
-import { ensureStore } from '../../core/local/index.ts';
 import { planRun } from '../../core/runs/prepare-run.ts';
 import { isScored, type Result } from '../../core/schemas/result.ts';
 import type { Suite } from '../../core/schemas/suite.ts';
-import { openStore } from '../../core/store/store.ts';
 import type { LoadedSuite } from '../../core/suite/load.ts';
+import { connectStore } from '../open-store.ts';
 import type { CommandOptions } from '../run/options.ts';
 import { runPlan } from '../run/start.ts';
 
@@ -22,7 +21,7 @@ export interface Proof {
 export async function prove(loaded: LoadedSuite, events: CommandOptions): Promise<Proof> {
   const { suite } = loaded;
   const plan = planRun(withScriptedVersions(suite), { trials: 1 });
-  const store = await openStore(await ensureStore());
+  const store = await connectStore();
   const run = await runPlan(store, loaded, plan, { ...events, listed: false });
   const results: Result[] = [];
   for await (const batch of store.entries.readRun(run)) results.push(...batch.map(({ result }) => result));

@@ -4,7 +4,7 @@ import { BASELINE_FILE } from '../../core/report/baseline-file.ts';
 import { oneLine } from '../../core/report/render/screen.ts';
 import { trialsInWords } from '../../core/report/words.ts';
 import { count } from '../../core/util/text.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 interface Options {
   suite: string;
@@ -28,6 +28,6 @@ async function pin(references: [string, ...string[]], options: Options): Promise
   const { run_id, version, pooled, tasks, summary } = baseline;
   if (options.json) return printJson({ file, run_id, version, pooled, tasks: tasks.length, summary });
   const size = `${count(tasks.length, 'task')}, ${trialsInWords({ trials })}`;
-  console.log(oneLine(`Pinned ${run_id}:${version}${pooled ? ` with ${pooled.join(', ')}` : ''} (${size}).`));
-  console.log(oneLine(`Commit ${file}: later runs of the suite are held to it.`));
+  print(oneLine(`Pinned ${run_id}:${version}${pooled ? ` with ${pooled.join(', ')}` : ''} (${size}).`));
+  print(oneLine(`Commit ${file}: later runs of the suite are held to it.`));
 }

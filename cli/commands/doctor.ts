@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { type Diagnosis, diagnose } from '../../core/local/diagnosis.ts';
-import { printable } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function doctor(command: Command): void {
   command.option('--json', 'print the diagnosis as JSON').action(async (options: { json?: boolean }) => {
@@ -18,5 +17,5 @@ export default function doctor(command: Command): void {
 
 function printCheck({ status, subject, message }: Diagnosis): void {
   const label = status.padEnd(9) + subject.padEnd(11);
-  console.log(label + printable(message).replaceAll('\n', `\n${' '.repeat(label.length)}`));
+  print(label + message.replaceAll('\n', `\n${' '.repeat(label.length)}`));
 }

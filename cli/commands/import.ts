@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Imported, type ImportedTask, type ImportTasksOptions, importTasks } from '../../api/import-tasks.ts';
 import { shellWord } from '../../core/util/shell.ts';
-import { count, printable } from '../../core/util/text.ts';
+import { count } from '../../core/util/text.ts';
 import { EXIT } from '../exit-status.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function importCommand(command: Command): void {
   command
@@ -18,7 +18,7 @@ export default function importCommand(command: Command): void {
       const imported = importTasks(path, options);
       const outcomes = imported.tasks;
       if (options.json) printJson({ suite: resolve(options.out), ...imported });
-      else console.log(printable(describe(imported, options.out)));
+      else print(describe(imported, options.out));
 
       const refused = outcomes.filter(({ status }) => status === 'refused').length;
       if (refused > 0) process.exitCode = refused === outcomes.length ? EXIT.usage : EXIT.incomplete;

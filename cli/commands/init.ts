@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { initSuite } from '../../api/init/init.ts';
 import { shownPath } from '../../core/suite/problems.ts';
 import { shellWord } from '../../core/util/shell.ts';
-import { printable } from '../../core/util/text.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function init(command: Command): void {
   command
@@ -25,6 +24,6 @@ export default function init(command: Command): void {
           : [`Run it:            ${run}`, `On a real model:   ${run} -m anthropic/claude-sonnet-5-5`]),
         ...(options.ci ? ["On GitHub:         set the variable PASSK_PACKAGE to passk's git URL or package file"] : []),
       ];
-      console.log(printable(lines.join('\n')));
+      print(...lines);
     });
 }

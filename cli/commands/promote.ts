@@ -2,9 +2,9 @@ import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { type PromoteOptions, promoteTrial } from '../../api/promote.ts';
 import { shellWord } from '../../core/util/shell.ts';
-import { count, printable } from '../../core/util/text.ts';
+import { count } from '../../core/util/text.ts';
 import { addTrialArguments } from '../flags.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function promote(command: Command): void {
   addTrialArguments(command)
@@ -25,5 +25,5 @@ async function act(reference: string, taskId: string, flags: PromoteOptions & { 
     ...promoted.advice,
     `To run it: passk run ${shellWord(shown(task_file))}${promoted.hasVersions ? '' : ' -m PROVIDER/MODEL'}`,
   ];
-  console.log(printable(report.join('\n')));
+  print(...report);
 }

@@ -4,7 +4,7 @@ import { nameSchema } from '../../core/schemas/pushed.ts';
 import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
 import { count } from '../../core/util/text.ts';
 import { valueOfType } from '../flags.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 import { queueName } from '../run-flags.ts';
 
 export default function push(command: Command): void {
@@ -22,15 +22,13 @@ async function act(path: string, flags: PushOptions & { json?: boolean }): Promi
   if (flags.json) return printJson({ format: 1, ...summary });
   const { name, baseline, start_url, input } = summary;
   const { queue } = flags;
-  console.log(
-    [
-      `Pushed ${name}: ${count(tasks, 'task')}, ${count(images, 'image')}, ${baseline ? 'a' : 'no'} baseline.`,
-      '',
-      `Run it here:        passk run ${name}`,
-      `Or start a worker:  passk worker --queue ${queue}`,
-      `then open:          ${start_url ?? "your Temporal UI's start form (PASSK_TEMPORAL_UI makes this a link)"}`,
-      ...(start_url ? [] : [`fill in:            task queue ${queue}, workflow type runSuite`]),
-      `and paste as input: ${JSON.stringify(input)}`,
-    ].join('\n'),
+  print(
+    `Pushed ${name}: ${count(tasks, 'task')}, ${count(images, 'image')}, ${baseline ? 'a' : 'no'} baseline.`,
+    '',
+    `Run it here:        passk run ${name}`,
+    `Or start a worker:  passk worker --queue ${queue}`,
+    `then open:          ${start_url ?? "your Temporal UI's start form (PASSK_TEMPORAL_UI makes this a link)"}`,
+    ...(start_url ? [] : [`fill in:            task queue ${queue}, workflow type runSuite`]),
+    `and paste as input: ${JSON.stringify(input)}`,
   );
 }

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { replayStoredTrial } from '../../api/replay.ts';
 import type { Result } from '../../core/schemas/result.ts';
 import type { Replay } from '../../core/trial/replay.ts';
-import { clip, printable } from '../../core/util/text.ts';
+import { clip } from '../../core/util/text.ts';
 import { addTrialArguments } from '../flags.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function replay(command: Command): void {
   addTrialArguments(command)
@@ -12,7 +12,7 @@ export default function replay(command: Command): void {
     .action(async (reference: string, taskId: string, options: { trial: number; json?: boolean }) => {
       const { recorded, replayed } = await replayStoredTrial(reference, taskId, options.trial);
       if (options.json) printJson({ diverged: replayed.divergence !== null, ...replayed });
-      else console.log(printable(describe(recorded, replayed)));
+      else print(describe(recorded, replayed));
     });
 }
 

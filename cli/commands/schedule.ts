@@ -84,7 +84,7 @@ async function create(suite: string, flags: Flags): Promise<void> {
   const input = { suite, versions, models: model, trials, concurrency, budget_usd: budget, sample, seed, decide };
   const schedule = await createSchedule({ name, input, timetable, queue, webhook });
   if (flags.json) printJson({ format: 1, ...schedule });
-  else console.log(`Created the schedule ${name}. Its next run starts at ${schedule.next_at ?? 'no time'}.`);
+  else print(`Created the schedule ${name}. Its next run starts at ${schedule.next_at ?? 'no time'}.`);
 }
 
 function timetableOf({ cron, every, timezone }: Flags): Timetable {
@@ -96,7 +96,7 @@ function timetableOf({ cron, every, timezone }: Flags): Timetable {
 async function list({ json }: { json?: boolean }): Promise<void> {
   const found = await listSchedules();
   if (json) return printJson(found);
-  if (found.length === 0) return console.log('No schedules yet. Make one with `passk schedule create`.');
+  if (found.length === 0) return print('No schedules yet. Make one with `passk schedule create`.');
   const minute = (time: string | null): string => time?.slice(0, 16).replace('T', ' ') ?? 'never';
   const head = ['schedule', 'suite', 'when', 'queue', 'webhook', 'last (UTC)', 'next (UTC)'];
   const rows = found.map(({ name, input, when, queue, webhook, paused, last_at, next_at }) => [

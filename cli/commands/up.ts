@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { startServices } from '../../api/services.ts';
-import { printable } from '../../core/util/text.ts';
-import { printJson } from '../output.ts';
+import { print, printJson } from '../output.ts';
 
 export default function up(command: Command): void {
   command.option('--json', 'print the addresses as JSON').action(async (options: { json?: boolean }) => {
@@ -15,7 +14,7 @@ export default function up(command: Command): void {
       'Default image': addresses.default_image,
     };
     for (const [title, value] of Object.entries(rows)) {
-      if (value) console.log(title.padEnd(15) + printable(value));
+      if (value) print(title.padEnd(15) + value);
     }
   });
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { connectStore } from '../../api/open-store.ts';
-import { findTemporal } from '../../core/local/index.ts';
+import { findTemporal } from '../../core/local/temporal.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
 import { startViewer, type ViewerOptions } from '../../viewer/server.ts';
 import { wholeNumber } from '../flags.ts';
