@@ -4,7 +4,15 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: 'fast', include: ['test/fast/**/*.test.ts'], isolate: false, testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'fast',
+          include: ['test/fast/**/*.test.ts'],
+          isolate: false,
+          testTimeout: 60_000,
+          experimental: { fsModuleCache: true },
+        },
+      },
       {
         test: {
           name: 'services',

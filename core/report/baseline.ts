@@ -25,6 +25,7 @@ const baselineSchema = z.strictObject({
   tasks: z.array(taskSummarySchema).min(1),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
+const compiledSchema = z.lazy(() => z.compile(baselineSchema));
 
 /** The same results always give the same baseline. Further sides are pooled with the first. */
 export function baselineOf(run: Run, first: RunSide, others: readonly RunSide[] = []): Baseline {
@@ -78,7 +79,7 @@ export function parseBaseline(bytes: Uint8Array, source: string): Baseline {
   if (isObject(document) && Number(document.format) > 1) {
     throw new UsageError(`${source} was written by a newer passk (format ${document.format}). Upgrade passk.`);
   }
-  const parsed = z.compile(baselineSchema).safeParse(document);
+  const parsed = compiledSchema.safeParse(document);
   if (!parsed.success) {
     const problems = z.prettifyError({ issues: parsed.error.issues.slice(0, 3) });
     throw new UsageError(`${source} is not a baseline. ${FIX}\n${problems}`);

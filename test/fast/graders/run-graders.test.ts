@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { undecided } from '../../../core/graders/checks/verdict.ts';
 import { GRADERS } from '../../../core/graders/registry.ts';
+import { shortenScriptTimeouts } from '../../support/script-timeouts.ts';
 import { grade, reply, toolCall } from './support.ts';
 
 describe('traces with gaps', () => {
@@ -55,6 +56,7 @@ describe('traces with gaps', () => {
   });
 
   test('a pattern that backtracks without end is given up, and decides nothing', () => {
+    using _timeouts = shortenScriptTimeouts();
     const trace = { stop_reason: 'finished', answer: `${'a'.repeat(60)}!` };
     expect(checksOf(trace, { expect: { answer: { regex: '^(a+)+$' } } }).answer).toBeNull();
   });

@@ -10,6 +10,9 @@ const SEEDED = { seed: 20_270, numRuns: 300 };
 const bytes = fc.uint8Array({ maxLength: 200, size: 'max' }).map((array) => Buffer.from(array));
 const cuts = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 });
 
+/** Vitest compares buffers slowly, byte by byte. */
+const hex = (data) => data.toString('hex');
+
 function feedInPieces(feed, data, sizes) {
   for (let offset = 0, turn = 0; offset < data.length; turn++) {
     const size = sizes[turn % sizes.length];
@@ -46,7 +49,9 @@ test("Docker's streams come apart rightly, however they are split", () => {
     const expected = [1, 2].map((wanted) =>
       Buffer.concat(sent.filter(([id]) => id === wanted).map(([, data]) => data)),
     );
-    expect(demultiplex(Buffer.concat(sent.map((frame) => dockerFrame(...frame))), sizes)).toEqual(expected);
+    expect(demultiplex(Buffer.concat(sent.map((frame) => dockerFrame(...frame))), sizes).map(hex)).toEqual(
+      expected.map(hex),
+    );
   });
   fc.assert(property, SEEDED);
 });
@@ -66,9 +71,9 @@ test('frames survive any split', () => {
     cuts,
     (sent, sizes) => {
       const received = [];
-      const parse = frameParser(10_000, (header, body) => received.push([header, body]));
+      const parse = frameParser(10_000, (header, body) => received.push([header, hex(body)]));
       feedInPieces(parse, Buffer.concat(sent.map((frame) => encodeFrame(...frame))), sizes);
-      expect(received).toEqual(sent);
+      expect(received).toEqual(sent.map(([header, body]) => [header, hex(body)]));
     },
   );
   fc.assert(property, SEEDED);
@@ -116,7 +121,7 @@ test('captured output is the start and the end of what was written', () => {
     const capture = new Capture(limit);
     feedInPieces((chunk) => capture.add(chunk), data, sizes);
     const ends = [data.subarray(0, Math.ceil(limit / 2)), data.subarray(data.length - Math.floor(limit / 2))];
-    expect(capture.bytes()).toEqual(data.length > limit ? Buffer.concat(ends) : data);
+    expect(hex(capture.bytes())).toBe(hex(data.length > limit ? Buffer.concat(ends) : data));
     expect(capture.truncated).toBe(data.length > limit);
   });
   fc.assert(property, SEEDED);

@@ -2,6 +2,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { argumentErrors } from '../../../core/schemas/arguments.ts';
 import { withinTime } from '../../../sandbox-images/supervisor/time-limit.ts';
 import { prepareTrial } from '../../support/fake-trial.ts';
+import { shortenScriptTimeouts } from '../../support/script-timeouts.ts';
 
 afterEach(() => void vi.useRealTimers());
 
@@ -52,6 +53,7 @@ test('arguments are still checked against a schema that needs no time limit', ()
 });
 
 test("a schema's pattern cannot freeze the worker", () => {
+  using _timeouts = shortenScriptTimeouts();
   const parameters = { type: 'object', properties: { id: { type: 'string', pattern: '^(a+)+$' } } };
   expect(argumentErrors({ parameters }, { id: `${'a'.repeat(60)}!` })).toContain('patterns');
 });
