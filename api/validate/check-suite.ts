@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseBaseline } from '../../core/report/baseline.ts';
 import { UsageError } from '../../core/schemas/errors.ts';
 import type { ToolSpec } from '../../core/schemas/tools.ts';
 import type { Inspection } from '../../core/suite/load.ts';
@@ -12,7 +11,10 @@ import { readWhole } from '../../core/util/blobs.ts';
 export async function checkSuite({ loaded, problems, knowsTools }: Inspection): Promise<ToolSpec[]> {
   const { suite, blobs, folder } = loaded;
   const baseline = join(folder, 'baseline.json');
-  if (existsSync(baseline)) await gather(problems, baseline, () => parseBaseline(readFileSync(baseline), 'The file'));
+  if (existsSync(baseline)) {
+    const { parseBaseline } = await import('../../core/report/baseline.ts');
+    await gather(problems, baseline, () => parseBaseline(readFileSync(baseline), 'The file'));
+  }
   if (!knowsTools) return [];
   const bundle = suite.tools && blobs.get(suite.tools);
   const specs = bundle

@@ -6,7 +6,6 @@ import { isObject, type Json, type JsonObject } from '../schemas/json.ts';
 import { recordedCallSchema } from '../schemas/task.ts';
 import { conform } from './conform.ts';
 import { type Document, itemsOf } from './document.ts';
-import { readHar } from './har.ts';
 import { DATA_FILE } from './parse.ts';
 import { shownPath } from './problems.ts';
 import { readText } from './read-text.ts';
@@ -29,9 +28,12 @@ export function freezeFixture(folder: SuiteFolder, written: Json): string {
   });
 }
 
-export function freezeRecording(folder: SuiteFolder, written: string): string {
-  return folder.once(`recording ${written}`, () => {
-    if (/\.har$/i.test(written)) return folder.addBlob(JSON.stringify(readHar(folder.resolve(written))));
+export function freezeRecording(folder: SuiteFolder, written: string): Promise<string> {
+  return folder.once(`recording ${written}`, async () => {
+    if (/\.har$/i.test(written)) {
+      const { readHar } = await import('./har.ts');
+      return folder.addBlob(JSON.stringify(readHar(folder.resolve(written))));
+    }
     const lines = documentsIn(folder, written).flatMap(itemsOf);
     return folder.addBlob(
       JSON.stringify(lines.flatMap((line) => conform(recordedCallSchema, line, folder.problems) ?? [])),

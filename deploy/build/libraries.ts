@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
@@ -25,6 +26,11 @@ const leanLibraries: Plugin = {
   name: 'lean-libraries',
   setup(build) {
     for (const [filter, contents] of REPLACEMENTS) build.onLoad({ filter }, () => ({ contents }));
+    // esbuild leaves out the unused parts of zod only where it is imported as a namespace.
+    build.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(/^import \{ z \} from 'zod'/m, "import * as z from 'zod'"),
+      loader: 'ts',
+    }));
     // This file finds Temporal's native code, which lies beside it.
     build.onResolve({ filter: /^\.\/common$/ }, ({ importer }) =>
       /core-bridge.index\.js$/.test(importer) ? { path: '@temporalio/core-bridge/common.js', external: true } : null,
