@@ -10,6 +10,7 @@ import { UsageError } from '../core/schemas/errors.ts';
 import { isFolder, listTaskFiles } from '../core/suite/layout.ts';
 import { readText } from '../core/suite/read-text.ts';
 import { isTaken, writeNewFiles } from '../core/suite/write-files.ts';
+import { countEach } from '../core/util/groups.ts';
 
 export interface ImportTasksOptions extends ImportOptions, PromptfooOptions {
   /** The suite to write or add to. */
@@ -82,8 +83,7 @@ function plain(name: string): string {
 
 /** Each task's folder by its id: the folder's name, or its whole path where two share a name. */
 function taskIdsOf(folders: string[], root: string): Map<string, string> {
-  const uses = new Map<string, number>();
-  for (const name of folders.map((folder) => plain(basename(folder)))) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const uses = countEach(folders.map((folder) => plain(basename(folder))));
   const byId = new Map<string, string>();
   for (const folder of folders) {
     const name = plain(basename(folder));

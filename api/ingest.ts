@@ -13,6 +13,7 @@ import type { Task } from '../core/schemas/task.ts';
 import type { Trace } from '../core/schemas/trace.ts';
 import { loadSuite } from '../core/suite/load.ts';
 import { notice } from '../core/util/context.ts';
+import { countEach } from '../core/util/groups.ts';
 import { hashBytes } from '../core/util/hash.ts';
 import { count } from '../core/util/text.ts';
 import { connectStore } from './open-store.ts';
@@ -99,8 +100,7 @@ function checkDefaults({ constraints, expect, verification, graders }: Task, sui
 
 /** Each trace is a task of one trial. Its fingerprint keeps `compare` from pairing two traces that share a name. */
 function tasksOf(traces: readonly FoundTrace[], defaults: RunTask): RunTask[] {
-  const bearers = new Map<string, number>();
-  for (const { name } of traces) bearers.set(name, (bearers.get(name) ?? 0) + 1);
+  const bearers = countEach(traces.map(({ name }) => name));
   return traces.map(({ name, identity }) => ({
     ...defaults,
     task_id: bearers.get(name) === 1 ? name : `${name}-${identity.slice(0, 8)}`,

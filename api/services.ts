@@ -1,12 +1,12 @@
 import { configuredStore, configuredTemporal } from '../core/local/config.ts';
-import { ensureDocker, stopDocker } from '../core/local/docker.ts';
+import { ensureDocker, privateEngine } from '../core/local/docker.ts';
 import { passkHome } from '../core/local/home.ts';
 import { stopService } from '../core/local/lifecycle.ts';
 import { ensureStore, localMinio } from '../core/local/minio.ts';
 import { reachStore, reachTemporal } from '../core/local/reach.ts';
 import { ensureTemporal, localTemporal } from '../core/local/temporal.ts';
 
-export interface ServiceAddresses {
+interface ServiceAddresses {
   temporal_address: string;
   temporal_ui: string | null;
   s3_endpoint: string;
@@ -45,7 +45,7 @@ async function prepareEngine(): Promise<Pick<ServiceAddresses, 'docker_host' | '
 export async function stopServices(): Promise<{ stopped: string[]; home: string }> {
   const [temporal, minio] = await Promise.all([stopService(localTemporal), stopService(localMinio)]);
   // Docker stops last, since the other two may be its containers.
-  const docker = await stopDocker();
+  const docker = await stopService(privateEngine);
   const stopped = Object.entries({ temporal, minio, docker }).flatMap(([name, wasUp]) => (wasUp ? [name] : []));
   return { stopped, home: passkHome() };
 }

@@ -9,7 +9,7 @@ const OUTCOMES = ['passed', 'failed', 'errored', 'fault', 'declined', 'interrupt
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** By what a worker depends on: why it cannot take trials. All undefined while it can. */
-export type Troubles = () => Promise<Record<string, string | undefined>>;
+type Troubles = () => Promise<Record<string, string | undefined>>;
 
 /** A worker's health and its Prometheus metrics. */
 export class Monitor {

@@ -15,7 +15,7 @@ import type { Log } from './log.ts';
 import { Monitor, type Outcome } from './monitor.ts';
 import { type RunningWorker, startWorker } from './worker.ts';
 
-export interface StandingOptions {
+interface StandingOptions {
   temporal: TemporalConfig;
   services: TrialServices & { engine: Engine };
   queue: string;

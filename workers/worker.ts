@@ -16,7 +16,7 @@ import type { Health } from './health.ts';
 import type { Log } from './log.ts';
 import { installRuntime } from './temporal-runtime.ts';
 
-export interface WorkerOptions {
+interface WorkerOptions {
   temporal: TemporalConfig;
   services: TrialServices;
   queue: string;

@@ -23,7 +23,7 @@ export interface CalibrateOptions {
 }
 
 type Sample = { run_id: string; trials: number; questions: Question[] };
-export type Measurement = { calibration: Calibration; disagreements: Disagreement[] };
+type Measurement = { calibration: Calibration; disagreements: Disagreement[] };
 
 /** A run that had a judge, with all of its entries. */
 export interface JudgedRun {

@@ -11,7 +11,7 @@ import { suiteFilesFor } from './agent/suite-files.ts';
 import { editorFiles, withSchemaComment } from './editor-files.ts';
 import { addWorkflows, repositoryOf } from './workflows.ts';
 
-export interface Initialized {
+interface Initialized {
   suite: string;
   /** The files from which the config was guessed. Empty for the starter. */
   guessed_from: string[];

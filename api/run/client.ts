@@ -1,5 +1,12 @@
-import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+} from '@temporalio/client';
 import type { TemporalConfig } from '../../core/local/config.ts';
+import { messageOf } from '../../core/schemas/errors.ts';
 
 type Interceptor = ReturnType<typeof makeGrpcRetryInterceptor>;
 type Call = ReturnType<Parameters<Interceptor>[1]>;
@@ -12,6 +19,12 @@ export function connectClient({ address, apiKey, tls, namespace }: TemporalConfi
   const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2_000 };
   const connection = Connection.lazy({ address, apiKey, tls, channelArgs, interceptors: [retryUntilClosed()] });
   return new Client({ connection, namespace });
+}
+
+/** The server's own words, which the client wraps in a general message. */
+export function detailOf(error: unknown): string {
+  const { cause } = error as Error;
+  return isGrpcServiceError(cause) ? cause.details : messageOf(error);
 }
 
 /** Temporal's own retries run from a timer, in which a channel that has closed meanwhile would throw uncaught. */

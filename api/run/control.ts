@@ -7,7 +7,7 @@ import { openRun } from '../open-store.ts';
 import { appendResults } from './results-file.ts';
 import { RunWorkflow } from './workflow.ts';
 
-export interface ControlOutcome {
+interface ControlOutcome {
   run_id: string;
   state: Control['state'];
   /** The run had already ended, so nothing changed. */

@@ -25,7 +25,7 @@ interface Estimate extends Sample {
   longest_seconds: number;
 }
 
-export interface DryRun {
+interface DryRun {
   plan: {
     format: 1;
     suite: string;

@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApplicationFailure,
   type Client,
-  isGrpcServiceError,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
@@ -15,10 +14,10 @@ import { z } from 'zod';
 import type { TemporalConfig } from '../../core/local/config.ts';
 import { identify, isAlive } from '../../core/machine/processes.js';
 import type { WorkOrder } from '../../core/runs/work-order.ts';
-import { messageOf, UsageError } from '../../core/schemas/errors.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
 import { endedIn, type Progress, type ShardProgress, sumTallies } from '../../core/schemas/progress.ts';
 import type { Run } from '../../core/schemas/run.ts';
-import { connectClient } from './client.ts';
+import { connectClient, detailOf } from './client.ts';
 import type { RunProgress } from './options.ts';
 
 /** `worker` is the one process that polls the queue, where a command runs the trials itself. */
@@ -202,9 +201,4 @@ export class RunWorkflow implements AsyncDisposable {
 
 async function unlessEnded(request: Promise<unknown>): Promise<void> {
   await request.catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
-}
-
-function detailOf(error: unknown): string {
-  const { cause } = error as Error;
-  return isGrpcServiceError(cause) ? cause.details : messageOf(error);
 }

@@ -1,16 +1,15 @@
 import {
   type Client,
-  isGrpcServiceError,
   ScheduleAlreadyRunning,
   type ScheduleDescription,
   ScheduleNotFoundError,
   type ScheduleSpec,
 } from '@temporalio/client';
 import type { TemporalConfig } from '../../core/local/config.ts';
-import { messageOf, UsageError } from '../../core/schemas/errors.ts';
+import { UsageError } from '../../core/schemas/errors.ts';
 import type { SuiteOrder } from '../../core/schemas/pushed.ts';
 import type { ScheduledRun } from '../../workflows/scheduled.ts';
-import { connectClient } from '../run/client.ts';
+import { connectClient, detailOf } from '../run/client.ts';
 
 const WORKFLOW_TYPE = 'scheduledRun';
 
@@ -55,8 +54,7 @@ export class Schedules implements AsyncDisposable {
         if (error instanceof ScheduleAlreadyRunning) {
           throw new UsageError(`The schedule ${name} exists. Give another --name, or: passk schedule delete ${name}`);
         }
-        const detail = isGrpcServiceError(error.cause) ? error.cause.details : messageOf(error);
-        throw new UsageError(`Temporal did not take the schedule: ${detail}`);
+        throw new UsageError(`Temporal did not take the schedule: ${detailOf(error)}`);
       });
   }
 

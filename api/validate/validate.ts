@@ -5,7 +5,7 @@ import { adviceOn, countByDifficulty } from './advice.ts';
 import { checkSuite } from './check-suite.ts';
 import type { Proof } from './prove.ts';
 
-export interface Validation {
+interface Validation {
   summary: {
     suite: string;
     tasks: number;

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { listRuns } from '../../api/results.ts';
 import { paragraphs, tableLines } from '../../core/report/render/screen.ts';
 import type { RunOverview } from '../../core/runs/read-overview.ts';
-import { decimal, someOf } from '../../core/util/format.ts';
+import { decimal, minuteOf, someOf } from '../../core/util/format.ts';
 import { count } from '../../core/util/text.ts';
 import { wholeNumber } from '../flags.ts';
 import { printJson } from '../output.ts';
@@ -29,7 +29,7 @@ function runsText(overviews: readonly RunOverview[], older: number): string {
   const head = ['run', 'started (UTC)', 'suite', 'versions', 'status', 'passed', 'failed', 'errored', 'pending'];
   const rows = overviews.map(({ run_id, created_at, kind, suite, versions, status, trials }) => [
     run_id,
-    created_at.slice(0, 16).replace('T', ' '),
+    minuteOf(created_at),
     kind === 'run' ? suite : `${suite} (${kind})`,
     someOf(versions, 2),
     status,

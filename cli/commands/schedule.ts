@@ -13,6 +13,7 @@ import { UsageError } from '../../core/schemas/errors.ts';
 import { nameSchema } from '../../core/schemas/pushed.ts';
 import { STANDING_QUEUE } from '../../core/schemas/queues.ts';
 import { MAX_CONCURRENCY } from '../../core/schemas/run.ts';
+import { minuteOf } from '../../core/util/format.ts';
 import { timeSpan, valueOfType, wholeNumber } from '../flags.ts';
 import { print, printJson } from '../output.ts';
 import { addChoiceOptions, type ChoiceFlags, dollars, queueName } from '../run-flags.ts';
@@ -97,7 +98,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   const found = await listSchedules();
   if (json) return printJson(found);
   if (found.length === 0) return print('No schedules yet. Make one with `passk schedule create`.');
-  const minute = (time: string | null): string => time?.slice(0, 16).replace('T', ' ') ?? 'never';
+  const minute = (time: string | null): string => (time ? minuteOf(time) : 'never');
   const head = ['schedule', 'suite', 'when', 'queue', 'webhook', 'last (UTC)', 'next (UTC)'];
   const rows = found.map(({ name, input, when, queue, webhook, paused, last_at, next_at }) => [
     name,

@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isRootOnDebian } from '../machine/debian.ts';
 import { connectDocker } from '../sandbox/connect.ts';
 import { defaultImageName, hasImage } from '../sandbox/default-image.ts';
 import { createEngine } from '../sandbox/engine.ts';
 import { messageOf } from '../schemas/errors.ts';
 import { environment } from '../util/context.ts';
+import { within } from '../util/deadline.ts';
 import { type Distribution, sourceOf } from './distribution.ts';
 import { findDocker, howToGetDocker, privateEngine } from './docker.ts';
 import { passkHome } from './home.ts';
@@ -50,11 +50,8 @@ export async function diagnose(): Promise<Diagnosis[]> {
 
 async function check(subject: string, examine: () => Promise<Outcome>, seconds = ANSWER_SECONDS): Promise<Diagnosis> {
   const frozen = problem(`There was no answer in ${seconds} s. The service may be frozen or overloaded: restart it.`);
-  const outcome = await Promise.race([
-    examine().catch((error: unknown) => problem(messageOf(error))),
-    sleep(seconds * 1000, frozen, { ref: false }),
-  ]);
-  return { subject, ...outcome };
+  const examined = examine().catch((error: unknown) => problem(messageOf(error)));
+  return { subject, ...((await within(seconds * 1000, examined)) ?? frozen) };
 }
 
 /** Each of these checks needs the one before it. */

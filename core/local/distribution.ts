@@ -15,7 +15,7 @@ export interface Distribution {
   imageVariable: string;
 }
 
-export type Source = { program: string } | { condaClient: string } | { images: string[] };
+type Source = { program: string } | { condaClient: string } | { images: string[] };
 
 /**
  * PATH, else conda-forge, else a container. Naming an image asks for a container, and so does a home whose data is in

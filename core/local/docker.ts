@@ -9,7 +9,7 @@ import { UsageError } from '../schemas/errors.ts';
 import { notice } from '../util/context.ts';
 import { homeId, homePath, passkHome, writeHomeFile } from './home.ts';
 import { type Instance, startProcess } from './instance.ts';
-import { endedSettings, ensureRunning, type LocalService, runningSettings, stopService } from './lifecycle.ts';
+import { endedSettings, ensureRunning, type LocalService, runningSettings } from './lifecycle.ts';
 import { answers } from './network.ts';
 import { killOrphans } from './orphans.ts';
 
@@ -98,11 +98,6 @@ async function startEngine(settings: Settings): Promise<Instance> {
     'ip-masq': false,
   });
   return startProcess('docker', { program: 'dockerd', args: ['--config-file', homePath('docker-daemon.json')] });
-}
-
-/** Stops the private engine, and never any other. Says whether it was running. */
-export function stopDocker(): Promise<boolean> {
-  return stopService(privateEngine);
 }
 
 /** A stopped engine leaves mounts behind, which would keep its folders from being deleted. */

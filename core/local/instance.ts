@@ -16,7 +16,7 @@ const containerSchema = z.object({ container: z.string(), dockerHost: z.string()
 export const instanceSchema = z.union([processSchema, containerSchema]);
 export type Instance = z.infer<typeof instanceSchema>;
 
-export interface ProcessCommand {
+interface ProcessCommand {
   program: string;
   args: string[];
   env?: Record<string, string>;

@@ -8,7 +8,7 @@ import { containersOf, startProcess } from './instance.ts';
 import type { AwaitReady } from './lifecycle.ts';
 import { LOOPBACK } from './network.ts';
 
-export interface Server {
+interface Server {
   ports: number[];
   env: Record<string, string>;
   args(place: { ip: string; dataFolder: string }): string[];

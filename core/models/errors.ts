@@ -13,7 +13,7 @@ export type Failure =
   | { kind: 'fatal' | 'permanent'; message: string };
 
 /** The provider refused the request for what is in it. */
-export interface Refused {
+interface Refused {
   kind: 'refused';
   refusal: RefusalKind;
   message: string;

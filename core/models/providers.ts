@@ -3,7 +3,7 @@ import { chatCompletions } from './apis/chat/client.ts';
 import { responses } from './apis/responses/client.ts';
 import type { Provider } from './provider.ts';
 
-export interface Registration {
+interface Registration {
   provider: Provider;
   /** Another API that the same address serves, to which an agent's requests can pass through. */
   also?: Provider;

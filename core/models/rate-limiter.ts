@@ -2,7 +2,7 @@ import type { RateLimit } from '../schemas/suite.ts';
 
 const MINUTE_MS = 60_000;
 
-export interface SlotRequest {
+interface SlotRequest {
   signal: AbortSignal;
   rateLimit: RateLimit | undefined;
   /** An estimate, which `Slot.release` corrects. */

@@ -11,7 +11,7 @@ const MAX_THROTTLED_MS = 10 * 60_000;
 const MAX_WAIT_MS = 30 * 60_000;
 const MAX_BACK_OFF_MS = 60_000;
 
-export interface RetriableCall<T> {
+interface RetriableCall<T> {
   model: string;
   limiter: RateLimiter;
   /** An estimate of the call's tokens, for a configured rate limit. */

@@ -1,3 +1,4 @@
+import { countEach } from '../util/groups.ts';
 import { sumOf } from '../util/numbers.ts';
 import type { Pair } from './pairing.ts';
 import { type Passes, rateOf } from './permutation.ts';
@@ -41,8 +42,7 @@ export function streakTest(easy: readonly Pair[]): { p: number; pair: Pair } | u
   }));
   const sums = { failures: sumOf(totals, failuresIn), trials: sumOf(totals, ({ trials }) => trials) };
   const squares = sumOf(totals, chanceOfTwoFailures);
-  const baseRates = new Map<number, number>();
-  for (const rate of easy.map(({ all }) => rateOf(all.before))) baseRates.set(rate, (baseRates.get(rate) ?? 0) + 1);
+  const baseRates = countEach(easy.map(({ all }) => rateOf(all.before)));
 
   const tests = easy.flatMap((pair, index) => {
     const own = totals[index];

@@ -1,3 +1,4 @@
+import { byName } from '../util/groups.ts';
 import { meanOf, sumOf } from '../util/numbers.ts';
 import { changeIn } from './changes.ts';
 import type { Pair, SideName } from './pairing.ts';
@@ -7,17 +8,6 @@ import { differenceInterval, rateInterval } from './statistics.ts';
 import type { NamedScore, ScoreChange, Spread } from './types.ts';
 
 /* Named scores are the partial credit, from 0 to 1, that graders and test reports give. */
-
-/** Gathers the values of each name, and sorts the names. */
-function byName<T>(entries: Iterable<readonly [string, T]>): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const [name, value] of entries) {
-    const group = groups.get(name) ?? [];
-    group.push(value);
-    groups.set(name, group);
-  }
-  return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
-}
 
 /** Each score as a mean over the tasks that have it, like completion. */
 export function namedScoresOf(tasks: readonly { scores?: Map<string, Sample> }[]): Record<string, NamedScore> {

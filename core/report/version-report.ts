@@ -1,5 +1,6 @@
 import { DIFFICULTIES, type Difficulty } from '../schemas/task.ts';
 import { traceCommand } from '../util/format.ts';
+import { byName } from '../util/groups.ts';
 import { isOver, sumOf } from '../util/numbers.ts';
 import { figuresOf, taskFiguresOf } from './figures.ts';
 import type { Passes } from './permutation.ts';
@@ -75,14 +76,6 @@ function byDifficulty(tasks: readonly TaskTally[]): VersionReport['by_difficulty
 }
 
 function figuresBy(tasks: readonly TaskTally[], namesOf: (tally: TaskTally) => string[]): Record<string, Figures> {
-  const groups = new Map<string, TaskTally[]>();
-  for (const tally of tasks) {
-    for (const name of new Set(namesOf(tally))) {
-      const group = groups.get(name) ?? [];
-      group.push(tally);
-      groups.set(name, group);
-    }
-  }
-  const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
-  return Object.fromEntries(sorted.map(([name, group]) => [name, figuresOf(group)]));
+  const groups = byName(tasks.flatMap((tally) => [...new Set(namesOf(tally))].map((name) => [name, tally] as const)));
+  return Object.fromEntries(groups.map(([name, group]) => [name, figuresOf(group)]));
 }

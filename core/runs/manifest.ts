@@ -20,7 +20,7 @@ type Frozen = Pick<
   'run_id' | 'kind' | 'source_run_id' | 'shard_size' | 'tools' | 'images' | 'prices' | 'baseline'
 >;
 
-export interface ManifestParts extends Partial<Frozen> {
+interface ManifestParts extends Partial<Frozen> {
   suite: Suite;
   /** In the order in which they run. */
   tasks: readonly Task[];

@@ -27,7 +27,7 @@ import { buildManifest, checkSameRun } from './manifest.ts';
 import type { PreparedParts } from './record-downloads.ts';
 import { type Selection, selectTasks, selectVersions } from './selection.ts';
 
-export interface RunRequest extends Selection, Pick<Run, 'git' | 'against' | 'decide'> {
+interface RunRequest extends Selection, Pick<Run, 'git' | 'against' | 'decide'> {
   run_id?: string;
   trials?: number;
   shard_size?: number;

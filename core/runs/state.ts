@@ -1,5 +1,6 @@
 import type { Control } from '../schemas/run.ts';
 import type { Store } from '../store/store.ts';
+import { minuteOf } from '../util/format.ts';
 import { type RunEvent, transition } from './transition.ts';
 
 /** Three of the heartbeats that a running workflow records. */
@@ -21,7 +22,7 @@ export async function readState(store: Store, runId: string): Promise<Control> {
 /** A killed command or a terminated workflow cannot record its own end, so a run that has gone silent reads as stopped. */
 export function stateAt(control: Control, now: number): Control {
   if (control.state !== 'running' || now - Date.parse(control.updated_at) < INACTIVE_AFTER_MS) return control;
-  const since = `${control.updated_at.slice(0, 16).replace('T', ' ')} UTC`;
+  const since = `${minuteOf(control.updated_at)} UTC`;
   const reason = `It was last active at ${since}. It was killed or terminated, or no worker serves its queue.`;
   return transition(control, { type: 'stop', cause: 'inactive', reason });
 }

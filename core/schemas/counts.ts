@@ -12,7 +12,7 @@ export const trialCountsSchema = z.object({
   /** Only under `--decide`: the trials that the verdict did not need. */
   skipped: z.int().optional(),
 });
-export type TrialCounts = z.infer<typeof trialCountsSchema>;
+type TrialCounts = z.infer<typeof trialCountsSchema>;
 
 /** Counts stored trials by status. To count a run shard by shard, pass the counts so far as `before`. */
 export function countTrials(

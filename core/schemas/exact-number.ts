@@ -11,10 +11,6 @@ export class ExactNumber {
     this.text = text;
   }
 
-  get isFloat(): boolean {
-    return this.text.includes('.');
-  }
-
   toJSON(): unknown {
     return jsonWithSourceText().rawJSON(this.text);
   }

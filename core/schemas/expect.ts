@@ -47,7 +47,7 @@ export const expectSchema = z.strictObject({
   rubrics: z.record(checkNameSchema.max(40), z.string().min(1)).optional(),
   outcome: z.string().optional(),
 });
-export type Expect = z.infer<typeof expectSchema>;
+type Expect = z.infer<typeof expectSchema>;
 
 export function expectedCallsOf({ calls = [] }: Pick<Expect, 'calls'>): { tool: string; args?: JsonObject }[] {
   return calls.flatMap((call) =>

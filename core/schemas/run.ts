@@ -101,7 +101,7 @@ export const controlSchema = z.object({
 });
 export type Control = z.infer<typeof controlSchema>;
 
-export type ControlChange = Partial<Omit<Control, 'format' | 'updated_at'>>;
+type ControlChange = Partial<Omit<Control, 'format' | 'updated_at'>>;
 
 export type Settings = Pick<Control, 'concurrency' | 'concurrency_ceiling' | 'retries' | 'budget_usd'>;
 export const DEFAULT_SETTINGS: Settings = { concurrency: 32, concurrency_ceiling: null, retries: 3, budget_usd: null };

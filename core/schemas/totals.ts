@@ -2,7 +2,7 @@ import { sumOf, tidy } from '../util/numbers.ts';
 import { sumUsages, type Usage } from './model.ts';
 import type { TraceEvent } from './trace.ts';
 
-export interface Totals {
+interface Totals {
   steps: number;
   tool_calls: number;
   /** Null as soon as one call's share is unknown, and where no model call was seen. */

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { UsageError } from '../schemas/errors.ts';
 import type { Run } from '../schemas/run.ts';
+import { grouped } from '../util/groups.ts';
 import { keys } from './keys.ts';
 import type { ObjectInfo } from './objects.ts';
 import { listPushed, needPushed } from './pushed.ts';
@@ -65,11 +66,8 @@ export async function objectsOfRun(store: Store, runId: string, kept: Set<string
  */
 export async function orphanTraces(store: Store, run: Run, kept: Set<string>): Promise<ObjectInfo[]> {
   const folder = keys.traceFolder(run.run_id);
-  const byTrial = new Map<number, ObjectInfo[]>();
-  for (const trace of await store.objects.list(folder)) {
-    const index = Number.parseInt(trace.key.slice(folder.length), 10);
-    byTrial.set(index, [...(byTrial.get(index) ?? []), trace]);
-  }
+  const stored = await store.objects.list(folder);
+  const byTrial = grouped(stored.map((trace) => [Number.parseInt(trace.key.slice(folder.length), 10), trace]));
   const repeated = [...byTrial].filter(([, traces]) => traces.length > 1);
   const orphans = await pLimit(READS_AT_ONCE).map(repeated, async ([index, traces]) => {
     const record = await store.trials.getRecord(run, index);

@@ -1,7 +1,7 @@
 import { shardOf } from '../schemas/plan.ts';
 import type { Run } from '../schemas/run.ts';
 
-/** What is stored of a trial beside its trace. Faults are kept by attempt. */
+/** What is stored of a trial beside its trace. */
 export type TrialPart = 'record' | 'grade' | 'journal' | 'errored';
 
 /** The layout of the bucket. Keys hold run ids, checked names, hashes and numbers, and no other text of a user's. */

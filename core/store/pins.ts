@@ -3,7 +3,7 @@ import { keys } from './keys.ts';
 import type { Store } from './store.ts';
 
 const pinSchema = z.object({ format: z.literal(1), version: z.string(), pinned_at: z.string() });
-export type Pin = z.infer<typeof pinSchema>;
+type Pin = z.infer<typeof pinSchema>;
 
 /** When a run was last pinned. The baseline itself is a file in the suite, which a reader of the store cannot see. */
 export function findPin(store: Store, runId: string): Promise<Pin | undefined> {

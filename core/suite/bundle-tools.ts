@@ -1,7 +1,7 @@
 import { bundleCode } from './bundle.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 
-export interface ToolsBundle {
+interface ToolsBundle {
   /** The tools and their imports as one CommonJS file. */
   blob: string;
   /** The real paths of the files that went into it. */

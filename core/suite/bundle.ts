@@ -5,7 +5,7 @@ import { packagePath } from '../package-path.ts';
 import { isWithin } from './layout.ts';
 import type { SuiteFolder } from './suite-folder.ts';
 
-export interface Bundle {
+interface Bundle {
   /** A file of the suite and its imports, as one CommonJS file. */
   code: string;
   sourceMap: string | undefined;

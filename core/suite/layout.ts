@@ -12,7 +12,7 @@ export const TOOLS_NAMES = ['tools.ts', 'tools.js', 'tools.mjs'];
 const OTHER_FILE =
   /^(baseline|results?|report|labels|calibration|package|package-lock|npm-shrinkwrap|pnpm-lock|pnpm-workspace|config|[tj]sconfig|biome|deno|renovate|(docker-)?compose)\./i;
 
-export interface Layout {
+interface Layout {
   /** The suite's folder, as a real path. */
   folder: string;
   /** What the user named: that folder, or a task file or a folder of tasks inside it. */

@@ -37,7 +37,7 @@ export interface Inspection {
   knowsTools: boolean;
 }
 
-export interface LoadOptions {
+interface LoadOptions {
   /** For commands that need only the suite's config, defaults and tools. */
   allowNoTasks?: boolean;
   /** Leaves out the tasks and tools, which may need files that a fresh checkout lacks. */

@@ -12,7 +12,7 @@ import type { SuiteFolder } from './suite-folder.ts';
 import type { TaskFile } from './task-files.ts';
 import { checkNoEmptyChecks, checkRules, hasSomethingToCheck } from './task-rules.ts';
 
-export interface TaskContext {
+interface TaskContext {
   folder: SuiteFolder;
   defaults: Document;
   hasJudge: boolean;
@@ -20,7 +20,7 @@ export interface TaskContext {
   isConfigUnread: boolean;
 }
 
-export interface LoadedTasks {
+interface LoadedTasks {
   tasks: Task[];
   /** By task id: where each key of the task was written. */
   sources: Map<string, Document>;

@@ -21,7 +21,7 @@ const MAX_FILLED_CHARACTERS = 256_000_000;
 
 type Fill<T = Json> = (row: Json | undefined) => T;
 
-export interface Expansion extends ParsedFile {
+interface Expansion extends ParsedFile {
   /** The real path of the table. */
   table?: string;
 }

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 
 /** What differs between two calls of the API in one process. Everything that a call starts inherits it. */
-export interface CallContext {
+interface CallContext {
   env: NodeJS.ProcessEnv;
   onNotice?(message: string): void;
 }

@@ -35,6 +35,11 @@ export function seconds(amount: number | null): string {
   return amount === null ? UNKNOWN : `${decimal(amount, amount < 1 ? 2 : 1)} s`;
 }
 
+/** An ISO 8601 time, to the minute. */
+export function minuteOf(time: string): string {
+  return time.slice(0, 16).replace('T', ' ');
+}
+
 /** By the most decimals that each shows. Making one takes far longer than using it. */
 const formats: Intl.NumberFormat[] = [];
 

@@ -7,7 +7,7 @@ const INPUTS_FOLDER = '.mounts';
 const LOG_FOLDER = /^\$\{?\w*(LOGS?|ARTIFACTS?|OUTPUTS?)(_|\b)/i;
 
 /** What takes the place of a container's mounts. Nothing is mounted in a trial. */
-export interface Mounts {
+interface Mounts {
   /** Files of the task that it mounts, for its build context, and the Dockerfile lines that copy them into place. */
   files: FileEntry[];
   lines: string[];

@@ -5,7 +5,7 @@ import type { HarborTask } from './harbor-task.ts';
 
 const frontMatterSchema = z.object({ name: z.string(), description: z.string() });
 
-export interface Skill extends z.infer<typeof frontMatterSchema> {
+interface Skill extends z.infer<typeof frontMatterSchema> {
   /** The path of its SKILL.md in the sandbox. */
   location: string;
 }

@@ -21,7 +21,7 @@ export interface PromptfooOptions {
   partial?: boolean;
 }
 
-export interface ConvertedTask {
+interface ConvertedTask {
   task_id: string;
   /** Absent where the test is refused. */
   task?: JsonObject;

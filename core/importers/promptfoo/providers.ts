@@ -19,7 +19,7 @@ const BODY_FIELDS = ['top_p', 'top_k', 'stop', 'frequency_penalty', 'presence_pe
 const NOT_CHAT =
   /^(embeddings?|image|video|moderation|assistant|realtime|completion|agents|transcription|live|codex)\b/;
 
-export interface ConvertedProvider {
+interface ConvertedProvider {
   name: string;
   version: JsonObject & { model: string };
   notes: string[];

@@ -1,5 +1,5 @@
 /** How a repository's tests are run, and which runner's output they give. */
-export interface Runner {
+interface Runner {
   command: string;
   output: 'pytest' | 'django' | 'sympy';
   /** Source that lies in a folder named like tests, which the agent may have to change. */

@@ -38,7 +38,7 @@ export interface Test {
  */
 export const SHARES = { completion: 0.5, other: 0.1 };
 
-export interface Noise {
+interface Noise {
   p: number;
   within: boolean;
 }

@@ -4,7 +4,7 @@ import { parseRoute, type Route, segmentsOf } from '../../schemas/routes.ts';
 import type { ToolSpec } from '../../schemas/tools.ts';
 import { coerce, readBody, readFields, UnreadableRequest } from './arguments.ts';
 
-export interface HttpRequest {
+interface HttpRequest {
   method: string;
   url: URL;
   /** The content type, or the empty string. */

@@ -2,7 +2,7 @@ import type { HistoryMessage } from '../../../schemas/conversation.ts';
 import { contentTypeOf, PLACEHOLDER, type Placeholder, type TurnRequest } from '../../../schemas/http-agent.ts';
 import { asText, isObject, type Json } from '../../../schemas/json.ts';
 
-export interface Turn {
+interface Turn {
   session: string;
   text: string;
   earlier: readonly HistoryMessage[];
