@@ -1,6 +1,7 @@
 import { configuredTemporal } from '../../core/local/config.ts';
-import { ensureDocker, ensureTemporal } from '../../core/local/index.ts';
+import { ensureDocker } from '../../core/local/docker.ts';
 import { reachTemporal } from '../../core/local/reach.ts';
+import { ensureTemporal } from '../../core/local/temporal.ts';
 import { fittedConcurrency } from '../../core/runs/concurrency.ts';
 import { checkSameRun } from '../../core/runs/manifest.ts';
 import { freezeRun, type Prepared, prepareSuite, providerModelsOf, type RunPlan } from '../../core/runs/prepare-run.ts';
