@@ -12,6 +12,7 @@ import type { TemporalConfig } from '../core/local/config.ts';
 import { packagePath } from '../core/package-path.ts';
 import { trialQueueOf } from '../core/schemas/queues.ts';
 import { runTrial, type TrialServices } from '../core/trial/run-trial.ts';
+import { withBatchedEnds } from './batched-ends.ts';
 import type { Health } from './health.ts';
 import type { Log } from './log.ts';
 import { installRuntime } from './temporal-runtime.ts';
@@ -74,7 +75,10 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       namespace,
       identity,
       taskQueue: trialQueueOf(queue),
-      activities: createTrialActivities(options.runAttempt ?? runAlways, leaving.signal),
+      activities: createTrialActivities(
+        withBatchedEnds(options.runAttempt ?? runAlways, services.engine),
+        leaving.signal,
+      ),
       ...slotOptions(options.slots),
       maxHeartbeatThrottleInterval: '1 second',
       // `leaveTrials` alone ends a drain early.

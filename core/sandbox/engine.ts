@@ -100,6 +100,10 @@ class DockerEngine implements Engine {
     this.#limitStarts = pLimit(machine.NCPU * STARTS_PER_CPU);
   }
 
+  get queuedStarts(): number {
+    return this.#limitStarts.pendingCount;
+  }
+
   async prepareImage(spec: ImageSpec, openBlob: OpenBlob): Promise<string> {
     const prepare = async (): Promise<string> => {
       const image = await this.#images.prepare(spec, openBlob);

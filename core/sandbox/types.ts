@@ -48,6 +48,8 @@ export interface OpenFolder extends Disposable {
 export interface Engine {
   /** The memory of the machine that runs the containers. */
   readonly memoryMb: number;
+  /** How many sandboxes are waiting for their turn to start. */
+  readonly queuedStarts: number;
   /** Pulls or builds, cached by content, and gives the image's id. An image that cannot serve is a UsageError. */
   prepareImage(spec: ImageSpec, openBlob: OpenBlob): Promise<string>;
   /** Loads a suite's tools in a sandbox of their own. Tools that do not load, or are malformed, are a UsageError. */

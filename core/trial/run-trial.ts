@@ -23,7 +23,7 @@ import { withScripts } from './scripted-model.ts';
 export interface TrialServices {
   store: Store;
   models: Models;
-  engine?: Pick<Engine, 'start' | 'openFolder' | 'runtimeImage'>;
+  engine?: Pick<Engine, 'start' | 'openFolder' | 'runtimeImage'> & Partial<Pick<Engine, 'queuedStarts'>>;
 }
 
 export interface TrialScore {

@@ -215,8 +215,10 @@ export class ProtectedFiles {
     for (let up = '../', folder = this.#root; folder !== '/'; up += '../') {
       folder = dirname(folder);
       for (const name of [...readdirSync(folder), 'node_modules/.bin/node']) {
-        const stats = kindOf(name) && kindOf(name) !== 'test' ? this.#stat(up + name) : undefined;
-        if (stats?.uid === this.#agent.uid) found.push([up + name, stats]);
+        const stats = this.#stat(up + name);
+        // The owner comes first, since most trials never need to compile the patterns.
+        if (stats?.uid !== this.#agent.uid || join(folder, name) === this.#root) continue;
+        if (kindOf(name) && kindOf(name) !== 'test') found.push([up + name, stats]);
       }
     }
     return found.filter(([, { ctimeMs }]) => ctimeMs >= this.savedAt);
