@@ -8,6 +8,7 @@ import { toolsOfTask } from '../schemas/service-tools.ts';
 import { isOwnAgent } from '../schemas/suite.ts';
 import type { Trace } from '../schemas/trace.ts';
 import { Toolbox } from '../tools/toolbox.ts';
+import { untilAborted } from '../util/deadline.ts';
 import type { TrialContext } from './context.ts';
 import { gatherEvidence, noteToolUse } from './evidence.ts';
 import { openSandbox } from './open-sandbox.ts';
@@ -34,8 +35,6 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   if (hasRoutes || isOwnAgent(planned.version)) prepareAuthority().catch(() => {});
   // The built-in agent makes its first model call meanwhile, unless a `setup` or a service may yet fail and waste it.
   if (isOwnAgent(planned.version) || task.sandbox.setup || task.services) await opening;
-  // A reply that only waits for its sandbox is like a call still under way, and most such trials end within seconds.
-  context.memory.postponeFor(opening);
 
   const trace = emptyTrace(context);
   const referee = new TrialReferee(context, toolbox, opening);
@@ -51,7 +50,7 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
     }
     if (hasRoutes) await referee.offClock(async () => openRoutes(context, toolbox, referee, await opening));
     agent = await createAgent(context, referee, opening);
-    trace.answer = await untilStopped(referee.signal, converse(context, referee, agent, user));
+    trace.answer = await untilAborted(referee.signal, converse(context, referee, agent, user));
   } catch (error) {
     ending = referee.signal.reason ?? error;
     // A sandbox that breaks while the agent's server starts says nothing about the agent's work.
@@ -75,7 +74,7 @@ export async function attemptTrial(context: TrialContext, engine: Workshop['engi
   if (wasServiceOffline({ ...trace, events: referee.transcript.events }, offlineAtStart)) {
     referee.note({ code: 'service_offline' });
   }
-  Object.assign(trace, referee.transcript.finish(noteToolUse(context, participants)));
+  Object.assign(trace, referee.traced(noteToolUse(context, participants)));
   const wasRefused = trace.events.findLast((event) => event.type === 'model_call')?.reply.finish === 'refusal';
   if (ending === undefined) return { trace: { ...trace, stop_reason: wasRefused ? 'refused' : 'finished' } };
   trace.stop_message = messageOf(ending);
@@ -116,10 +115,6 @@ async function converse(context: TrialContext, referee: TrialReferee, agent: Age
     turn = reply;
     referee.transcript.reply(turn, answer);
   }
-}
-
-function untilStopped<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  return Promise.race([work, new Promise<never>((_, reject) => addAbortListener(signal, () => reject(signal.reason)))]);
 }
 
 function emptyTrace({ run, task, planned }: TrialContext): Trace {

@@ -61,12 +61,12 @@ export function noteToolUse(
   { toolbox, referee, agent }: Participants,
 ): (tool: string) => boolean {
   if (agent?.usedTaskTools?.() ?? true) return () => true;
-  const { events, hasPrivateCalls } = referee.transcript;
+  const { events } = referee.transcript;
   const tools = toolbox.offered.filter(({ name }) => !isWorkspaceTool(name));
   const routed = new Set(tools.filter(({ http }) => http).map(({ name }) => name));
   const hasRoutes = routed.size > 0 || toolbox.recordedOrigins.length > 0;
   // Routes have no handshake. An agent that called none shows a wrong address only if it ran tools of its own.
-  if (!hasRoutes || (hasPrivateCalls && !toolCallsIn(events).some(({ http }) => http))) {
+  if (!hasRoutes || (referee.calls.hasPrivateCalls && !toolCallsIn(events).some(({ http }) => http))) {
     if (hasRoutes || tools.length > 0 || context.task.faults.length > 0) referee.note({ code: 'tools_unused' });
     return () => false;
   }

@@ -10,8 +10,6 @@ export interface Memory {
   recall(requestHash: string): JournalCall | undefined;
   remember(call: JournalCall): void;
   spend(usd: number | null): void;
-  /** Holds back the periodic save until `work` settles. */
-  postponeFor(work: Promise<unknown>): void;
 }
 
 /** A trial's model calls and spend, stored every few seconds so that a later attempt carries on from them. */
@@ -23,7 +21,6 @@ export class Journal implements Memory {
   #spentUsd: number;
   #stored: boolean;
   #changed = false;
-  #postponed = false;
   #timer: NodeJS.Timeout | undefined;
   #writing: Promise<void> = Promise.resolve();
 
@@ -56,14 +53,6 @@ export class Journal implements Memory {
     this.#writeSoon();
   }
 
-  postponeFor(work: Promise<unknown>): void {
-    this.#postponed = true;
-    void Promise.allSettled([work]).then(() => {
-      this.#postponed = false;
-      if (this.#changed) this.#writeSoon();
-    });
-  }
-
   /** Raises the spend to a total that a stored record shows. */
   spentAtLeast(usd: number): void {
     this.#spentUsd = Math.max(this.#spentUsd, usd);
@@ -89,7 +78,7 @@ export class Journal implements Memory {
 
   #writeSoon(): void {
     this.#changed = true;
-    if (!this.#postponed) this.#timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
+    this.#timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
   }
 
   #takeChange(): boolean {

@@ -8,16 +8,19 @@ import type { Json } from '../schemas/json.ts';
 import { chargeOf, type MeteredReply, toolCallsOf } from '../schemas/model.ts';
 import type { NoteCode } from '../schemas/notes.ts';
 import { DEFAULT_MAX_SECONDS } from '../schemas/task.ts';
-import type { ToolCallEvent } from '../schemas/trace.ts';
+import type { ToolCallEvent, Trace } from '../schemas/trace.ts';
 import { type HttpReply, httpReplyOf } from '../tools/routes/reply.ts';
 import type { RoutedCall } from '../tools/routes/router.ts';
 import type { ListedTool } from '../tools/source.ts';
 import type { CallEnding, Toolbox } from '../tools/toolbox.ts';
 import { clip } from '../util/text.ts';
+import { AgentTools } from './agent-tools.ts';
 import { AgentClock } from './clock.ts';
 import type { TrialContext } from './context.ts';
 import { Limits } from './limits.ts';
+import { markApproved } from './mark-approved.ts';
 import { callOrRecall, callProvider } from './model-calls.ts';
+import { ToolCalls } from './tool-calls.ts';
 import { Transcript } from './transcript.ts';
 
 const MAX_URL_LENGTH = 2_000;
@@ -28,6 +31,8 @@ export class TrialReferee implements Referee {
   readonly tools: readonly ListedTool[];
   readonly clock: AgentClock;
   readonly transcript: Transcript;
+  readonly calls: ToolCalls;
+  readonly #agentTools = new AgentTools();
   readonly #context: TrialContext;
   readonly #toolbox: Toolbox;
   readonly #opening: Promise<Sandbox>;
@@ -43,7 +48,8 @@ export class TrialReferee implements Referee {
     this.tools = toolbox.offered;
     const seconds = context.task.constraints.max_seconds ?? DEFAULT_MAX_SECONDS;
     this.clock = new AgentClock(seconds, () => this.stop(new AgentStop('max_seconds', `Ran for over ${seconds} s`)));
-    this.transcript = new Transcript(this.clock, toolbox, context.task.constraints);
+    this.transcript = new Transcript(this.clock);
+    this.calls = new ToolCalls(this.transcript, this.clock, toolbox, context.task.constraints);
     this.#limits = new Limits(context.task.constraints, this.transcript);
     // A sandbox that fails to open leaves the first call to end, so that the next attempt can recall its reply.
     opening.then((sandbox) => this.#watch(sandbox)).catch(() => {});
@@ -90,10 +96,24 @@ export class TrialReferee implements Referee {
     return this.clock.seconds;
   }
 
+  /**
+   * The events as the trace stores them. They are copies, since a call that ends later would otherwise change its event
+   * between grading and storing.
+   */
+  traced(hadTool: (tool: string) => boolean): Pick<Trace, 'events' | 'agent_tools'> {
+    const events = this.transcript.events.map((event) =>
+      event.type === 'tool_call' ? this.calls.settled(event, hadTool) : { ...event },
+    );
+    markApproved(events, this.#toolbox, this.#context.task.constraints);
+    return { events, ...this.#agentTools.traced };
+  }
+
   callModel(call: ModelCall): Promise<ModelResponse> {
     return this.#refereed(async () => {
       const { transcript, clock } = this;
-      transcript.readRequest(call);
+      transcript.system(call.request.system);
+      this.#agentTools.read(call);
+      this.calls.readResults(call);
       // Any reply is at least one step, so there is no point in paying for it.
       this.#limits.requireStepLeft();
       const at = clock.seconds;
@@ -105,7 +125,7 @@ export class TrialReferee implements Referee {
       this.noteCall(response);
       transcript.events.push({ type: 'model_call', step, model: call.model, ...asked, ...journalled, at });
       if (step === null && toolCalls.length === 0) this.#limits.requireStepLeft();
-      transcript.propose(toolCalls, call, () => this.#limits.requireStepLeft());
+      this.calls.propose(toolCalls, call, () => this.#limits.requireStepLeft());
       this.#meter(response);
       // No second call is paid for until the sandbox is known to serve.
       this.#sandbox ??= await this.#awaitSandbox();
@@ -116,9 +136,9 @@ export class TrialReferee implements Referee {
 
   callTool(name: string, args: Json): Promise<ToolAnswer> {
     return this.#refereed(async () => {
-      const proposed = this.transcript.claim(name, args);
+      const proposed = this.calls.claim(name, args);
       if (!proposed) this.#limits.requireStepLeft();
-      const event = proposed ?? this.transcript.addUnproposed(name, args);
+      const event = proposed ?? this.calls.addUnproposed(name, args);
       const { result, image, outcome } = await this.#run(event, (sandbox) =>
         this.#toolbox.call(sandbox, event.tool, args),
       );
@@ -129,7 +149,7 @@ export class TrialReferee implements Referee {
   callRoute(call: RoutedCall, { method, url }: { method: string; url: string }): Promise<HttpReply> {
     return this.#refereed(async () => {
       this.#limits.countRequest();
-      const event = this.transcript.addRequest(call, () => this.#limits.requireStepLeft());
+      const event = this.calls.addRequest(call, () => this.#limits.requireStepLeft());
       event.http = { method, url: clip(url, MAX_URL_LENGTH), status: null };
       const reply = httpReplyOf(call.name, await this.#run(event, (sandbox) => this.#toolbox.callRoute(sandbox, call)));
       this.#limits.hold(reply.body.length);

@@ -89,7 +89,6 @@ function repliesOf({ events }: Trace): Memory {
     },
     remember: () => undefined,
     spend: () => undefined,
-    postponeFor: () => undefined,
   };
 }
 
