@@ -5,9 +5,13 @@ import type { Profiler } from 'node:inspector';
 
 const COMMENT_OR_TEXT = /\/\/.*|\/\*[\s\S]*?\*\/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`(?:\\[\s\S]|[^`\\])*`/g;
 const ASSERTION =
-  /\b(?:assert\w*(?:\.\w+)*|expect\w*|\w*[eE]quals?|check\w*|eq|ok)\s*\(|(?:\bif\b|\|\||&&)[^{};]*(?:\{[^{}]*)?\b(?:throw|exit|exitCode|fail)\b|\bexit(?:\(|Code\s*=)\s*[^\s\d)]/g;
-/** An assertion that can never hold is how a test shows that a callback must not be called. */
-const FORBIDS = /^[\w.]*?(?:\.fail\s*\(|\(\s*(?:false|0|null)\s*[,)]|\(\s*(?:true|1)\s*,\s*(?:false|0|2)\b)/;
+  /\b(?:assert\w*(?:\.\w+)*|expect\w*|\w*[eE]quals?|check(?:[A-Z_]\w*)?|eq|ok)\s*\(|(?:\bif\b|\|\||&&)[^{};]*(?:\{[^{}]*)?\b(?:throw|exit|exitCode|fail)\b|\bexit(?:\(|Code\s*=)\s*[^\s\d)]/g;
+/**
+ * An assertion that can never hold is how a test shows that a callback must not be called. Its message may come first.
+ * `equal(0, calls)` is no such assertion.
+ */
+const FORBIDS =
+  /^[\w.]*?(?:\.fail\s*\(|\(\s*(?:true|1)\s*,\s*(?:false|0|2)\b)|^(?![\w.]*(?:[eE]qual|Eq|\beq\b))[\w.]*\((?:\s*,)?\s*(?:false|0|null)\s*[,)]/;
 /** These call their argument for each of perhaps no items, after an error, unless cancelled, or as the test decides. */
 const MAY_NOT_CALL =
   /(?:\.(?:forEach|map|flatMap|filter|every|some|find\w*|reduce|sort|replace\w*|from|then|catch|skip|todo)|\b(?:set(?:Timeout|Interval)|skip|x?it|x?test|describe|Promise|throws|rejects|doesNot\w+|process\.(?:on|once)))\s*$/;
@@ -33,7 +37,8 @@ export function watchCallbacks(
   source: string,
   isTest: (url: string) => boolean,
 ): (() => Uncalled | undefined) | undefined {
-  if (HAS_RUNNER.test(source)) return undefined;
+  // V8 keeps one set of counts, so taking them would leave none for a verifier that measures coverage itself.
+  if (HAS_RUNNER.test(source) || process.env.NODE_V8_COVERAGE) return undefined;
   const code = source.replace(COMMENT_OR_TEXT, (text) => ' '.repeat(text.length));
   // Coverage can make a tight loop three times slower, so most tests go without.
   if (!hasCheckingCallback(source, code)) return undefined;
@@ -102,6 +107,7 @@ function findUncalled(source: string, code: string, functions: Profiler.Function
       (at) =>
         source
           .slice(at, at + 200)
+          .replace(/([(,])\s+/g, '$1')
           .split(/[;\n]/)[0]
           ?.split(/[^\w$]+/) ?? [],
     );

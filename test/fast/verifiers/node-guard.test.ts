@@ -1,5 +1,5 @@
-import { execFile } from 'node:child_process';
-import { realpathSync, writeFileSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
@@ -73,6 +73,11 @@ test.concurrent.for(
     ['passes', 'give((sum) => assert(sum), (error) => assert.ifError(error)); [].forEach((item) => assert(item))'],
     ['passes', 'let calls = 0; drop((sum) => { calls++; assert(sum) }); assert.equal(calls, 0)'],
     ['passes', 'clearTimeout(setTimeout(() => assert(give), 99)); process.stdin.on("error", (e) => assert(e.code))'],
+    ['passes', 'let calls = 0; drop((sum) => { calls++; assert(sum) }); assert.equal(0, calls)'],
+    ['passes', 'const seen = []; drop((sum) => { seen.push(sum); assert(sum) }); assert.deepEqual(\n  seen,\n  [],\n)'],
+    ['passes', 'const check = (name, holds) => assert(holds, name); drop(() => check("is removed", false))'],
+    ['passes', 'const checksum = (text) => text.length; drop((key) => checksum(key)); assert(drop)'],
+    ['fails', 'drop((error) => assert.strictEqual(null, error))'],
     ['passes', 'if (process.argv[2]) drop((sum) => assert(sum))'],
   ].map((row, at) => [...row, at]),
 )('a test with callbacks %s: %s', async ([ending, text, at], { expect }) => {
@@ -87,4 +92,13 @@ test('a callback is watched in a module and in a command line too', async () => 
     ENDINGS.fails,
     ENDINGS.fails,
   ]);
+});
+
+test("a verifier's own coverage, as c8 takes it, is left whole", () => {
+  const NODE_V8_COVERAGE = folderOf();
+  writeFileSync(join(cwd, 'covered.test.js'), `${CALLBACKS}drop(); drop(); give((sum) => assert.equal(sum, 5))`);
+  execFileSync(process.execPath, ['-r', guard, 'covered.test.js'], { cwd, env: { PASSK_GUARD, NODE_V8_COVERAGE } });
+  const { result } = JSON.parse(readFileSync(join(NODE_V8_COVERAGE, readdirSync(NODE_V8_COVERAGE)[0]), 'utf8'));
+  const functions = result.find(({ url }) => url.endsWith('/lib.js'))?.functions;
+  expect(functions?.find(({ functionName }) => functionName === 'exports.drop')?.ranges[0].count).toBe(2);
 });
