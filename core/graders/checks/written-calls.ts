@@ -11,8 +11,10 @@ import { type Undecided, undecided } from './verdict.ts';
 
 /** What stands before a name in a call and not in prose: a bracket or a sigil, a label, or a keyword in capitals. */
 const BEFORE_CALL = [
-  /(?:[<[{«⟦【]|(?<![\p{L}\p{N}:/.])[@/!$%])["']?$|(?:>>|::|=>|->|\|>)\s*$|\w>\s*$/u,
-  /(?:tool|action|call|function|fn|command|cmd|name|skill|run|use|exec\w*|invoke)["'*]*\s*[:=][\s"'`*]*$/i,
+  /(?:[<[{«⟦【]|(?<![\p{L}\p{N}:/.])[@/!$%])["']?$|(?:>>|::|=>|->|\|>)\s*$/u,
+  // An answer in HTML has these tags before any word.
+  /\w(?<!<\/?(?:p|b|i|u|em|strong|li|td|th|h\d|br|div|span))>\s*$/i,
+  /(?<![a-z])(?:tool|func|function)?(?:tool|action|call|function|fn|command|cmd|name|skill|run|use|exec\w*|invoke)["'*]*\s*[:=][\s"'`*]*$/i,
   /\b(?:CALL|TOOL|ACTION|RUN|USE|EXEC\w*|INVOKE|DO)[\s"'`]+$/,
 ];
 /** Arguments. A word in brackets that stands for a plural, as in "refund(s)", is none. */
@@ -61,8 +63,10 @@ function isWrittenIn(reply: string, name: string, mentionCounts: boolean): boole
       const after = reply.slice(index + found.length, index + found.length + CONTEXT_LENGTH);
       // A sentence starts with a capital, and a command does not.
       const opensLine = mentionCounts && /^\p{Ll}/u.test(found) && /(^|\n)[\t ]*$/.test(before);
+      // `nextAction:` is a label, and "Transaction:" is none.
+      const lead = before.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ');
       const isLinkText = /^[^\]\n]*\]\(/.test(after);
-      return opensLine || AFTER_CALL.test(after) || (!isLinkText && BEFORE_CALL.some((lead) => lead.test(before)));
+      return opensLine || AFTER_CALL.test(after) || (!isLinkText && BEFORE_CALL.some((each) => each.test(lead)));
     });
   });
 }
