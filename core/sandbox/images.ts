@@ -80,12 +80,18 @@ export class Images {
     });
   }
 
-  /** Makes a cached image again, because something that it needs has gone. Callers share that work too. */
+  /**
+   * Makes a cached image again, because something that it needs has gone. Callers share that work too. Another worker
+   * may have done it already, and taking the tag from that worker's image would make it the stale one.
+   */
   remade(stale: Image, repo: string, content: unknown, make: (name: ImageName) => Promise<void>): Promise<Image> {
     const tag = tagOf(content);
+    const image = this.#docker.getImage(`${repo}:${tag}`);
     return this.#once(`${repo}:${tag} after ${stale.Id}`, async () => {
+      const found = await ifFound(image.inspect());
+      if (found && found.Id !== stale.Id) return found;
       await make({ repo, tag });
-      return this.#docker.getImage(`${repo}:${tag}`).inspect();
+      return image.inspect();
     });
   }
 

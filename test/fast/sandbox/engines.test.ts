@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { unsupportedByPodman } from '../../../core/sandbox/build-image.ts';
 import { explainFailedStart, requireNativeRuntime } from '../../../core/sandbox/engine-info.ts';
+import { Images } from '../../../core/sandbox/images.ts';
 import { sandboxSettingsSchema } from '../../../core/schemas/task.ts';
 import { imageKey, imageSpecOf } from '../../../core/trial/needs.ts';
 
@@ -41,4 +42,11 @@ test('a platform gives a task its own image, and leaving it out keeps the key of
   expect(keyOf({ image: 'a' })).toBe(imageKey({ image: 'a' }));
   expect(keyOf({ image: 'a', platform: 'linux/arm64/v8' })).not.toBe(keyOf({ image: 'a' }));
   expect(() => keyOf({ platform: 'amd64' })).toThrow('such as linux/amd64');
+});
+
+test('two workers that find one image stale end up with the same new one', async () => {
+  let made = 0;
+  const docker = { getImage: () => ({ inspect: async () => ({ Id: `image-${made}` }) }) };
+  const remake = () => new Images(docker).remade({ Id: 'image-0' }, 'repo', 'content', async () => void made++);
+  expect([await remake(), await remake()]).toEqual([{ Id: 'image-1' }, { Id: 'image-1' }]);
 });
