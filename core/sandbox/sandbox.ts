@@ -64,6 +64,7 @@ const toolResultSchema = z.union([
 /** A sandbox on any backend: calls to its supervisor, and the one place that says who is to blame when it breaks. */
 export class SupervisedSandbox implements Sandbox {
   readonly paths: Record<Place, string>;
+  readonly mountsWorkspace: boolean;
   /** Variables for every command, on top of the image's. */
   env: Record<string, string> = {};
   services: readonly TrialService[] = [];
@@ -88,6 +89,7 @@ export class SupervisedSandbox implements Sandbox {
 
   constructor(container: RunningContainer, plan: SandboxPlan, cores: Cores<Sandbox>, signal?: AbortSignal) {
     this.paths = { workspace: plan.workdir, agent: AGENT_FOLDER, hidden: HIDDEN_FOLDER };
+    this.mountsWorkspace = plan.workspaceVolume !== undefined;
     this.container = container;
     this.#plan = plan;
     this.#cores = cores;

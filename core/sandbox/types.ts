@@ -126,6 +126,8 @@ export class FileRefused extends Error {
  */
 export interface Sandbox extends AsyncDisposable {
   readonly paths: Record<Place, string>;
+  /** Whether the workspace is a file system of its own, as a large one that trials share is. */
+  readonly mountsWorkspace: boolean;
   readonly services: readonly TrialService[];
   /** Fires, with that AgentStop or Fault as its reason, as soon as the sandbox breaks or runs out of memory. */
   readonly broken: AbortSignal;

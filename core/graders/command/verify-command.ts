@@ -19,6 +19,8 @@ const MAX_REPORT_MB = 16;
 const MAX_NAMED_FILES = 5;
 /** A verifier that looks for changed tests itself would find none once they are restored. */
 const DETECTS_CHANGES = /\bgit +(diff|status)\b|\b((sha\d+|md5|ck)sum|cmp)\b/;
+/** How a rename or a link across a mount point fails, and the removal of one. */
+const MOUNT_ERROR = /cross-device link|resource busy/i;
 
 /** Runs a verifier of type `command` or `tests` on what the agent left. */
 export async function verifyCommand(
@@ -77,6 +79,8 @@ export async function verifyCommand(
   const passed = exitedWell && (tests?.passed ?? true);
   const doubt = passed && GUARD_DOUBT.exec(output)?.[1];
   if (doubt) throw skippedAssertions(doubt);
+  const mountError = !passed && sandbox.mountsWorkspace && MOUNT_ERROR.exec(output)?.[0];
+  if (mountError) throw metMountPoint(mountError);
   const status = ran.timedOut ? `timed out after ${seconds} s` : `exited with status ${ran.exitCode}`;
   const sentences = [
     tests && maskRestored(tests.summary, [command]),
@@ -136,6 +140,15 @@ function skippedAssertions(doubt: string): Fault {
   return new Fault(
     `The verifier passed, but ${oneLine(doubt, 300)}, so its assertions never ran. Have the test fail unless it is ` +
       'called, or write `assert.fail()` in a callback that must not be.',
+    { source: 'sandbox', remedy: 'give_up' },
+  );
+}
+
+function metMountPoint(error: string): Fault {
+  return new Fault(
+    `The verifier failed with "${error}". A workspace of over 8 MB is a file system of its own, so work that passes ` +
+      'in a smaller one may fail here. Have verification.command set TMPDIR to a folder in the workspace and leave ' +
+      "the workdir in place, or put the task's files into its image.",
     { source: 'sandbox', remedy: 'give_up' },
   );
 }

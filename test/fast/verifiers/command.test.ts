@@ -138,3 +138,18 @@ test.each([
   });
   expect([trial.status, trial.error]).toEqual([status, error]);
 });
+
+test.each([
+  [true, 1, "OSError: [Errno 18] Invalid cross-device link: '/tmp/x' -> 'x'", 'errored'],
+  [true, 1, "rm: cannot remove '/workspace': Device or resource busy", 'errored'],
+  [true, 0, 'Invalid cross-device link, so copying', 'passed'],
+  [true, 1, 'AssertionError', 'failed'],
+  [false, 1, 'Invalid cross-device link', 'failed'],
+])('where the workspace is a mount: %s, status %i with %j is %s', async (mountsWorkspace, exitCode, stderr, status) => {
+  const trial = await fakeTrial({
+    task: { verification: { type: 'command', command: 'python3 check.py' } },
+    sandbox: (sandbox) => Object.assign(sandbox, { mountsWorkspace }),
+    exec: ({ command }) => (command.includes('check.py') ? { exitCode, stderr } : {}),
+  });
+  expect(trial.status).toBe(status);
+});
