@@ -82,6 +82,7 @@ export async function gradeRun(
       trace,
       task: taskOf(suite, planned.task.task_id),
       readBlob: store.suites.readBlob,
+      openBlob: store.suites.openBlob,
     };
     const awaitsJudge = run.judge && !wasCutShort(trace);
     const result = awaitsJudge ? null : ruleResult({ ...trial, observed: await observe(trial, lazyEngine) });

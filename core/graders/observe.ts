@@ -1,5 +1,5 @@
 import { Fault } from '../schemas/errors.ts';
-import type { ReadBlob } from '../schemas/files.ts';
+import type { OpenBlob, ReadBlob } from '../schemas/files.ts';
 import type { Run } from '../schemas/run.ts';
 import type { Task } from '../schemas/task.ts';
 import { type Trace, toolCallsIn } from '../schemas/trace.ts';
@@ -16,6 +16,7 @@ interface Trial {
   task: Task;
   trace: Trace;
   readBlob: ReadBlob;
+  openBlob: OpenBlob;
 }
 
 /** Whether grading the trial calls the user's functions. */
@@ -25,9 +26,9 @@ export function needsGraders({ task, trace }: Trial): boolean {
 
 /** Does the reading and running that the checks need, so that they can be pure. Rejects with a Fault. */
 export async function observe(trial: Trial, engine?: GraderEngine): Promise<Observed> {
-  const { task, readBlob } = trial;
+  const { task, openBlob } = trial;
   return {
-    ...(task.expect.no_other_changes && { fixtures: await sharedFixtures(task.fixtures, readBlob) }),
+    ...(task.expect.no_other_changes && { fixtures: await sharedFixtures(task.fixtures, openBlob) }),
     ...(needsGraders(trial) && { endings: await callGraders(trial, engine) }),
   };
 }

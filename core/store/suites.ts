@@ -10,6 +10,7 @@ import {
 import { type Suite, type SuiteWithBlobs, suiteSchema } from '../schemas/suite.ts';
 import { isLarge } from '../util/blobs.ts';
 import { hashBytes, hashJson } from '../util/hash.ts';
+import { keepHeapSmall } from '../util/heap.ts';
 import type { Documents } from './documents.ts';
 import { keys } from './keys.ts';
 import type { Objects } from './objects.ts';
@@ -26,7 +27,7 @@ export interface SuiteStore {
 }
 
 const CACHED_BLOB_BYTES = 128 * 2 ** 20;
-const RANGE_BYTES = 4 * 2 ** 20;
+const RANGE_BYTES = 2 * 2 ** 20;
 
 export function createSuiteStore(objects: Objects, documents: Documents): SuiteStore {
   const suites = new LRUCache<string, Suite>({
@@ -48,6 +49,7 @@ export function createSuiteStore(objects: Objects, documents: Documents): SuiteS
 
   /** Each range is a request of its own, so a slow reader holds no connection, and an outage repeats only one. */
   function largeBlob(hash: string, length: number): LargeBlob {
+    keepHeapSmall();
     async function* chunks(): AsyncGenerator<Buffer> {
       for (let offset = 0; offset < length; offset += RANGE_BYTES) {
         yield await objects.getRange(keys.blob(hash), offset, Math.min(RANGE_BYTES, length - offset));

@@ -21,12 +21,12 @@ export async function toStored(trace: Trace, fixtures: Task['fixtures'], suites:
   if (!trace.final_state) return trace;
   const contents = await Promise.all(Object.values(fixtures).map(suites.openBlob));
   if (contents.reduce((sum, { length }) => sum + length, 0) < MIN_FIXTURE_BYTES) return trace;
-  const patch = diff(await sharedFixtures(fixtures, suites.readBlob), trace.final_state) as JsonObject;
+  const patch = diff(await sharedFixtures(fixtures, suites.openBlob), trace.final_state) as JsonObject;
   return { ...trace, final_state: null, state_patch: { fixtures: Object.entries(fixtures), patch } };
 }
 
 export async function fromStored({ state_patch, ...trace }: StoredTrace, suites: SuiteStore): Promise<Trace> {
   if (!state_patch) return trace;
-  const fixtures = await readFixtures(Object.fromEntries(state_patch.fixtures), suites.readBlob);
+  const fixtures = await readFixtures(Object.fromEntries(state_patch.fixtures), suites.openBlob);
   return { ...trace, final_state: jsonObjectSchema.parse(applyPatch(fixtures, state_patch.patch as Patch)) };
 }

@@ -65,7 +65,7 @@ export function readEntry(folder: string, entry: StreamedEntry): FileEntry {
   return { type, path, data: readFileSync(join(folder, path)), executable };
 }
 
-function* readChunks(path: string, bytes: number): Generator<Buffer> {
+export function* readChunks(path: string, bytes: number): Generator<Buffer> {
   const descriptor = openSync(path, 'r');
   try {
     for (let left = bytes; left > 0; ) {

@@ -10,9 +10,10 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|(-?\d[\d.eE+-]*)/g;
 
 const printsAsTyped = (number: string): boolean => String(Number(number)) === number;
 
-export function parseJsonDocument(text: string): Json {
+/** `depth` is how deep the text lies within a larger document. */
+export function parseJsonDocument(text: string, depth = 0): Json {
   const value = parseOrExplain(text);
-  const keysKept = checkLimits([value], text);
+  const keysKept = checkLimits([value], text, depth);
   let keysWritten = 0;
   let needsSpelling = false;
   for (const [, colon, number] of text.matchAll(STRING_OR_NUMBER)) {

@@ -15,7 +15,7 @@ export class ParseError extends Error {
 }
 
 /** Walks the values as they will be stored, with every alias written out. Returns how many keys they hold. */
-export function checkLimits(values: Json[], text: string): number {
+export function checkLimits(values: Json[], text: string, startDepth = 0): number {
   let size = 0;
   let keys = 0;
   function visit(value: Json, depth: number): void {
@@ -36,6 +36,6 @@ export function checkLimits(values: Json[], text: string): number {
     }
     for (const item of Object.values(value)) visit(item, depth + 1);
   }
-  visit(values, 0);
+  visit(values, startDepth);
   return keys;
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { messageOf, UsageError } from '../schemas/errors.ts';
 
 export const MEGABYTE = 1024 * 1024;
-const MAX_TEXT_MEGABYTES = 64;
+export const MAX_TEXT_MEGABYTES = 64;
 
 /** A file that cannot be read. `reason` says why and how to fix it, without the file's name. */
 export class UnreadableFile extends UsageError {

@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../schemas/errors.ts';
 import type { BlobContent, Files } from '../schemas/files.ts';
 import type { SandboxSettings } from '../schemas/task.ts';
 import { byPath, packStream, type StreamedEntry } from '../util/archive.ts';
-import { collectBlob } from '../util/blobs.ts';
+import { BlobWriter, type NamedBlob } from '../util/blobs.ts';
 import { hashBytes } from '../util/hash.ts';
 import { isCredentialFile, withoutGitCredentials } from './credential-files.ts';
 import type { Document } from './document.ts';
@@ -59,7 +59,12 @@ export class SuiteFolder {
   }
 
   async addArchive(entries: Iterable<StreamedEntry> | AsyncIterable<StreamedEntry>): Promise<string> {
-    const { hash, content } = await collectBlob(packStream(entries));
+    const blob = new BlobWriter();
+    for await (const chunk of packStream(entries)) blob.write(chunk);
+    return this.addNamedBlob(blob.end());
+  }
+
+  addNamedBlob({ hash, content }: NamedBlob): string {
     if (!this.blobs.has(hash)) this.blobs.set(hash, content);
     return hash;
   }

@@ -6,6 +6,7 @@ import { isObject, type Json, type JsonObject } from '../schemas/json.ts';
 import { recordedCallSchema } from '../schemas/task.ts';
 import { conform } from './conform.ts';
 import { type Document, itemsOf } from './document.ts';
+import { streamFixture } from './large-fixture.ts';
 import { DATA_FILE } from './parse.ts';
 import { shownPath } from './problems.ts';
 import { readText } from './read-text.ts';
@@ -22,6 +23,8 @@ export function freezeFixture(folder: SuiteFolder, written: Json): string {
     return typeof written === 'object' ? folder.once(written, freeze) : freeze();
   }
   return folder.once(`fixture ${written}`, () => {
+    const streamed = streamFixture(folder.resolve(written));
+    if (streamed) return folder.addNamedBlob(streamed);
     const values = documentsIn(folder, written).map(({ value }) => value);
     const isList = /\.jsonl$/i.test(written) || values.length > 1;
     return folder.addBlob(JSON.stringify(isList ? values : (values[0] ?? null)));

@@ -4,7 +4,7 @@ import type { OpenToolSource } from './source.ts';
 
 /** The tools of a suite's tools.ts. They run in the sandbox, on a state that starts as the task's fixtures. */
 export const openSuiteTools: OpenToolSource = async ({ task, described, bundle, readBlob, openBlob }) => {
-  const fixtures = await sharedFixtures(task.fixtures, readBlob);
+  const fixtures = await sharedFixtures(task.fixtures, openBlob);
   const calls: Promise<unknown>[] = [];
   let loaded = false;
   return {

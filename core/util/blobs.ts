@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type BlobContent, type LargeBlob, MAX_SMALL_BLOB_BYTES } from '../schemas/files.ts';
+import { keepHeapSmall } from './heap.ts';
 
 const CHUNK_BYTES = 2 ** 20;
 
@@ -24,24 +25,33 @@ export async function readWhole(content: BlobContent): Promise<Buffer> {
   return whole;
 }
 
-/** Hashes a stream and keeps it: in memory if it is small, and otherwise in a temporary file. */
-export async function collectBlob(source: AsyncIterable<Buffer>): Promise<{ hash: string; content: BlobContent }> {
-  const hash = createHash('sha256');
-  let file: TemporaryFile | undefined;
-  let held: Buffer[] = [];
-  let heldBytes = 0;
-  for await (const chunk of source) {
-    hash.update(chunk);
-    held.push(chunk);
-    heldBytes += chunk.length;
-    if (heldBytes <= (file ? CHUNK_BYTES : MAX_SMALL_BLOB_BYTES)) continue;
-    file ??= new TemporaryFile();
-    file.append(Buffer.concat(held));
-    [held, heldBytes] = [[], 0];
+export interface NamedBlob {
+  hash: string;
+  content: BlobContent;
+}
+
+/** Hashes what is written and keeps it: in memory if it is small, and otherwise in a temporary file. */
+export class BlobWriter {
+  readonly #hash = createHash('sha256');
+  #file: TemporaryFile | undefined;
+  #held: Buffer[] = [];
+  #heldBytes = 0;
+
+  write(chunk: Buffer): void {
+    this.#hash.update(chunk);
+    this.#held.push(chunk);
+    this.#heldBytes += chunk.length;
+    if (this.#heldBytes <= (this.#file ? CHUNK_BYTES : MAX_SMALL_BLOB_BYTES)) return;
+    this.#file ??= new TemporaryFile();
+    this.#file.append(Buffer.concat(this.#held));
+    [this.#held, this.#heldBytes] = [[], 0];
   }
-  const rest = Buffer.concat(held);
-  file?.append(rest);
-  return { hash: hash.digest('hex'), content: file ?? rest };
+
+  end(): NamedBlob {
+    const rest = Buffer.concat(this.#held);
+    this.#file?.append(rest);
+    return { hash: this.#hash.digest('hex'), content: this.#file ?? rest };
+  }
 }
 
 /** It has no name, so the system frees its space once it is unused or the process has ended, however that happens. */
@@ -50,6 +60,7 @@ class TemporaryFile implements LargeBlob {
   readonly #descriptor: number;
 
   constructor() {
+    keepHeapSmall();
     const path = join(tmpdir(), `passk-blob-${randomUUID()}`);
     this.#descriptor = openSync(path, 'wx+', 0o600);
     unlinkSync(path);
