@@ -10,9 +10,9 @@ import { scoreOf, weighCosts } from './score.ts';
 import type { Side } from './side.ts';
 import { countTrials, type RunTally, scoredIn, type TaskTally } from './tally.ts';
 import type { JudgeReport, Report, Spend, VersionReport } from './types.ts';
-import { commonestFirst, versionReport } from './version-report.ts';
+import { byTagAndTask, commonestFirst, versionReport } from './version-report.ts';
 
-interface ReportInputs {
+export interface ReportInputs {
   /** From `tallyRun`. */
   tally: RunTally;
   control: Pick<Control, 'state' | 'reason' | 'cause' | 'budget_usd'>;
@@ -20,17 +20,20 @@ interface ReportInputs {
   /** The ids of the whole suite, which tell a task that a selection left out from one that is gone. */
   suiteTaskIds?: readonly string[];
   judge?: JudgeReport | null;
+  /** Leaves `by_task` and `by_tag` empty. In a large run they take much of the time and most of the size. */
+  brief?: boolean;
 }
 
 const ERRORS_SHOWN = 5;
 
 /** The one function from results to a report. Every view of a run renders what it gives. */
-export function buildReport({ tally, control, baseline = null, suiteTaskIds, judge = null }: ReportInputs): Report {
+export function buildReport(inputs: ReportInputs): Report {
+  const { tally, control, baseline = null, suiteTaskIds, judge = null, brief = false } = inputs;
   const { run } = tally;
   const tasks = [...tally.versions.values()].flatMap((version) => [...version.tasks.values()]);
   const trials = countTrials(tasks);
   const status = statusOf(trials, control.state);
-  const versions = versionReports(tally);
+  const versions = versionReports(tally, brief);
   const interrupted = trials.errored + trials.pending > 0 && !['running', 'finished'].includes(control.state);
   const report: Report = {
     format: 1,
@@ -62,12 +65,15 @@ export function buildReport({ tally, control, baseline = null, suiteTaskIds, jud
   };
 }
 
-function versionReports({ run, versions }: RunTally): [string, VersionReport][] {
+function versionReports({ run, versions }: RunTally, brief: boolean): [string, VersionReport][] {
   const measured = [...versions.values()].map((tally) => ({ tally, figures: figuresOf([...tally.tasks.values()]) }));
   const compared = measured.map(({ figures }) => figures);
   return measured.map(({ tally, figures }) => [
     tally.version.name,
-    versionReport(run.run_id, tally, figures, scoreOf(figures, compared, run.weights)),
+    {
+      ...versionReport(run.run_id, tally, figures, scoreOf(figures, compared, run.weights)),
+      ...byTagAndTask(brief ? [] : [...tally.tasks.values()]),
+    },
   ]);
 }
 

@@ -4,7 +4,6 @@ import type { Run, RunTask } from '../schemas/run.ts';
 import type { Version } from '../schemas/suite.ts';
 import type { TrialEntry } from '../schemas/trial-records.ts';
 import { MARK_OF } from '../util/format.ts';
-import { sumOf } from '../util/numbers.ts';
 import { decidedAny, failureModesOf, METRIC_NAMES, METRICS, type MetricName, SAFETY_CHECKS } from './metrics.ts';
 import { Moments } from './moments.ts';
 import { pooledSample, type Sample, spreadOfSample } from './sample.ts';
@@ -91,11 +90,14 @@ export function allTrialsOf({ passed, failed, reruns }: TaskTally): { passed: nu
 }
 
 export function countTrials(tasks: readonly TaskTally[]): TrialCounts {
-  const planned = sumOf(tasks, (tally) => tally.task.trials);
-  const ended = (status: keyof TaskTally['reruns']): number =>
-    sumOf(tasks, (tally) => tally[status] + tally.reruns[status]);
-  const [passed, failed, errored] = [ended('passed'), ended('failed'), ended('errored')];
-  const skipped = sumOf(tasks, (tally) => tally.skipped ?? 0);
+  let [planned, passed, failed, errored, skipped] = [0, 0, 0, 0, 0];
+  for (const tally of tasks) {
+    planned += tally.task.trials;
+    passed += tally.passed + tally.reruns.passed;
+    failed += tally.failed + tally.reruns.failed;
+    errored += tally.errored + tally.reruns.errored;
+    skipped += tally.skipped ?? 0;
+  }
   const pending = planned - passed - failed - errored - skipped;
   return { planned, passed, failed, errored, pending, ...(tasks[0]?.skipped !== undefined && { skipped }) };
 }

@@ -10,7 +10,12 @@ import type { FailureMode, Figures, Score, VersionOfRun, VersionReport } from '.
 /** The completion that tasks of each difficulty should reach. */
 const TARGETS: Record<Difficulty, number> = { easy: 1, medium: 0.8, hard: 0.5 };
 
-export function versionReport(runId: string, tally: VersionTally, figures: Figures, score: Score): VersionReport {
+export function versionReport(
+  runId: string,
+  tally: VersionTally,
+  figures: Figures,
+  score: Score,
+): Omit<VersionReport, 'by_tag' | 'by_task'> {
   const { version } = tally;
   const tasks = [...tally.tasks.values()];
   const { metrics } = figures;
@@ -31,6 +36,11 @@ export function versionReport(runId: string, tally: VersionTally, figures: Figur
     unchecked: Object.fromEntries(tally.unchecked),
     by_difficulty: byDifficulty(tasks),
     by_category: figuresBy(tasks, ({ task }) => (task.category === null ? [] : [task.category])),
+  };
+}
+
+export function byTagAndTask(tasks: readonly TaskTally[]): Pick<VersionReport, 'by_tag' | 'by_task'> {
+  return {
     by_tag: figuresBy(tasks, ({ task }) => task.tags),
     by_task: Object.fromEntries(tasks.map((each) => [each.task.task_id, taskFiguresOf(each)])),
   };

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { buildReport, type ReportInputs } from '../report/build-report.ts';
+import { failureModesIn, type TaskTally } from '../report/tally.ts';
 import type { Report, TaskFigures } from '../report/types.ts';
 import { isObject } from '../schemas/json.ts';
 import { keys } from '../store/keys.ts';
@@ -32,6 +34,19 @@ export function digestOf(report: Report): Digest {
   };
 }
 
+export function outcomeIn(tally: TaskTally): TaskOutcome {
+  const { marks, firstFailure: first_failure, firstError: first_error } = tally;
+  return { marks: marks.join(''), failure_modes: failureModesIn(tally), first_failure, first_error };
+}
+
+/** The same as `digestOf(buildReport(inputs))`, without working out what that would drop. */
+export function buildDigest(inputs: ReportInputs): Digest {
+  const outcomes = mapValues(Object.fromEntries(inputs.tally.versions), ({ tasks }) =>
+    Object.fromEntries(Array.from(tasks, ([id, tally]) => [id, outcomeIn(tally)])),
+  );
+  return { report: buildReport({ ...inputs, brief: true }), outcomes };
+}
+
 /** Only a complete run's is stored, since its results never change. */
 export async function storeDigest(store: Store, report: Report): Promise<void> {
   if (report.status !== 'complete') return;
@@ -40,6 +55,7 @@ export async function storeDigest(store: Store, report: Report): Promise<void> {
 
 /** Undefined too where another release stored it. */
 export async function findDigest(store: Store, runId: string): Promise<Digest | undefined> {
-  const stored = await store.documents.get(keys.digest(runId), z.custom<Digest & { revision: number }>(isObject));
+  const schema = z.custom<Digest & { revision: number }>(isObject);
+  const stored = await store.documents.get(keys.digest(runId), schema, { plainNumbers: true });
   return stored?.revision === REVISION ? stored : undefined;
 }

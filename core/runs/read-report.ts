@@ -1,5 +1,5 @@
 import { type Baseline, parseBaseline } from '../report/baseline.ts';
-import { buildReport } from '../report/build-report.ts';
+import { buildReport, type ReportInputs } from '../report/build-report.ts';
 import { type RunSide, sideOf } from '../report/side.ts';
 import { type RunTally, tallyRun } from '../report/tally.ts';
 import type { JudgeReport, Report } from '../report/types.ts';
@@ -18,6 +18,14 @@ export async function readReport(
   run: Run,
   shards?: AsyncIterable<readonly TrialEntry[]>,
 ): Promise<Report> {
+  return buildReport(await readReportInputs(store, run, shards));
+}
+
+export async function readReportInputs(
+  store: Store,
+  run: Run,
+  shards?: AsyncIterable<readonly TrialEntry[]>,
+): Promise<ReportInputs> {
   const [control, tally, judge, baseline] = await Promise.all([
     readState(store, run.run_id),
     readTally(store, run, shards),
@@ -25,7 +33,7 @@ export async function readReport(
     readBaseline(store, run),
   ]);
   const suiteTaskIds = await readSuiteTaskIds(store, run, baseline?.tasks ?? []);
-  return buildReport({ tally, control, baseline, suiteTaskIds, judge });
+  return { tally, control, baseline, suiteTaskIds, judge };
 }
 
 /** The baseline that the run froze when it started. */

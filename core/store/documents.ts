@@ -1,13 +1,19 @@
 import { z } from 'zod';
 import { UsageError } from '../schemas/errors.ts';
-import { isObject, tryParseJson } from '../schemas/json.ts';
+import { parseJson } from '../schemas/exact-number.ts';
+import { isObject } from '../schemas/json.ts';
 import type { Objects } from './objects.ts';
 
 const NEWEST_FORMAT = 1;
 
+interface ReadOptions {
+  /** Saves searching a large document for numbers that must stay exact, where its reader needs none. */
+  plainNumbers?: boolean;
+}
+
 /** JSON by key, checked against its schema as it is read. */
 export interface Documents {
-  get<T>(key: string, schema: z.ZodType<T>): Promise<T | undefined>;
+  get<T>(key: string, schema: z.ZodType<T>, options?: ReadOptions): Promise<T | undefined>;
   /** Rejects if the key is missing. Use it for a key that another stored object refers to. */
   need<T>(key: string, schema: z.ZodType<T>): Promise<T>;
   put<T extends { format: number }>(key: string, document: T): Promise<void>;
@@ -23,9 +29,9 @@ export function createDocuments(objects: Objects): Documents {
   }
 
   return {
-    async get(key, schema) {
+    async get(key, schema, options) {
       const data = await objects.get(key);
-      return data && decode(key, data, schema);
+      return data && decode(key, data, schema, options);
     },
     need,
     put: (key, document) => objects.put(key, encode(document)),
@@ -46,8 +52,16 @@ function encode(document: unknown): Buffer {
   return Buffer.from(JSON.stringify(document));
 }
 
-function decode<T>(key: string, data: Buffer, schema: z.ZodType<T>): T {
-  const document = tryParseJson(data.toString(), { keepWholeFloats: true });
+function parse(text: string, { plainNumbers }: ReadOptions): unknown {
+  try {
+    return plainNumbers ? JSON.parse(text) : parseJson(text, { keepWholeFloats: true });
+  } catch {
+    return undefined;
+  }
+}
+
+function decode<T>(key: string, data: Buffer, schema: z.ZodType<T>, options: ReadOptions = {}): T {
+  const document = parse(data.toString(), options);
   if (isObject(document) && Number(document.format) > NEWEST_FORMAT) {
     throw new UsageError(`${key} was stored by a newer passk (format ${document.format}). Upgrade passk to read it.`);
   }

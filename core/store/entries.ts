@@ -63,7 +63,8 @@ export function createEntryStore(objects: Objects, documents: Documents, trials:
 
   async function read(run: Run, shard: number): Promise<{ entries: TrialEntry[]; summarised: number }> {
     const planned = trialsOfShard(run, shard);
-    const summary = (await documents.get(keys.summary(run.run_id, shard), summarySchema))?.entries ?? [];
+    const stored = await documents.get(keys.summary(run.run_id, shard), summarySchema, { plainNumbers: true });
+    const summary = stored?.entries ?? [];
     if (summary.length === planned.length) return { entries: summary, summarised: summary.length };
     const known = new Map(summary.map((entry) => [entry.index, entry]));
     const parts = await listParts(run, shard);

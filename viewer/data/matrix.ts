@@ -1,9 +1,8 @@
 import type { ComparedRuns } from '../../api/compare.ts';
 import { isSameTask } from '../../core/report/setup.ts';
 import type { Side } from '../../core/report/side.ts';
-import { failureModesIn, type TaskTally } from '../../core/report/tally.ts';
 import { isComplete } from '../../core/report/verdict.ts';
-import type { Digest, TaskOutcome } from '../../core/runs/digest.ts';
+import { type Digest, outcomeIn, type TaskOutcome } from '../../core/runs/digest.ts';
 import type { Run, RunTask } from '../../core/schemas/run.ts';
 import { printable } from '../../core/util/text.ts';
 import type { Matrix, MatrixCell, MatrixRow } from '../api.ts';
@@ -40,7 +39,7 @@ export function comparisonMatrix({ comparison, base, candidate }: ComparedRuns):
   const rows = [...tasks.values()].map(
     (task): MatrixRow => ({
       ...labelsOf(task),
-      cells: sides.map(({ tallies }) => cellOf(outcomeIn(tallies.get(task.task_id)))),
+      cells: sides.map(({ tallies }) => tallies.get(task.task_id)).map((tally) => cellOf(tally && outcomeIn(tally))),
       baseline: null,
       broke: broke.has(task.task_id),
     }),
@@ -61,12 +60,6 @@ function labelsOf({ task_id, difficulty, category, tags }: RunTask): Omit<Matrix
 function inOrder(rows: MatrixRow[]): MatrixRow[] {
   const { compare } = new Intl.Collator('en', { numeric: true });
   return rows.sort((a, b) => compare(a.task_id, b.task_id));
-}
-
-function outcomeIn(tally: TaskTally | undefined): TaskOutcome | undefined {
-  if (!tally) return undefined;
-  const { marks, firstFailure: first_failure, firstError: first_error } = tally;
-  return { marks: marks.join(''), failure_modes: failureModesIn(tally), first_failure, first_error };
 }
 
 function cellOf(outcome: TaskOutcome | undefined): MatrixCell {

@@ -1,8 +1,8 @@
 import type { Report, TrialCounts } from '../../core/report/types.ts';
 import { awaitsVerdict } from '../../core/report/verdict.ts';
 import { isUpperBound, versionsOf } from '../../core/report/words.ts';
-import { type Digest, digestOf, findDigest } from '../../core/runs/digest.ts';
-import { readBaseline, readJudge, readReport } from '../../core/runs/read-report.ts';
+import { buildDigest, type Digest, digestOf, findDigest } from '../../core/runs/digest.ts';
+import { readBaseline, readJudge, readReportInputs } from '../../core/runs/read-report.ts';
 import { countTrials } from '../../core/schemas/counts.ts';
 import type { Control, Run } from '../../core/schemas/run.ts';
 import type { TrialEntry } from '../../core/schemas/trial-records.ts';
@@ -111,6 +111,6 @@ async function readCurrent(store: Store, run: Run): Promise<Current> {
       yield entries;
     }
   }
-  const report = await readReport(store, run, observed());
-  return { ...digestOf(report), shards: report.status === 'complete' ? [] : shards, reasons };
+  const digest = buildDigest(await readReportInputs(store, run, observed()));
+  return { ...digest, shards: digest.report.status === 'complete' ? [] : shards, reasons };
 }
