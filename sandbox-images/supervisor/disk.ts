@@ -63,13 +63,13 @@ export class DiskUsage {
   bytesUnseenByEngine(): number {
     let bytes = 0;
     for (const volume of this.#params.volumes) {
-      for (const { stats } of walk(volume)) bytes += stats.size;
+      for (const { stats } of walk(volume, 'latin1')) bytes += stats.size;
     }
     const { workdir, workspaceLayerBytes = 0 } = this.#params;
     let untouchedBytes = 0;
     for (const folder of new Set([workdir, '/tmp', '/var/tmp', SCRATCH])) {
       const shared = folder === workdir ? this.#shared : undefined;
-      for (const { stats } of walk(shared ?? folder)) {
+      for (const { stats } of walk(shared ?? folder, 'latin1')) {
         const sharedBytes = shared && stats.isFile() ? stats.size / stats.nlink : 0;
         if (stats.ctimeMs < this.#openedAt) untouchedBytes += sharedBytes;
         else bytes += stats.size === 0 || !stats.isFile() ? BLOCK_BYTES : sharedBytes;
