@@ -31,6 +31,10 @@ const leanLibraries: Plugin = {
       contents: (await readFile(path, 'utf8')).replace(/^import \{ z \} from 'zod'/m, "import * as z from 'zod'"),
       loader: 'ts',
     }));
+    // A thread inherits the caller's flags, and under `node --input-type` it refuses a file that is a module, as this is.
+    build.onLoad({ filter: /temporalio.worker.lib.workflow.threaded-vm\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace("resolve('./workflow-worker-thread')", '$&, { execArgv: [] }'),
+    }));
     // This file finds Temporal's native code, which lies beside it.
     build.onResolve({ filter: /^\.\/common$/ }, ({ importer }) =>
       /core-bridge.index\.js$/.test(importer) ? { path: '@temporalio/core-bridge/common.js', external: true } : null,

@@ -71,7 +71,9 @@ test("a user's TypeScript project compiles against the package, and runs suites 
   await node(packagePath('node_modules/typescript/bin/tsc')).catch(({ stdout }) => expect.fail(stdout));
 
   const suite = suiteOf(1, { task: () => ({ solution: [{ answer: 'Done' }] }) });
-  const { stdout, stderr } = await node('main.js', suite, uniqueName('test'));
+  // Started as a script in a shell's here-document is, with flags that no thread of passk's may inherit.
+  const inline = ['--input-type=module', '--eval', "import './main.js'"];
+  const { stdout, stderr } = await node(...inline, 'main.js', suite, uniqueName('test'));
   const trials = { planned: 2, passed: 1, failed: 1, errored: 0, pending: 0 };
   expect(stderr).toBe('');
   expect(JSON.parse(stdout)).toMatchObject({
