@@ -94,7 +94,9 @@ export class FileLayers {
       image = await this.#images.remade(image, REPOSITORY, key, build);
       workspaceVolume = await this.#volumeOf(image);
     }
-    const plan = { ...base.plan, workspaceVolume, workspaceLayerBytes: input.content.length };
+    // Git looks for a repository above the workdir only as far as a mount point.
+    const env = { GIT_DISCOVERY_ACROSS_FILESYSTEM: '1', ...base.plan.env };
+    const plan = { ...base.plan, env, workspaceVolume, workspaceLayerBytes: input.content.length };
     const shared = { image: image.Id, plan };
     this.#overlaysWork ??= this.#tryOverlay(base, shared).catch((error) => {
       this.#overlaysWork = undefined;

@@ -19,6 +19,11 @@ export function listenToNotices(onNotice: (message: string) => void): void {
   wholeProcess.onNotice = onNotice;
 }
 
+/** False inside a call of the API, where the process is the caller's. */
+export function ownsProcess(): boolean {
+  return current() === wholeProcess;
+}
+
 /** Read this in place of `process.env`, since a caller of the API can set variables for one call. */
 export function environment(): NodeJS.ProcessEnv {
   return current().env;

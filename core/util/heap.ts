@@ -1,3 +1,5 @@
+import { ownsProcess } from './context.ts';
+
 let isKeptSmall = false;
 
 /**
@@ -6,6 +8,7 @@ let isKeptSmall = false;
  * change of flags makes Node compile its own modules anew, so runs without large inputs keep the default.
  */
 export function keepHeapSmall(): void {
-  if (!isKeptSmall) process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=100');
+  if (isKeptSmall || !ownsProcess()) return;
+  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=100');
   isKeptSmall = true;
 }

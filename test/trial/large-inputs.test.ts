@@ -45,7 +45,7 @@ for old, new in [('src/other', 'moved'), ('twins/a', 'a'), ('twins/b', 'twins/a'
   },
   merged: {
     sandbox: { dockerfile: 'env/Dockerfile' },
-    solution: 'echo agent >> baked/file && git init -q && git add baked && git mv baked moved && echo new > top',
+    solution: 'echo agent >> baked/file && git add baked && git mv baked moved && echo new > top',
     ...check('grep -q image moved/file && grep -q untouched src/other/file && test "$PWD" = /srv/app -a -O .'),
   },
   full: { sandbox: { disk_mb: 16 }, solution: 'head -c 10M /dev/zero > more', ...check('true') },
@@ -75,7 +75,8 @@ beforeAll(async () => {
     'fixtures/customers.json': CUSTOMERS,
     'tools.ts': `export default { rename: { description: 'Renames', effect: 'write', parameters: { type: 'object' },
       run: (_args, { state }) => { state.customers[7].name = 'New'; } } };`,
-    'env/Dockerfile': 'FROM passk-default\nUSER root\nWORKDIR /srv/app\nRUN mkdir baked && echo image > baked/file',
+    'env/Dockerfile': `FROM passk-default\nUSER root\nWORKDIR /srv/app\nRUN mkdir baked && echo image > baked/file
+      RUN git init -q /srv && chown -R 1000 /srv`,
     'repo/large': LARGE,
     'repo/src/a/b/c/deep': 'old\n',
     'repo/src/a/by-setup': 'given\n',
@@ -129,7 +130,7 @@ test('folders of a shared workspace can be renamed, and their files count as cha
   ]);
 });
 
-test("a shared workspace holds the image's own files too, and belongs to the agent", async () => {
+test("a shared workspace holds the image's own files too, belongs to the agent, and can lie in a repository", async () => {
   expect((await traceOf('merged')).result.status).toBe('passed');
 });
 
