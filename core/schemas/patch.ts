@@ -19,12 +19,28 @@ type Entries = Record<string, unknown>;
 
 /** A list with more changed items than this may have been sorted or filtered, so its items are looked up by their text. */
 const CHANGES_BEFORE_LOOKUP = 16;
+const ITEMS_PER_RUN = 128;
+
+/** Stands in for an earlier value, of which `diff` then parses no more than it must. The text has no blanks around it. */
+export class Unparsed {
+  readonly json: string;
+  readonly parse: (json: string) => unknown;
+
+  constructor(json: string, parse: (json: string) => unknown) {
+    this.json = json;
+    this.parse = parse;
+  }
+}
 
 /**
  * `before` must be JSON. `after` is anything that `JSON.stringify` takes, and the patch may hold parts of it. Once the
  * patch has been through JSON, applying it gives what `after` would be after the same trip.
  */
 export function diff(before: unknown, after: unknown): Patch {
+  if (before instanceof Unparsed) {
+    const areLists = before.json.startsWith('[') && isList(after);
+    return areLists ? { parts: unparsedListParts(before, after) } : diff(before.parse(before.json), after);
+  }
   const parts =
     Array.isArray(before) && isList(after)
       ? listParts(before, after)
@@ -56,6 +72,33 @@ export function applyPatch(before: Json | undefined, { value, parts }: Patch): J
     else for (let position = part[0]; position < part[0] + part[1]; position++) add(keys?.[position], at(position));
   }
   return keys ? Object.fromEntries(entries) : items;
+}
+
+/** Finds the unchanged items at both ends by their text, which is several times faster than parsing and walking them. */
+function unparsedListParts({ json, parse }: Unparsed, after: unknown[]): Part[] {
+  const textOf = (from: number, to: number): string => JSON.stringify(after.slice(from, to)).slice(1, -1);
+  // What is left between the ends: the characters from `start` to `end`, and the items from `first` to `last`.
+  let [start, end, first, last] = [1, json.length - 1, 0, after.length];
+  while (first < last) {
+    const to = Math.min(first + ITEMS_PER_RUN, last);
+    const text = textOf(first, to);
+    const stop = start + text.length;
+    if (json.slice(start, stop) !== text || !(stop === end || (stop < end && json[stop] === ','))) break;
+    [start, first] = [Math.min(stop + 1, end), to];
+  }
+  while (first < last) {
+    const from = Math.max(last - ITEMS_PER_RUN, first);
+    const text = textOf(from, last);
+    const at = end - text.length;
+    if (!(at === start || (at > start && json[at - 1] === ',')) || json.slice(at, end) !== text) break;
+    [end, last] = [Math.max(at - 1, start), from];
+  }
+  const middle = parse(`[${json.slice(start, end)}]`) as unknown[];
+  const parts = listParts(middle, after.slice(first, last)).map((part): Part => {
+    if (Array.isArray(part)) return [first + part[0], part[1]];
+    return part.from === undefined ? part : { ...part, from: first + part.from };
+  });
+  return [[0, first], ...parts, [first + middle.length, after.length - last]];
 }
 
 function listParts(before: unknown[], after: unknown[]): Part[] {
@@ -117,7 +160,7 @@ function keep(parts: Part[], position: number): void {
   else parts.push([position, 1]);
 }
 
-/** True only where both are sure to give the same JSON text. It visits every value of a fixture in every trial. */
+/** True only where both are sure to give the same JSON text. It may visit every value of a fixture. */
 function isSame(before: unknown, after: unknown): boolean {
   if (before === after) return before !== undefined;
   if (Array.isArray(before)) {

@@ -1,5 +1,5 @@
 import { compileFunction } from 'node:vm';
-import { diff } from '../../core/schemas/patch.ts';
+import { diff, Unparsed } from '../../core/schemas/patch.ts';
 import { allowBigIntsInJson, parseWithBigInts, restoreBigInts, withBigInts } from './bigints.ts';
 import { encodeFrame, frameParser } from './frames.ts';
 import type { Methods } from './protocol.ts';
@@ -11,7 +11,6 @@ import type { ToolCall } from './tool-client.ts';
 
 /** The descriptor on which the supervisor talks to it. */
 const STREAM = 3;
-const LARGE_FIXTURE_BYTES = 2 ** 20;
 
 /** The parts of Standard Schema and Standard JSON Schema that zod objects have. */
 interface StandardSchema {
@@ -31,24 +30,11 @@ interface SuiteTool {
 
 let tools = new Map<string, SuiteTool>();
 let state: unknown;
-/** By name. The tools get a copy. */
-const fixtures = new Map<string, unknown>();
+/** The JSON of each fixture, by name. */
+const fixtures = new Map<string, string>();
 
-function loadFixture(name: string, json: Buffer): void {
-  // All that is parsed survives, so collections of a small young generation would only move it about.
-  if (json.length > LARGE_FIXTURE_BYTES) {
-    process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=16');
-  }
-  fixtures.set(name, parseWithBigInts(json.toString()));
-}
-
-/** Shares the strings, so it takes less time and memory than `structuredClone` or a second parse. */
-function copyOf(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf);
-  const copy: Record<string, unknown> = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
-  return copy;
+function mapFixtures(read: (json: string) => unknown): unknown {
+  return Object.fromEntries(Array.from(fixtures, ([name, json]) => [name, read(json)]));
 }
 
 function messageOf(error: unknown): string {
@@ -109,16 +95,19 @@ async function callTool({ name, args, approved }: Methods['callTool']): Promise<
 function answer(call: ToolCall, body: Buffer): unknown {
   switch (call.method) {
     case 'loadFixture':
-      return loadFixture(call.params.name, body);
+      return void fixtures.set(call.params.name, body.toString());
     case 'loadTools':
-      state = copyOf(Object.fromEntries(fixtures));
+      state = mapFixtures(parseWithBigInts);
       return load(body.toString());
     case 'describeTools':
       return Array.from(tools, ([name, tool]) => describe(name, tool));
     case 'callTool':
       return callTool(call.params);
     case 'stateChanges':
-      return diff(Object.fromEntries(fixtures), state);
+      return diff(
+        mapFixtures((json) => new Unparsed(json, parseWithBigInts)),
+        state,
+      );
   }
 }
 

@@ -46,7 +46,11 @@ function sameParts(expected: Json, actual: Json | undefined, same: typeof sameVa
 
 const INSIDE_MATCHERS = {
   matches: matchesState,
-  includes: (expected: readonly Json[], actual: readonly Json[]) => pairUp(expected, actual).missing.length === 0,
+  // One item needs no pairing, which takes memory for every record of a large fixture.
+  includes: (expected: readonly Json[], actual: readonly Json[]) =>
+    expected.length === 1
+      ? actual.some((item) => matchesState(expected[0] ?? null, item))
+      : pairUp(expected, actual).missing.length === 0,
 };
 
 /** Undefined unless a matcher or a text is expected. Texts are equal however their accents are encoded. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { applyPatch, diff } from '../../../core/schemas/patch.ts';
+import { applyPatch, diff, Unparsed } from '../../../core/schemas/patch.ts';
 import { call, prepareTrial } from '../../support/fake-trial.ts';
 
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
@@ -25,6 +25,29 @@ test('a patch gives the same text as the value that it was made for, in the same
     fc.property(pairs, ([before, after]) => patched(before, after) === JSON.stringify(after)),
     { seed: 1, numRuns: 1500 },
   );
+});
+
+test('a patch from unparsed text gives the same text too, wherever a list was edited', () => {
+  const item = fc.constantFrom(1, 11, ',1', '1,', [1, 1], { a: [1] }, '"],[', null);
+  const edit = fc.tuple(fc.oneof(fc.nat(400), fc.constantFrom(0, 127, 128, 256)), fc.nat(130), fc.array(item));
+  const list = fc.tuple(fc.array(item, { minLength: 1 }), fc.constantFrom(0, 1, 128, 256, 300, 400));
+  const edited = fc.tuple(list, fc.array(edit, { maxLength: 2 })).map(([[items, length], edits]) => {
+    const before = Array.from({ length }, (_, at) => items[at % items.length]);
+    return [before, edits.reduce((list, [at, removed, added]) => list.toSpliced(at, removed, ...added), before)];
+  });
+  const property = fc.property(fc.oneof(edited, edited, fc.tuple(document, document)), ([before, after]) => {
+    const patch = diff({ a: new Unparsed(JSON.stringify(before), JSON.parse) }, { a: after });
+    return JSON.stringify(applyPatch({ a: before }, throughJson(patch))) === JSON.stringify({ a: after });
+  });
+  fc.assert(property, { seed: 1, numRuns: 4000 });
+});
+
+test('only the changed part of an unparsed list is parsed', () => {
+  const parsed = [];
+  const parse = (json) => JSON.parse(parsed[parsed.push(json) - 1]);
+  const patch = diff(new Unparsed(JSON.stringify(records(5000)), parse), records(5000).with(2500, { id: -1 }));
+  expect(JSON.parse(parsed[0]).length).toBeLessThan(300);
+  expect(JSON.stringify(patch).length).toBeLessThan(200);
 });
 
 test('what is no JSON comes out as JSON.stringify has it', () => {
