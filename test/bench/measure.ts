@@ -53,8 +53,9 @@ const megabytesOf = (pids) => pids.reduce((sum, pid) => sum + megabytesIn(`/proc
  */
 export async function measure([program, ...args], { cwd, env, services = [] }) {
   const machineMb = () => megabytesIn('/proc/meminfo', 'AnonPages', 'Shmem');
-  const othersMb = machineMb() - megabytesOf(services);
-  const peaks = { ownMb: 0, totalMb: 0 };
+  const othersMb = () => machineMb() - megabytesOf(services);
+  const beforeMb = othersMb();
+  const peaks = { ownMb: 0, machineMb: 0 };
   const output = { stdout: '', stderr: '' };
   const { value, ...timing } = await timed(async () => {
     const child = spawn(program, args.map(String), { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -66,11 +67,19 @@ export async function measure([program, ...args], { cwd, env, services = [] }) {
     const family = watchFamily(child.pid);
     const sampler = setInterval(() => {
       peaks.ownMb = Math.max(peaks.ownMb, megabytesOf([...family(), ...services]));
-      peaks.totalMb = Math.max(peaks.totalMb, machineMb() - othersMb);
+      peaks.machineMb = Math.max(peaks.machineMb, machineMb());
     }, SAMPLE_MS);
     return once(child, 'close').finally(() => clearInterval(sampler));
   });
   const [status] = value;
   if (status !== 0) throw new Error(`It exited with status ${status}: ${(output.stdout + output.stderr).slice(-2000)}`);
-  return { ...timing, ...peaks, servicesMb: services.map((pid) => megabytesOf([pid])), stdout: output.stdout };
+  // What earlier work was still giving back at the start must not be taken off this command's share.
+  const totalMb = Math.max(peaks.ownMb, peaks.machineMb - Math.min(beforeMb, othersMb()));
+  return {
+    ...timing,
+    ownMb: peaks.ownMb,
+    totalMb,
+    servicesMb: services.map((pid) => megabytesOf([pid])),
+    stdout: output.stdout,
+  };
 }

@@ -21,12 +21,12 @@ export default async function inspect() {
         'task.py': readFileSync(new URL('inspect_task.py', import.meta.url)),
         'compose.yaml': { services: { default: service } },
       });
-      // Each command is two Docker processes. More of them than Inspect's own limit on those would only add memory.
-      const subprocesses = Math.max(2 * availableParallelism(), 4);
+      // Inspect's own limit on Docker commands leaves cores idle, and one for each trial would only add memory.
+      const subprocesses = 4 * availableParallelism();
       const most = { connections: concurrency, samples: concurrency, sandboxes: concurrency, subprocesses };
       const limits = Object.entries(most).flatMap(([kind, limit]) => [`--max-${kind}`, limit]);
       const command = [program, 'eval', 'task.py', '--model', 'openai/gpt-4o', '--epochs', trials, ...limits];
-      const settings = { WORK_INPUT: input, WORK_CHECK: check };
+      const settings = { WORK_INPUT: input, WORK_CHECK: check, INSPECT_DOCKER_CLI_CONCURRENCY: subprocesses };
       const options = { cwd, env: { ...env, ...compose, ...settings } };
       const measured = await measure([...command, '--display', 'none', '--no-log-realtime'], options);
 
