@@ -5,17 +5,7 @@ import { Fault } from '../schemas/errors.ts';
 import type { OpenBlob } from '../schemas/files.ts';
 import { runsCommand, type Task } from '../schemas/task.ts';
 import { shellWord } from '../util/shell.ts';
-
-const QUOTED_OR_COMMENT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
-/** With any of these a command may do without a program, or get it from the agent. */
-const INDIRECT = /\|\||<<|[(`]|\bPATH\b|(^|[;&|\n])\s*(\.|source|eval|function|exit|if|case|for|while|until)\s/;
-/** A name that the shell looks up, or an absolute path. A relative path leads to the agent's own work. */
-const PROGRAM = /^\s*(?:\w+=\S*\s+)*(?:exec\s+)?(\w[\w.+-]*|\/[\w./+-]+)(?:\s|$)/;
-/** Any other module may be the agent's own. */
-const PYTHON_TOOL =
-  /^\s*(?:\w+=\S*\s+)*(?:exec\s+)?(python[\d.]*)\s+(?:-[BbuqE]+\s+)*-m\s*(pytest|nose2?|coverage|tox|nox|behave|mypy|pyright|flake8|pyflakes|pylint|ruff|black)(?:\s|$)/;
-const MAY_INSTALL = /install|\bv(irtual ?)?env|PYTHONPATH/i;
-const IN_EVERY_SHELL = new Set(['cd', 'echo', 'export', 'false', 'set', 'test', 'true']);
+import { programsIn } from './command/programs.ts';
 
 /** Prints those of its arguments that are no program, and that the agent has no place to put. One may be `python3 -m NAME`. */
 const PRINT_MISSING = `
@@ -82,22 +72,4 @@ export function programsNeededBy({ verification, input, sandbox }: Task): string
   if (verification?.type !== 'code' || isDefaultImage) return [];
   const asksForPython = /\bpython\b/i.test(input) && !/\b((java|type)script|[jt]s|node)\b/i.test(input);
   return (verification.file?.endsWith('.py') ?? asksForPython) ? ['python3'] : [];
-}
-
-function programsIn(command: string, prompt: string): string[] {
-  const bare = command.replace(QUOTED_OR_COMMENT, '""');
-  if (INDIRECT.test(bare)) return [];
-  const steps = bare.split(/&&|[;|\n]/);
-  const programs = steps.flatMap((step) => PROGRAM.exec(step)?.[1] ?? []);
-  const modules = MAY_INSTALL.test(`${bare}\n${prompt}`) ? [] : pythonToolsIn(steps);
-  return [...new Set([...programs, ...modules])].filter((program) => !IN_EVERY_SHELL.has(program));
-}
-
-/** A script that runs earlier may install the tool. */
-function pythonToolsIn(steps: readonly string[]): string[] {
-  const script = steps.findIndex((step) => /\.sh\b|\bmake\b|\bsetup\b/.test(step));
-  return steps.slice(0, script < 0 ? undefined : script).flatMap((step) => {
-    const [, python, tool] = PYTHON_TOOL.exec(step) ?? [];
-    return tool ? `${python} -m ${tool}` : [];
-  });
 }
