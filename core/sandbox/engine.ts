@@ -31,7 +31,7 @@ import type { PreparedService, TrialService } from './trial-services/types.ts';
 import type { Engine, ImageSpec, OpenFolder, Sandbox, SandboxOptions } from './types.ts';
 
 /** More starts at once cost more CPU each, and finish no sooner. */
-const STARTS_PER_CPU = 3;
+const STARTS_PER_CPU = 2;
 const ADOPT_TIMEOUT_SECONDS = 3600;
 /** Workers remove a layer of large inputs this long after it was built, so that old ones do not fill their disks. */
 const LAYER_LIFE_MS = 7 * 24 * 3_600_000;

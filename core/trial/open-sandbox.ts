@@ -32,7 +32,7 @@ export async function openSandbox(
   });
   try {
     await prepareWorkspace(task, sandbox, context.openBlob);
-    await beforeAgent(() => Promise.all([toolbox.start(sandbox), sandbox.markWorkspace()]));
+    await beforeAgent(() => toolbox.start(sandbox));
     return sandbox;
   } catch (error) {
     await sandbox[Symbol.asyncDispose]();

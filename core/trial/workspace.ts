@@ -8,15 +8,19 @@ import { clip } from '../util/text.ts';
 
 const SETUP_SECONDS = 600;
 
-/** Gives a fresh sandbox the task's files, runs its `setup`, and prepares for its verifier. */
+/** Gives a fresh sandbox the task's files, runs its `setup`, prepares for its verifier, and marks the workspace. */
 export function prepareWorkspace(task: Task, sandbox: Sandbox, openBlob: OpenBlob): Promise<void> {
   return beforeAgent(async () => {
     if (task.files) await sandbox.putFolder('workspace', task.files, openBlob);
     if (task.sandbox.setup) await runSetup(task.sandbox.setup, sandbox);
-    if (commandVerificationOf(task.verification)?.sandbox) return;
+    if (commandVerificationOf(task.verification)?.sandbox) return sandbox.markWorkspace();
     await checkVerifierNeeds(task, sandbox);
     await checkHiddenFilesFit(task, openBlob);
-    if (runsCommand(task.verification)) await sandbox.protectTests(task.verification.command);
+    const { verification } = task;
+    await Promise.all([
+      runsCommand(verification) && sandbox.protectTests(verification.command),
+      sandbox.markWorkspace(),
+    ]);
   });
 }
 

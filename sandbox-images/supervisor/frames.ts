@@ -11,11 +11,11 @@ export function encodeFrame(header: object, body: Buffer = NO_BYTES): Buffer {
   return Buffer.concat(partsOfFrame(header, body));
 }
 
-/** Writes a frame without copying its body. */
+/** Writes a frame without copying its body. The frames of one tick go in one write. */
 export function writeFrame(stream: Writable, header: object, body: Buffer = NO_BYTES): void {
   stream.cork();
   for (const part of partsOfFrame(header, body)) stream.write(part);
-  stream.uncork();
+  process.nextTick(() => stream.uncork());
 }
 
 function partsOfFrame(header: object, body: Buffer): Buffer[] {
