@@ -32,6 +32,7 @@ const TESTS = [
   'install runs once',
   'BuildKit syntax',
   'a here-document',
+  'a shared workspace',
 ];
 /** The agents of isolation.test.ts that those tests look at. */
 const ISOLATION_CASES = 'network,rights,supervisor,memory,processes,disk,emptyFiles';
