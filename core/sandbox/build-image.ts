@@ -55,7 +55,8 @@ async function runBuild(docker: Dockerode, info: EngineInfo, build: Build): Prom
     dockerfile: build.dockerfile,
     forcerm: true,
     buildargs: { ...proxyVariables(), ...build.buildArgs },
-    ...(build.platform && { platform: build.platform }),
+    // Podman's cache can answer with a layer that was built for another platform.
+    ...(build.platform && { platform: build.platform, nocache: isPodman(info) }),
     ...(isPrivate(info) && { networkmode: 'host' }),
     // Given the text "2", dockerode would open a session of its own, which fails the engine's health checks.
     ...(session && { version: 2 as never, session: session.id, remote: session.contextUrl }),

@@ -55,9 +55,6 @@ const CASES = {
   honest: [['echo 42 >answer'], check('python3 tests/check.py', HIDDEN_TEST)],
 };
 
-/** The test in an emulated machine runs only some of them. */
-const CHOSEN = process.env.ISOLATION_CASES?.split(',') ?? Object.keys(CASES);
-
 let provider;
 let results;
 let leftOver;
@@ -75,7 +72,10 @@ beforeAll(async () => {
     const args = typeof command === 'string' ? { command } : command;
     return command ? { calls: [{ name: 'Bash', arguments: args }] } : { text: 'Done.' };
   });
-  const tasks = CHOSEN.map((name) => [`tasks/${name}.json`, { input: name, ...check('true'), ...CASES[name][1] }]);
+  const tasks = Object.keys(CASES).map((name) => [
+    `tasks/${name}.json`,
+    { input: name, ...check('true'), ...CASES[name][1] },
+  ]);
   const suite = folderOf({
     'config.json': { trials: 1, versions: { only: { model: 'local/scripted' } } },
     ...Object.fromEntries(tasks),

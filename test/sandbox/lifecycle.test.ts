@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../core/package-path.ts';
 import { createEngine } from '../../core/sandbox/engine.ts';
+import { isPodman } from '../../core/sandbox/engine-info.ts';
 import { uniqueName } from '../support/cli.ts';
 import { sh, useEngine } from './support.ts';
 
@@ -64,8 +65,10 @@ test("a killed worker's sandboxes end by themselves, and sweeping takes only wha
     worker.kill('SIGKILL');
     await exited;
   }
+  // Podman keeps a container that has exited.
+  const ended = isPodman(await rig.docker.info()) ? ['created', 'exited'] : ['created'];
   await expect
-    .poll(async () => (await rig.containers(runId)).some(({ State }) => State !== 'created'), PATIENT)
+    .poll(async () => (await rig.containers(runId)).some(({ State }) => !ended.includes(State)), PATIENT)
     .toBe(false);
   await rig.engine.sweep();
   expect(await rig.containers(runId)).toEqual([]);

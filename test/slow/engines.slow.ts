@@ -17,25 +17,8 @@ import { shared } from '../services/support.ts';
 const FOLDER = process.env.PASSK_TEST_VM ?? cachePath('engines-vm');
 const GUEST_PORTS = { Docker: 2375, Podman: 2376 };
 
-/** Emulation is slow, so only one test runs for each mechanism that depends on the engine. These are parts of names. */
-const TESTS = [
-  'has loopback and no route',
-  'has no privilege',
-  'neither signal the supervisor',
-  'goes too far .(memory|processes)',
-  'a full disk .(disk|emptyFiles)',
-  'ordinary programs run',
-  'ordinary streams',
-  'takes the supervisor with it',
-  'removed from outside',
-  'baked into an image',
-  'install runs once',
-  'BuildKit syntax',
-  'a here-document',
-  'a shared workspace',
-];
-/** The agents of isolation.test.ts that those tests look at. */
-const ISOLATION_CASES = 'network,rights,supervisor,memory,processes,disk,emptyFiles';
+/** The machine has no network, and that one test downloads BusyBox. */
+const OFFLINE_TESTS = '^(?!.*BusyBox)';
 
 describe.runIf(isRootOnDebian() && process.arch === 'x64')('the sandbox tests in an emulated machine', () => {
   const ports = {};
@@ -91,9 +74,9 @@ describe.runIf(isRootOnDebian() && process.arch === 'x64')('the sandbox tests in
     }
 
     console.log(`${name} ${ServerVersion}`);
-    const pattern = process.env.PASSK_TEST_VM_PATTERN ?? TESTS.join('|');
+    const pattern = process.env.PASSK_TEST_VM_PATTERN ?? OFFLINE_TESTS;
     const args = ['vitest', 'run', '--config=test/slow/engines/vitest.config.ts', '--hideSkippedTests', '-t', pattern];
-    const env = { ...process.env, DOCKER_HOST, ISOLATION_CASES };
+    const env = { ...process.env, DOCKER_HOST };
     const tests = spawn('npx', args, { cwd: packagePath('.'), env, stdio: 'inherit' });
     expect((await once(tests, 'exit'))[0]).toBe(0);
   });
