@@ -1,4 +1,4 @@
-import { runWithoutSandbox } from '../runs/no-sandbox.ts';
+import { runWithoutSandbox } from './no-sandbox.ts';
 import { median, row, timed } from './support.ts';
 
 const TRIALS_PER_TASK = 100;

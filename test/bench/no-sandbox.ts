@@ -1,53 +1,29 @@
 import { createModels } from '../../core/models/models.ts';
 import { startWorker } from '../../workers/worker.ts';
+import { suiteOf, temporalAt } from '../runs/support.ts';
 import { createCli, uniqueName } from '../support/cli.ts';
+import { fakeSandbox } from '../support/fake-sandbox.ts';
 import { openTestStore } from '../support/store.ts';
-import { suiteOf, temporalAt } from './support.ts';
-
-/** Stands in for Docker where only the workflows' size matters: the scripted model never touches its sandbox. */
-function absentEngine(onStart) {
-  const nothing = async () => {};
-  const sandbox = {
-    whileQueued: nothing,
-    awaitCore: nothing,
-    markWorkspace: nothing,
-    killAgent: nothing,
-    changedFiles: async () => [],
-    [Symbol.asyncDispose]: nothing,
-  };
-  return {
-    async start() {
-      onStart();
-      return { ...sandbox, paths: {}, broken: new AbortController().signal };
-    },
-  };
-}
 
 /** Runs `tasks` × `repeats` trials through the real workflows, trial code and store, with this process as the worker. */
-export async function runWithoutSandbox({ tasks, repeats, concurrency, flags = [], env = {}, onStart = () => {} }) {
-  const cli = createCli(env);
+export async function runWithoutSandbox({ tasks, repeats, concurrency, onStart }) {
+  const cli = createCli();
   const addresses = await cli.json(['up']);
   const queue = uniqueName('queue');
+  const engine = {
+    async start() {
+      onStart();
+      return fakeSandbox();
+    },
+  };
   const worker = await startWorker({
     temporal: { address: addresses.temporal_address, namespace: 'default' },
-    services: { store: await openTestStore(cli), models: createModels({}), engine: absentEngine(onStart) },
+    services: { store: await openTestStore(cli), models: createModels({}), engine },
     queue,
     slots: concurrency,
   });
   const suite = suiteOf(tasks, { task: () => ({ solution: [{ answer: 'Done' }] }) });
-  const launch = [
-    'run',
-    suite,
-    '-m',
-    'scripted/solution',
-    '-k',
-    repeats,
-    '-j',
-    concurrency,
-    '--queue',
-    queue,
-    ...flags,
-  ];
+  const launch = ['run', suite, '-m', 'scripted/solution', '-k', repeats, '-j', concurrency, '--queue', queue];
   const report = await cli.json(launch).finally(worker.drain);
   await worker.stopped;
   return { report, measureHistories: () => measureHistories(addresses, report.run_id) };
