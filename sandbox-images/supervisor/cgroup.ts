@@ -22,6 +22,11 @@ export function reachedMemoryLimit(limitBytes: number): boolean {
   return counter('memory/memory.max_usage_in_bytes') > limitBytes * 0.95;
 }
 
+/** What this container has written to files and the kernel has yet to put on disk. */
+export function dirtyBytes(): number {
+  return isUnified ? counter('memory.stat', 'file_dirty') : counter('memory/memory.stat', 'dirty');
+}
+
 /** The limit on processes, if it has been reached. */
 export function reachedProcessLimit(): number | undefined {
   return counter(`${PIDS}/pids.events`, 'max') > 0 ? counter(`${PIDS}/pids.max`) : undefined;

@@ -1,4 +1,5 @@
 import { openSync, readdirSync, type Stats, type StatsFs, statfsSync, statSync } from 'node:fs';
+import { dirtyBytes } from './cgroup.ts';
 import { processesOf } from './processes.ts';
 import { type OpenParams, SCRATCH } from './protocol.ts';
 import { asUser, attempt, type User } from './users.ts';
@@ -6,7 +7,7 @@ import { walk } from './walk.ts';
 
 const BLOCK_BYTES = 4096;
 const NEARLY_FULL_BYTES = 4 * 2 ** 20;
-/** The sandbox is measured each time the engine's disk has filled by this share of the allowance. */
+/** The sandbox is measured each time it may have written this share of the allowance. */
 const MEASURE_EVERY = 1 / 16;
 
 type DiskParams = Pick<OpenParams, 'diskBytes' | 'volumes' | 'workdir' | 'workspaceLayerBytes'>;
@@ -22,6 +23,7 @@ export class DiskUsage {
   /** Leads to a shared workspace, even if a folder above it is renamed. */
   readonly #shared: string | undefined;
   #disks: StatsFs[];
+  #dirtyBytes = dirtyBytes();
   #growth = 0;
 
   constructor(params: DiskParams, users: () => User[]) {
@@ -38,14 +40,20 @@ export class DiskUsage {
     );
   }
 
+  /**
+   * Other containers free space on the same disk, which can hide this one's writes. So a change in either direction
+   * counts, and so does a rise in this container's dirty pages, for when the two cancel out.
+   */
   isDue(): boolean {
     const disks = this.#readDisks();
-    const growths = disks.flatMap(({ bfree, bsize, ffree }, at) => {
+    const dirty = dirtyBytes();
+    const changes = disks.flatMap(({ bfree, bsize, ffree }, at) => {
       const earlier = this.#disks[at] as StatsFs;
       return [(earlier.bfree - bfree) * bsize, (earlier.ffree - ffree) * BLOCK_BYTES];
     });
-    this.#growth += Math.max(0, ...growths);
+    this.#growth += Math.max(dirty - this.#dirtyBytes, ...changes.map(Math.abs));
     this.#disks = disks;
+    this.#dirtyBytes = dirty;
     if (this.#growth < this.#params.diskBytes * MEASURE_EVERY) return false;
     this.#growth = 0;
     return true;
